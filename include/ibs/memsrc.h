@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An op's facts as PERF_SAMPLE_DATA_SRC, so that perf's memory modes work. */
+#ifndef IBS_MEMSRC_H
+#define IBS_MEMSRC_H
+
+#include <ibs/image.h>
+
+/* Linux 6.1's headers lack this level. */
+#define IBS_MEM_LVLNUM_UNCACHED 0x08
+
+/* Returns a union perf_mem_data_src, given the IBS_FACT_OP_* of those names. */
+u64 ibs_data_src(const struct ibs_cpu *cpu, u16 access, u16 source, u16 snoop,
+		 u16 tlb);
+
+u64 ibs_image_data_src(struct ibs_image *image);
+
+#endif /* IBS_MEMSRC_H */
