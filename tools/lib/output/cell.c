@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "escape.h"
+#include "output/cell.h"
+
+char *cell__for_programs(const struct cell *cell)
+{
+	switch (cell->type) {
+	case CELL_TEXT:
+		return escape__printable(cell->text);
+	case CELL_FLAG:
+		return must(strdup(cell->integer ? "true" : "false"));
+	case CELL_ADDRESS:
+		return strfmt("0x%" PRIx64, cell->integer);
+	case CELL_COUNT:
+		return strfmt("%" PRIu64, cell->integer);
+	case CELL_NUMBER:
+		return strfmt("%.10g", cell->number);
+	default:
+		return zalloc(1);
+	}
+}
+
+/* Rounding must not turn "few" into "none", or "most" into "all". */
+static char *format_percent(double percent)
+{
+	if (percent > 0 && percent < 0.05)
+		return must(strdup("<0.1%"));
+	if (percent >= 99.95 && percent < 100)
+		return must(strdup(">99.9%"));
+	return strfmt("%.1f%%", percent);
+}
+
+static char *format_number(double number)
+{
+	if (number != 0 && fabs(number) < 1)
+		return strfmt("%.2g", number);
+	return strfmt("%.*f", fabs(number) < 10000, number);
+}
+
+char *cell__for_people(const struct cell *cell, const struct column *column)
+{
+	switch (cell->type) {
+	case CELL_UNKNOWN:
+		return must(strdup("n/a"));
+	case CELL_FLAG:
+		return must(strdup(cell->integer ? "yes" : "no"));
+	case CELL_NUMBER:
+		if (column->flags & COLUMN_PERCENT)
+			return format_percent(cell->number);
+		return format_number(cell->number);
+	default:
+		return cell__for_programs(cell);
+	}
+}
+
+double cell__value(const struct cell *cell)
+{
+	if (cell->type == CELL_COUNT)
+		return (double)cell->integer;
+	return cell->type == CELL_NUMBER ? cell->number : NAN;
+}
+
+static bool column_holds(const struct table *table, size_t column,
+			 unsigned int types)
+{
+	for (size_t row = 0; row < table__rows(table); row++)
+		if (types & 1U << table__cell(table, row, column)->type)
+			return true;
+	return false;
+}
+
+bool table__is_shown(const struct table *table)
+{
+	return table__rows(table) && !(table->flags & TABLE_DATA_ONLY);
+}
+
+bool table__shows_column(const struct table *table, size_t column)
+{
+	unsigned int flags = table->columns.at[column].flags;
+
+	if (flags & COLUMN_DATA_ONLY)
+		return false;
+	return !(flags & COLUMN_OPTIONAL) ||
+	       column_holds(table, column, ~(1U << CELL_BLANK));
+}
+
+bool table__column_is_numeric(const struct table *table, size_t column)
+{
+	return !column_holds(table, column, 1U << CELL_TEXT | 1U << CELL_FLAG);
+}

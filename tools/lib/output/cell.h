@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the renderers share. */
+#ifndef TOOLS_OUTPUT_CELL_H
+#define TOOLS_OUTPUT_CELL_H
+
+#include "output/table.h"
+
+/* Both return printable text, which the caller frees. */
+char *cell__for_people(const struct cell *cell, const struct column *column);
+char *cell__for_programs(const struct cell *cell);
+
+/* NAN unless the cell is a count or a number. */
+double cell__value(const struct cell *cell);
+
+bool table__is_shown(const struct table *table);
+bool table__shows_column(const struct table *table, size_t column);
+bool table__column_is_numeric(const struct table *table, size_t column);
+
+#endif

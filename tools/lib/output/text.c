@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tables for a terminal. */
+#include <libsmartcols.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "escape.h"
+#include "output/cell.h"
+
+#define PROSE_WIDTH 100
+
+/* Breaks at spaces, but never inside a `command`, which people will paste. */
+static size_t line_length(const char *text, size_t width)
+{
+	bool quoted = false;
+	size_t end = 0;
+
+	for (size_t i = 0;; i++) {
+		if (text[i] == '`')
+			quoted = !quoted;
+		if (text[i] && (text[i] != ' ' || quoted))
+			continue;
+		if (i > width && end)
+			return end;
+		if (!text[i])
+			return i;
+		end = i;
+	}
+}
+
+static void print_paragraph(const char *lead, const char *raw, FILE *out)
+{
+	char *text = escape__printable(raw);
+	int indent = (int)strlen(lead);
+
+	for (const char *at = text; *at; at += strspn(at, " ")) {
+		size_t len = line_length(at, PROSE_WIDTH - indent);
+
+		fprintf(out, "%-*s%.*s\n", indent, at == text ? lead : "",
+			(int)len, at);
+		at += len;
+	}
+	free(text);
+}
+
+static void print_prose(const struct table *table, FILE *out)
+{
+	for (size_t row = 0; row < table__rows(table); row++)
+		print_paragraph(
+			"- ",
+			table__cell(table, row, table->columns.nr - 1)->text,
+			out);
+}
+
+static void print_record(const struct table *table, FILE *out)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < table->columns.nr; i++)
+		if (table__shows_column(table, i) &&
+		    strlen(table->columns.at[i].heading) > width)
+			width = strlen(table->columns.at[i].heading);
+
+	for (size_t i = 0; i < table->columns.nr; i++) {
+		const struct column *column = &table->columns.at[i];
+		char *text;
+
+		if (!table__shows_column(table, i))
+			continue;
+		text = cell__for_people(table__cell(table, 0, i), column);
+		fprintf(out, "%-*s  %s\n", (int)width, column->heading, text);
+		free(text);
+	}
+}
+
+static void add_column(struct libscols_table *grid, const struct table *table,
+		       size_t nth)
+{
+	const struct column *column = &table->columns.at[nth];
+	char *heading = escape__printable(column->heading);
+	int flags = 0;
+
+	if (!table__shows_column(table, nth))
+		flags |= SCOLS_FL_HIDDEN;
+	if (table__column_is_numeric(table, nth))
+		flags |= SCOLS_FL_RIGHT;
+	if (column->flags & COLUMN_TRUNCATE)
+		flags |= SCOLS_FL_TRUNC;
+	must(scols_table_new_column(grid, heading, 0, flags));
+	free(heading);
+}
+
+static void print_grid(const struct table *table, FILE *out)
+{
+	struct libscols_table *grid = must(scols_new_table());
+
+	scols_table_set_stream(grid, out);
+	scols_table_set_column_separator(grid, "  ");
+	scols_table_enable_noencoding(grid, true);
+	if (!isatty(fileno(out)))
+		scols_table_set_termforce(grid, SCOLS_TERMFORCE_NEVER);
+
+	for (size_t i = 0; i < table->columns.nr; i++)
+		add_column(grid, table, i);
+	for (size_t row = 0; row < table__rows(table); row++) {
+		struct libscols_line *line =
+			must(scols_table_new_line(grid, NULL));
+
+		for (size_t i = 0; i < table->columns.nr; i++)
+			scols_line_refer_data(
+				line, i,
+				cell__for_people(table__cell(table, row, i),
+						 &table->columns.at[i]));
+	}
+	scols_print_table(grid);
+	scols_unref_table(grid);
+}
+
+static void print_table(const struct table *table, FILE *out)
+{
+	if (table->title) {
+		char *title = escape__printable(table->title);
+		bool bold = isatty(fileno(out)) && !getenv("NO_COLOR");
+
+		fprintf(out, bold ? "\033[1m%s\033[0m\n" : "%s\n", title);
+		free(title);
+	}
+	if (table->flags & TABLE_RECORD)
+		print_record(table, out);
+	else if (table->flags & TABLE_PROSE)
+		print_prose(table, out);
+	else
+		print_grid(table, out);
+}
+
+void document__print_text(const struct document *doc, FILE *out)
+{
+	const char *gap = "";
+
+	array__for_each(table, &doc->tables) {
+		if (!table__is_shown(*table))
+			continue;
+		fputs(gap, out);
+		print_table(*table, out);
+		gap = "\n";
+	}
+	if (doc->notes.nr)
+		fputs(gap, out);
+	array__for_each(note, &doc->notes)
+		print_paragraph("Note: ", *note, out);
+}
+
+void table__print_pairs(const struct table *table, FILE *out)
+{
+	for (size_t row = 0; row < table__rows(table); row++) {
+		const char *gap = "";
+
+		for (size_t i = 0; i < table->columns.nr; i++) {
+			const struct cell *cell = table__cell(table, row, i);
+			char *text;
+
+			if (cell->type == CELL_BLANK)
+				continue;
+			text = cell__for_programs(cell);
+			fprintf(out, strchr(text, ' ') ? "%s%s=\"%s\"" : "%s%s=%s",
+				gap, table->columns.at[i].key, text);
+			free(text);
+			gap = " ";
+		}
+		fputc('\n', out);
+	}
+}
