@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "alloc.h"
+#include "escape.h"
+#include "message.h"
+#include "version.h"
+
+/* Bytes of input that are shown on each side of a caret. */
+#define CONTEXT 60
+
+static void vmessage(const char *fmt, va_list args)
+{
+	char *text = vstrfmt(fmt, args), *rest = text, *line;
+
+	fprintf(stderr, "%s: ", program_invocation_short_name);
+	while ((line = strsep(&rest, "\n"))) {
+		char *printable = escape__printable(line);
+
+		fprintf(stderr, "%s%s\n", line == text ? "" : "  ", printable);
+		free(printable);
+	}
+	free(text);
+}
+
+void message(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vmessage(fmt, args);
+	va_end(args);
+}
+
+void die(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vmessage(fmt, args);
+	va_end(args);
+	exit(EXIT_FAILURE);
+}
+
+void die_usage(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	if (fmt)
+		vmessage(fmt, args);
+	va_end(args);
+	fprintf(stderr, "Try '%s --help'.\n", program_invocation_short_name);
+	exit(EXIT_USAGE);
+}
+
+void print_version(void)
+{
+	printf("%s %s\n", program_invocation_short_name, IBS_VERSION);
+}
+
+bool wants_colour(FILE *out)
+{
+	return isatty(fileno(out)) && !getenv("NO_COLOR");
+}
+
+int finish_output(FILE *out, int status)
+{
+	if (!fflush(out) && !ferror(out))
+		return status;
+	message("cannot write the output: %m");
+	return EXIT_FAILURE;
+}
+
+int diag__set(struct diag *diag, int err, const char *input, const char *at,
+	      const char *fmt, ...)
+{
+	struct diag new = { .err = err };
+	va_list args;
+
+	va_start(args, fmt);
+	new.message = vstrfmt(fmt, args);
+	va_end(args);
+	if (input) {
+		new.input = must(strdup(input));
+		new.offset = at - input;
+	}
+	diag__exit(diag);
+	*diag = new;
+	return err;
+}
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+static char *printable_part(const char *text, size_t len)
+{
+	char *part = must(strndup(text, len));
+	char *printable = escape__printable(part);
+
+	free(part);
+	return printable;
+}
+
+void diag__print(const struct diag *diag)
+{
+	size_t skipped = diag->offset > CONTEXT ? diag->offset - CONTEXT : 0;
+	const char *lead = skipped ? "..." : "";
+	int column = (int)strlen(lead);
+	char *before, *after;
+	const char *at;
+
+	message("%s", diag->message);
+	if (!diag->input)
+		return;
+
+	at = diag->input + diag->offset;
+	before = printable_part(diag->input + skipped, diag->offset - skipped);
+	after = printable_part(at, CONTEXT);
+	for (const char *byte = before; *byte; byte++)
+		column += !continues_character(*byte);
+
+	fprintf(stderr, "  %s%s%s%s\n  %*s%s\n", lead, before, after,
+		strlen(at) > CONTEXT ? "..." : "", column, "",
+		wants_colour(stderr) ? "\033[1;31m^\033[0m" : "^");
+	free(before);
+	free(after);
+}
+
+void diag__die(const struct diag *diag)
+{
+	diag__print(diag);
+	exit(diag->err == -EINVAL ? EXIT_USAGE : EXIT_FAILURE);
+}
+
+void diag__exit(struct diag *diag)
+{
+	free(diag->message);
+	free(diag->input);
+	*diag = (struct diag){};
+}
