@@ -461,3 +461,21 @@ const struct ibs_event *ibs_event_by_id(unsigned int id)
 	ibs_for_each_event(event) if (event->id == id) return event;
 	return NULL;
 }
+
+static size_t append_lower(char *alias, size_t len, const char *text, char end)
+{
+	for (; *text != end && len < IBS_ALIAS_MAX - 1; text++)
+		alias[len++] = *text >= 'A' && *text <= 'Z' ? *text | 0x20 :
+							      *text;
+	return len;
+}
+
+/* perf reads a leading digit as a number, so 4K_PAGE becomes page_4k. */
+void ibs_event_alias(const struct ibs_event *event, char alias[IBS_ALIAS_MAX])
+{
+	bool page_size = event->name[0] <= '9';
+	size_t len = append_lower(alias, 0, page_size ? "page_" : "", '\0');
+
+	len = append_lower(alias, len, event->name, page_size ? '_' : '\0');
+	alias[len] = '\0';
+}

@@ -29,6 +29,11 @@ extern const struct ibs_event ibs_events[];
 
 const struct ibs_event *ibs_event_by_id(unsigned int id);
 
+#define IBS_ALIAS_MAX 48
+
+/* The event's name in sysfs, for stock perf. */
+void ibs_event_alias(const struct ibs_event *event, char alias[IBS_ALIAS_MAX]);
+
 static inline u64 ibs_event_config(const struct ibs_event *event)
 {
 	return IBS_CONFIG(SUM, event->sum);

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Starting, re-arming and stopping one unit of this CPU. */
+#ifndef IBS_HW_H
+#define IBS_HW_H
+
+#include <asm/msr.h>
+
+#include <ibs/image.h>
+
+/* The control bits that all events on a unit must agree on. */
+struct ibs_mode {
+	u64 ctl;
+	u64 ctl2;
+};
+
+/* The way to the next sample: it comes after @left, and stands for @period. */
+struct ibs_interval {
+	u32 left;
+	u32 period;
+};
+
+struct ibs_hw {
+	enum ibs_unit unit;
+	u32 ctl_msr;
+	u64 val_bit;
+	struct ibs_mode mode;
+	u64 found_ctl2;
+};
+
+void ibs_hw_init(struct ibs_hw *hw, enum ibs_unit unit);
+struct ibs_mode ibs_hw_mode(enum ibs_unit unit, u64 config);
+u32 ibs_hw_period(const struct ibs_hw *hw, u64 wanted);
+u32 ibs_hw_left(const struct ibs_hw *hw, u64 ctl);
+
+void ibs_hw_prepare(struct ibs_hw *hw);
+void ibs_hw_arm(const struct ibs_hw *hw, u32 count, u64 last_ctl);
+u64 ibs_hw_stop(const struct ibs_hw *hw);
+
+u64 ibs_hw_read_reg(const struct ibs_image *image, unsigned int reg);
+
+/* IBS exists only on bare metal, so skip the paravirtual call. */
+static inline u64 ibs_hw_read_ctl(const struct ibs_hw *hw)
+{
+	return __rdmsr(hw->ctl_msr);
+}
+
+#endif /* IBS_HW_H */

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Who may see a sample, and what they see of it. All in NMI context. */
+#include <linux/poll.h>
+#include <linux/sched/task_stack.h>
+
+#include <ibs/memsrc.h>
+
+#include "compat.h"
+#include "ibs_pseudo.h"
+
+#define SAMPLE_NEEDS_ADDR \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)
+
+struct raw_payload {
+	u32 caps;
+	u64 regs[IBS_REGS_MAX];
+} __packed;
+
+static bool is_kernel_address(u64 address)
+{
+	return (s64)address < 0;
+}
+
+/* The sample's own address, or 0 if only the NMI's registers can be used. */
+static u64 exact_ip(struct ibs_image *image)
+{
+	u64 ip = ibs_image_ip(image);
+
+	/* The task that ran it is gone, and this one has no user mode. */
+	if (!is_kernel_address(ip) && !ibs_current_has_user_mode())
+		return 0;
+	return ip;
+}
+
+/* A user's op can touch the kernel: an exception reads the IDT, and jumps. */
+static bool reveals_kernel(struct ibs_image *image)
+{
+	return image->unit == IBS_UNIT_OP &&
+	       (is_kernel_address(ibs_image_reg(image, IBS_REG_OP_LINEAR)) ||
+		is_kernel_address(ibs_image_target(image)));
+}
+
+static bool wrong_mode(const struct ibs_client *client, struct ibs_image *image,
+		       struct pt_regs *regs)
+{
+	u64 ip = exact_ip(image);
+	bool kernel;
+
+	/* The NMI comes later than the op, so its mode is only a guess. */
+	if (!ip && !client->privileged)
+		return true;
+	kernel = ip ? is_kernel_address(ip) : !user_mode(regs);
+
+	if (client->screen & IBS_SCREEN_KERNEL &&
+	    (kernel || reveals_kernel(image)))
+		return true;
+	return client->screen & IBS_SCREEN_USER && !kernel;
+}
+
+bool ibs_sample_screened_out(const struct ibs_client *client,
+			     struct ibs_image *image, struct pt_regs *regs)
+{
+	u8 screen = client->screen;
+
+	return (screen & IBS_SCREEN_BOGUS && ibs_image_bogus(image)) ||
+	       (screen & IBS_SCREEN_GUEST && current->flags & PF_VCPU) ||
+	       (screen & IBS_SCREEN_IDLE && is_idle_task(current)) ||
+	       (screen & (IBS_SCREEN_KERNEL | IBS_SCREEN_USER) &&
+		wrong_mode(client, image, regs));
+}
+
+/*
+ * The core takes the IP, the mode and the register dumps from @out. If the NMI
+ * for a user's op came after entry to the kernel, @regs must not show.
+ */
+static void build_regs(struct pt_regs *out, u64 ip, struct pt_regs *regs)
+{
+	bool user = ip && !is_kernel_address(ip);
+
+	*out = user && !user_mode(regs) ? *task_pt_regs(current) : *regs;
+	out->flags &= ~(PERF_EFLAGS_EXACT | PERF_EFLAGS_VM);
+	if (!ip)
+		return;
+
+	out->ip = ip;
+	out->flags |= PERF_EFLAGS_EXACT;
+	if (!user)
+		out->cs = __KERNEL_CS;
+	else if (!user_mode(out))
+		out->cs = __USER_CS;
+}
+
+static void save_weight(struct perf_sample_data *data, u64 sample_type,
+		       struct ibs_image *image)
+{
+	u16 latency = ibs_image_fact(image, IBS_FACT_OP_MISS_LATENCY);
+
+	data->weight.full = latency;
+	if (latency && sample_type & PERF_SAMPLE_WEIGHT_STRUCT)
+		data->weight.var2_w =
+			ibs_image_fact(image, IBS_FACT_OP_TAG_TO_RETIRE);
+	data->sample_flags |= PERF_SAMPLE_WEIGHT_TYPE;
+}
+
+static void save_memory(struct perf_sample_data *data, u64 sample_type,
+		       struct ibs_image *image)
+{
+	if (sample_type & SAMPLE_NEEDS_ADDR) {
+		data->addr = ibs_image_reg(image, IBS_REG_OP_LINEAR);
+		data->sample_flags |= PERF_SAMPLE_ADDR;
+	}
+	if (sample_type & PERF_SAMPLE_PHYS_ADDR) {
+		data->phys_addr = ibs_image_reg(image, IBS_REG_OP_PHYSICAL);
+		data->sample_flags |= PERF_SAMPLE_PHYS_ADDR;
+	}
+	if (sample_type & PERF_SAMPLE_DATA_SRC) {
+		data->data_src.val = ibs_image_data_src(image);
+		data->sample_flags |= PERF_SAMPLE_DATA_SRC;
+	}
+	if (sample_type & PERF_SAMPLE_WEIGHT_TYPE)
+		save_weight(data, sample_type, image);
+}
+
+/* Returns the payload's size. */
+static u32 build_raw(struct raw_payload *payload, struct ibs_image *image,
+		     bool privileged)
+{
+	unsigned int nr_regs = ibs_host.nr_regs[image->unit], reg;
+
+	ibs_image_need(image, IBS_REG_CELL(nr_regs) - 1);
+	payload->caps = ibs_host.caps;
+	for (reg = 0; reg < nr_regs; reg++)
+		payload->regs[reg] = image->regs[reg];
+
+	/* The valid bit stays, since the TLB facts depend on it. */
+	if (!privileged)
+		payload->regs[image->unit == IBS_UNIT_OP ?
+				      IBS_REG_OP_PHYSICAL :
+				      IBS_REG_FETCH_PHYSICAL] = 0;
+	return offsetof(struct raw_payload, regs) + nr_regs * sizeof(u64);
+}
+
+/* These come by ioctl, which the driver is not asked about. */
+static void warn_of_ignored_requests(struct perf_event *event)
+{
+	if (ibs_compat_has_bpf(event) && !ibs_compat_handler_runs_bpf())
+		pr_warn_once(
+			"this kernel lets no module run an event's BPF program; filter with config1 and config2\n");
+	if (atomic_read(&event->event_limit))
+		pr_warn_once(
+			"the limit of PERF_EVENT_IOC_REFRESH is ignored\n");
+}
+
+static bool has_reader(struct perf_event *event)
+{
+	return rcu_access_pointer((event->parent ?: event)->rb) ||
+	       ibs_compat_has_bpf(event);
+}
+
+void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
+		       struct pt_regs *regs)
+{
+	struct perf_event *event = client->event;
+	u64 sample_type = event->attr.sample_type;
+	struct perf_sample_data data;
+	struct raw_payload payload;
+	struct perf_raw_record raw;
+	struct pt_regs sample_regs;
+
+	if (client->tally != IBS_TALLY_ESTIMATE || !is_sampling_event(event))
+		return;
+	warn_of_ignored_requests(event);
+	if (!has_reader(event))
+		return;
+
+	perf_sample_data_init(&data, 0, client->added);
+	build_regs(&sample_regs, exact_ip(image), regs);
+	if (image->unit == IBS_UNIT_OP)
+		save_memory(&data, sample_type, image);
+	if (sample_type & PERF_SAMPLE_RAW) {
+		raw = (struct perf_raw_record){
+			.frag.data = &payload,
+			.frag.size =
+				build_raw(&payload, image, client->privileged),
+		};
+		ibs_compat_save_raw(&data, event, &raw);
+	}
+	/* The core can follow a user's frame pointers from the patched IP. */
+	if (sample_type & PERF_SAMPLE_CALLCHAIN && !user_mode(&sample_regs))
+		ibs_compat_save_callchain(
+			&data, ibs_callchain(event, sample_regs.ip, regs));
+
+	/* perf_event_overflow() is not exported. This is the part that we can do. */
+	event->pending_kill = POLL_IN;
+	READ_ONCE(event->overflow_handler)(event, &data, &sample_regs);
+}

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The code shared with the tools. Kbuild compiles only what is in this folder. */
+#include <ibs/cpu.c>
+#include <ibs/events.c>
+#include <ibs/facts.c>
+#include <ibs/filter.c>
+#include <ibs/image.c>
+#include <ibs/memsrc.c>
