@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Find the tests, and read what each declares about itself."""
+
+import re
+from collections import namedtuple
+from pathlib import Path
+
+SRC = Path(__file__).resolve().parents[2]
+BUILD = SRC / "build"
+CPUS = "fam10h fam15h zen1 zen2 zen3 zen4 zen5 zen6".split()
+KERNELS = ["6.1", "6.12", "7.3"]
+DEFAULT_KERNEL = "6.12"
+DEFAULT_TIMEOUT = 1200
+SUFFIXES = (".c", ".py", ".sh")
+DECLARATION = re.compile(
+    r"^(?:#|//|/\*| \*) (check|check-all|machine-options|sanitize|timeout):"
+    r" (.*?)(?: \*/)?$", re.MULTILINE)
+
+Machine = namedtuple("Machine", "cpu kernel options")
+
+
+class BadTest(Exception):
+    pass
+
+
+def _expand(word, known, test):
+    names = known if word == "all" else word.split(",")
+    for name in names:
+        if name not in known:
+            raise BadTest(f"{test}: '{name}' is not one of: all "
+                          + " ".join(known))
+    return names
+
+
+class Test:
+    def __init__(self, source, root):
+        self.source = source
+        self.name = str(source.relative_to(root).with_suffix(""))
+        self.in_guest = self.name.startswith("guest/")
+        self.declared = dict(DECLARATION.findall(source.read_text()))
+        self.timeout = int(self.declared.get("timeout", DEFAULT_TIMEOUT))
+        self.sanitize = self.declared.get("sanitize") != "no"
+        self.quick = self.declared.get("check") != "no"
+        self.prepare = self._part("prepare")
+        self.verify = self._part("verify")
+        if self.in_guest and "check" not in self.declared:
+            raise BadTest(f"{self.name}: a guest test needs a comment such as"
+                          " 'check: zen4@6.12' or 'check: no'")
+
+    def _part(self, role):
+        paths = (self.source.with_suffix(f".{role}{s}") for s in SUFFIXES)
+        return next((path for path in paths if path.exists()), None)
+
+    def machines(self, everything, cpu=None, kernel=None):
+        """Where to run. A cpu or kernel given here replaces the declared."""
+        words = self.declared["check"].split() if self.quick else []
+        if everything or not words:
+            words += self.declared.get("check-all", "").split()
+        if not words:
+            raise BadTest(f"{self.name}: 'check: no' needs a 'check-all:' line")
+        options = self.declared.get("machine-options", "")
+        found = set()
+        for word in words:
+            cpus, _, kernels = word.partition("@")
+            found.update(
+                Machine(cpu or c, kernel or k, options)
+                for c in _expand(cpus, CPUS, self.name)
+                for k in _expand(kernels or DEFAULT_KERNEL, KERNELS, self.name))
+        return sorted(found)
+
+
+def program(source, build):
+    """What to execute for a source file."""
+    if source.suffix != ".c":
+        return source
+    return build / source.relative_to(SRC).with_suffix("")
+
+
+def find(root):
+    sources = sorted([*root.glob("host/**/*"), *root.glob("guest/**/*")])
+    return [Test(source, root) for source in sources
+            if source.suffix in SUFFIXES and len(source.suffixes) == 1]

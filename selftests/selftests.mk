@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+# Tests, benchmarks and fuzzers. Documentation/testing.md has the conventions.
+
+export IBS_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ibs_pseudo
+HARNESS := $(IBS_CACHE)/kernel-files/kselftest_harness.h
+TEST_LIBRARY := $(B)/selftests/libtest.a
+FUZZ_SECONDS ?= 60
+
+programs_in = $(patsubst %.c,$(B)/%,$(call find,$(1:%=selftests/%),%.c))
+C_PROGRAMS := $(call programs_in,host guest programs bench stress)
+FUZZERS := $(call programs_in,fuzz)
+
+$(HARNESS):
+	$(Q)selftests/scripts/kernel-files
+
+# The harness's macros mix signedness and leave parameters unused.
+$(B)/obj/selftests/%.o: OWN_FLAGS := -g -fno-omit-frame-pointer -Iselftests/lib \
+	-isystem $(dir $(HARNESS)) -Wno-sign-compare -Wno-unused-parameter
+$(call objects,selftests/lib selftests/host selftests/guest selftests/stress): | $(HARNESS)
+
+$(TEST_LIBRARY): $(call objects,selftests/lib) $(call folders,selftests/lib)
+	$(archive)
+
+$(C_PROGRAMS): $(B)/%: $(B)/obj/%.o $(TEST_LIBRARY) $(LIBRARY)
+	$(call link,$(LIBS))
+
+$(FUZZERS): $(B)/%: $(B)/obj/%.o $(TEST_LIBRARY) $(LIBRARY)
+	$(call link,-fsanitize=fuzzer $(LIBS))
+
+# Tests look for its faults by function and line, so it is barely optimised.
+$(B)/obj/selftests/workloads/%.o $(B)/selftests/planted: OWN_FLAGS := \
+	-O1 -g -fno-omit-frame-pointer -fno-sanitize=all
+$(B)/selftests/planted: $(call objects,selftests/workloads)
+	$(call link,)
+
+.PHONY: test-programs check check-all bench stress fuzz run-fuzzers test-packages
+test-programs: tools $(B)/selftests/planted $(call programs_in,programs)
+
+test-packages:
+	$(Q)tools/deps/install build machine test
+
+RUN_TESTS = selftests/run $(CPU:%=--cpu %) $(KERNEL:%=--kernel %) $(if $(V),-v) $(T)
+IN_TEST_ENV := selftests/scripts/test-env $(O)
+
+check: test-packages ## run the tests [T=NAME CPU=zen4 KERNEL=6.12 V=1]
+	$(Q)$(RUN_TESTS)
+
+check-all: test-packages ## run the slow tests too, on every CPU and kernel
+	$(Q)tools/deps/install check-all
+	$(Q)$(RUN_TESTS) --all
+
+# A C file beside a script of the same name is that script's helper.
+BENCH_SCRIPTS := $(wildcard selftests/bench/*.sh selftests/bench/*.py)
+BENCHMARKS := $(BENCH_SCRIPTS) \
+	$(filter-out $(addprefix $(B)/,$(basename $(BENCH_SCRIPTS))),$(call programs_in,bench))
+
+bench: test-packages ## run the benchmarks [T=NAME]
+	$(Q)$(MAKE) test-programs $(call programs_in,bench)
+	$(Q)set -e; for b in $(foreach b,$(BENCHMARKS),$(if $(findstring $(or $(T),/),$b),$b)); do \
+		echo "== $$b"; $(IN_TEST_ENV) $$b; done
+
+stress: test-packages ## race and fuzz the module on a debug kernel
+	$(Q)$(MAKE) test-programs $(call programs_in,stress)
+	$(Q)$(IN_TEST_ENV) selftests/stress/run
+
+fuzz: ## run each libFuzzer target [T=NAME FUZZ_SECONDS=60]
+	$(Q)tools/deps/install build fuzz
+	$(Q)$(MAKE) VARIANT=fuzz CC=clang run-fuzzers
+
+# selftests/fuzz/NAME.seeds/ and NAME.dict are used where they exist.
+run-fuzzers: $(filter %$(T),$(FUZZERS))
+	$(Q)set -e; $(foreach f,$^,mkdir -p $f.corpus; \
+		$f -max_total_time=$(FUZZ_SECONDS) -timeout=20 -close_fd_mask=3 -artifact_prefix=$f. \
+		$(addprefix -dict=,$(wildcard $(f:$(B)/%=%).dict)) \
+		$f.corpus $(wildcard $(f:$(B)/%=%).seeds);)

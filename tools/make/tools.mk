@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0
+# Each folder tools/ibsNAME is a command. All link one static library.
+
+COMMANDS := $(notdir $(wildcard tools/ibs*))
+LIBRARY := $(B)/libibs.a
+PRELOAD := $(if $(wildcard tools/preload/*.c),$(B)/libibsalloc.so)
+
+# ibsrec is copied to production hosts, so it must link without the report's.
+LIBS_ibsrec := -lpfm -lcap -lzstd -lm
+LIBS := $(LIBS_ibsrec) -ldw -lelf -ldebuginfod -liberty -lsmartcols -ljson-c
+
+.PHONY: tools
+tools: $(LIBRARY) $(COMMANDS:%=$(B)/%) $(PRELOAD) ## build the tools alone
+
+$(LIBRARY): $(call objects,include tools/lib) $(call folders,include tools/lib)
+	$(archive)
+
+$(COMMANDS:%=$(B)/%): $(B)/%: $$(call objects,tools/$$*) $(LIBRARY)
+	$(call link,$(or $(LIBS_$*),$(LIBS)))
+
+# It is loaded into users' programs, which have no sanitizer run time.
+$(B)/obj/tools/preload/%.o $(B)/libibsalloc.so: OWN_FLAGS := \
+	-fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-sanitize=all
+$(B)/libibsalloc.so: $(call objects,tools/preload)
+	$(call link,-shared -ldl)
