@@ -13,9 +13,9 @@ FUZZERS := $(call programs_in,fuzz)
 $(HARNESS):
 	$(Q)selftests/scripts/kernel-files
 
-# The harness's macros mix signedness and leave parameters unused.
+# The harness's macros mix signedness, leave parameters unused and declare nothing.
 $(B)/obj/selftests/%.o: OWN_FLAGS := -g -fno-omit-frame-pointer -Iselftests/lib \
-	-isystem $(dir $(HARNESS)) -Wno-sign-compare -Wno-unused-parameter
+	-isystem $(dir $(HARNESS)) -Wno-sign-compare -Wno-unused-parameter -Wno-missing-prototypes
 $(call objects,selftests/lib selftests/host selftests/guest selftests/stress): | $(HARNESS)
 
 $(TEST_LIBRARY): $(call objects,selftests/lib) $(call folders,selftests/lib)
