@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Debian's kernels, unpacked in $CACHE/kernel/SERIES. Each ends up with the same
+# three entries: vmlinuz, modules/ and headers/.
+
+# shellcheck source=selftests/machine/cache.sh
+. "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
+
+# newest_abi RELEASE SERIES: such as 6.1.0-50 or 6.12.95+deb12.
+newest_abi()
+{
+	debian "$1" apt-cache pkgnames "linux-headers-$2." |
+		sed -nE 's/^linux-headers-([0-9.]+(-[0-9]+|\+deb[0-9.]+))-amd64$/\1/p' |
+		sort -V | tail -n 1 | grep . || die "Debian $1 has no Linux $2"
+}
+
+# Debian has split its kernel packages in several ways: take those that exist.
+kernel_packages()
+{
+	local release=$1 series=$2 abi=$3
+
+	debian "$release" apt-cache pkgnames linux- | grep -Fx -f <(printf 'linux-%s\n' \
+		{image,binary,modules,base,headers}"-$abi-amd64" "headers-$abi-common" \
+		kbuild-{"$abi","$series"})
+}
+
+# Make programs from a newer release run on its own C library, with no chroot.
+wrap_programs()
+{
+	local libs=$PWD/usr/lib/x86_64-linux-gnu program
+
+	find "$@" -type f -perm -u+x ! -name '*.so*' ! -name '*.real' | while read -r program; do
+		[ "$(head -c 4 "$program" | tr -d '\0')" = $'\177ELF' ] || continue
+		mv "$program" "$program.real"
+		cat >"$program" <<-END
+			#!/bin/sh
+			exec "$libs/ld-linux-x86-64.so.2" --library-path "$libs" \\
+				--argv0 "\$0" "$PWD/$program.real" "\$@"
+		END
+		chmod +x "$program"
+	done
+}
+
+unpack_toolchain()
+{
+	local packages
+
+	mapfile -t packages < <(debian "$1" apt-get install -s --no-install-recommends \
+		gcc-14-x86-64-linux-gnu libelf1t64 libdw1t64 libssl3t64 | awk '/^Inst/ { print $2 }')
+	unpack "$1" "${packages[@]}"
+	wrap_programs usr/bin usr/libexec usr/lib/linux-kbuild-*
+	ln -s x86_64-linux-gnu-as usr/bin/as
+	ln -s usr/bin toolchain
+}
+
+unpack_kernel()
+{
+	local series=$1 release=$2 abi packages
+
+	abi=$(newest_abi "$release" "$series")
+	say "downloading Linux $abi (about 150 MB, once)"
+	mapfile -t packages < <(kernel_packages "$release" "$series" "$abi")
+	unpack "$release" "${packages[@]}"
+	[ "$release" = bookworm ] || unpack_toolchain "$release"
+
+	ln -s "$(find . -name 'vmlinuz*' -type f -print -quit)" vmlinuz
+	ln -s "$(find . -path "*lib/modules/$abi-amd64/kernel" -printf '%h')" modules
+	ln -s "usr/src/linux-headers-$abi-amd64" headers
+	sed -i "s| /usr/src/| $PWD/usr/src/|" headers/Makefile
+}
+
+# fetch_kernel SERIES: sets KERNEL to its folder.
+fetch_kernel()
+{
+	KERNEL=$CACHE/kernel/$1
+	case $1 in
+	6.1 | 6.12) cached "kernel/$1" unpack_kernel "$1" bookworm ;;
+	7.3) cached "kernel/$1" unpack_kernel "$1" trixie ;;
+	*) die "no kernel '$1': choose 6.1, 6.12, 7.3 or debug" ;;
+	esac
+	export KERNEL
+}
