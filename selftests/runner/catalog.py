@@ -13,7 +13,8 @@ DEFAULT_KERNEL = "6.12"
 DEFAULT_TIMEOUT = 1200
 SUFFIXES = (".c", ".py", ".sh")
 DECLARATION = re.compile(
-    r"^(?:#|//|/\*| \*) (check|check-all|machine-options|sanitize|timeout):"
+    r"^(?:#|//|/\*| \*) "
+    r"(check|check-all|hardware|machine-options|sanitize|timeout):"
     r" (.*?)(?: \*/)?$", re.MULTILINE)
 
 Machine = namedtuple("Machine", "cpu kernel options")
@@ -41,6 +42,7 @@ class Test:
         self.timeout = int(self.declared.get("timeout", DEFAULT_TIMEOUT))
         self.sanitize = self.declared.get("sanitize") != "no"
         self.quick = self.declared.get("check") != "no"
+        self.suits_hardware = self.declared.get("hardware") == "yes"
         self.prepare = self._part("prepare")
         self.verify = self._part("verify")
         if self.in_guest and "check" not in self.declared:
