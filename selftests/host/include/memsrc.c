@@ -23,21 +23,22 @@
 
 static u64 beyond_l2(const struct oracle_part *part, int code, bool remote)
 {
-	bool new = bit_of(part->caps, 11), zen3 = part->traits &TRAIT_ZEN3;
+	bool zen4 = bit_of(part->caps, 11);
+	bool zen3 = part->traits & TRAIT_ZEN3;
 	u64 far = remote ? REMOTE | HOPS(1) : 0;
 
 	/* The driver takes Zen 1's and 2's remote caches for local; we do not. */
-	if (code == 2 && !new)
+	if (code == 2 && !zen4)
 		return remote && !zen3 ? FAR_CACHE : OLD_CACHE;
-	if (code == 1 && new)
+	if (code == 1 && zen4)
 		return HIT(PERF_MEM_LVL_L3, L3);
 	if (code == 2)
 		return HIT(PERF_MEM_LVL_REM_CCE1, ANY_CACHE) | REMOTE | HOPS(0);
-	if ((code == 4 && zen3) || (code == 5 && new))
+	if ((code == 4 && zen3) || (code == 5 && zen4))
 		return FAR_CACHE;
 	if (code == 3)
 		return remote ? FAR_DRAM : HIT(PERF_MEM_LVL_LOC_RAM, RAM);
-	if (code == 6 && new)
+	if (code == 6 && zen4)
 		return LEVEL(0, PERF_MEM_LVLNUM_PMEM) | far;
 	if (code == 8)
 		return LEVEL(0, PERF_MEM_LVLNUM_CXL) | far;
