@@ -15,27 +15,24 @@ struct field {
 };
 
 #define IS_TEXT(value) __builtin_types_compatible_p(typeof(value), char *)
-#define FIELD(type, name)                           \
-	{                                           \
-		.key = #name,                       \
-		.offset = offsetof(type, name),     \
-		.is_text = IS_TEXT(((type *)0)->name), \
+#define FIELD(type, name)                                     \
+	{                                                     \
+		.key = #name, .offset = offsetof(type, name), \
+		.is_text = IS_TEXT(((type *)0)->name),        \
 	}
 
-static const struct field run_fields[] = {
-	FIELD(struct meta_run, backend),
-	FIELD(struct meta_run, target),
-	FIELD(struct meta_run, purpose),
-	FIELD(struct meta_run, family),
-	FIELD(struct meta_run, model),
-	FIELD(struct meta_run, stepping),
-	FIELD(struct meta_run, caps),
-	FIELD(struct meta_run, start_time),
-	FIELD(struct meta_run, finished),
-	FIELD(struct meta_run, duration_ns),
-	FIELD(struct meta_run, lost_records),
-	{}
-};
+static const struct field run_fields[] = { FIELD(struct meta_run, backend),
+					   FIELD(struct meta_run, target),
+					   FIELD(struct meta_run, purpose),
+					   FIELD(struct meta_run, family),
+					   FIELD(struct meta_run, model),
+					   FIELD(struct meta_run, stepping),
+					   FIELD(struct meta_run, caps),
+					   FIELD(struct meta_run, start_time),
+					   FIELD(struct meta_run, finished),
+					   FIELD(struct meta_run, duration_ns),
+					   FIELD(struct meta_run, lost_records),
+					   {} };
 
 static const struct field event_fields[] = {
 	FIELD(struct meta_event, index),
@@ -64,13 +61,11 @@ static const struct field event_fields[] = {
 	{}
 };
 
-static const struct field cpu_fields[] = {
-	FIELD(struct meta_cpu, cpu),
-	FIELD(struct meta_cpu, lost_records),
-	FIELD(struct meta_cpu, enabled_ns),
-	FIELD(struct meta_cpu, waiting_ns),
-	{}
-};
+static const struct field cpu_fields[] = { FIELD(struct meta_cpu, cpu),
+					   FIELD(struct meta_cpu, lost_records),
+					   FIELD(struct meta_cpu, enabled_ns),
+					   FIELD(struct meta_cpu, waiting_ns),
+					   {} };
 
 static void *field__in(const struct field *field, const void *object)
 {

@@ -168,6 +168,31 @@ int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
 	return c.overrun ? -EBADMSG : 0;
 }
 
+void sample__set_period(struct perf_event_header *record,
+			const struct perf_event_attr *attr, uint64_t period)
+{
+	uint64_t before = SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
+	size_t offset = words(attr->sample_type & before) * WORD;
+
+	if (attr->sample_type & PERF_SAMPLE_PERIOD)
+		memcpy((char *)(record + 1) + offset, &period, WORD);
+}
+
+/* Found from the end, so not in samples with REGS_INTR or AUX. */
+void sample__set_data_src(struct perf_event_header *record,
+			  const struct perf_event_attr *attr, uint64_t data_src)
+{
+	uint64_t onwards = PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
+			   PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+			   PERF_SAMPLE_DATA_PAGE_SIZE |
+			   PERF_SAMPLE_CODE_PAGE_SIZE;
+	size_t offset =
+		record->size - words(attr->sample_type & onwards) * WORD;
+
+	if (attr->sample_type & PERF_SAMPLE_DATA_SRC)
+		memcpy((char *)record + offset, &data_src, WORD);
+}
+
 size_t sample__id_size(const struct perf_event_attr *attr)
 {
 	if (!attr->sample_id_all)

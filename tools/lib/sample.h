@@ -49,6 +49,13 @@ int sample__parse_id(struct sample *sample, const struct perf_event_attr *attr,
 int sample__peek_id(uint64_t *id, const struct perf_event_attr *attr,
 		    const struct perf_event_header *record);
 
+/* These change a sample that sample__parse() took, if it has the field. */
+void sample__set_period(struct perf_event_header *record,
+			const struct perf_event_attr *attr, uint64_t period);
+void sample__set_data_src(struct perf_event_header *record,
+			  const struct perf_event_attr *attr,
+			  uint64_t data_src);
+
 /* Bytes of sample_id at the end of a record that is not a sample. */
 size_t sample__id_size(const struct perf_event_attr *attr);
 

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From what the user wrote to a whole attr for each event. */
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "evlist/procfs.h"
+#include "evlist/source.h"
+#include "sysfs.h"
+
+/* With these, records start with a sample_head or end with a sample_tail. */
+#define COMMON_FIELDS                                                \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
+	 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+#define MEMORY_FIELDS \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_STRUCT)
+
+/* Ops answer more questions than fetches, so they get 3 interrupts in 4. */
+#define FETCH_SHARE 4
+
+/* The hardware ignores the low bits of a period. */
+#define PERIOD_STEP 16
+
+static const struct perf_event_attr dummy = {
+	.type = PERF_TYPE_SOFTWARE,
+	.config = PERF_COUNT_SW_DUMMY,
+	.exclude_kernel = 1,
+	.exclude_hv = 1,
+};
+
+static bool can_sample_cgroups(void)
+{
+	struct perf_event_attr attr = dummy;
+	char *mount = procfs__cgroup_mount();
+	bool mounted = mount;
+
+	free(mount);
+	attr.sample_type = PERF_SAMPLE_CGROUP;
+	return mounted && !perf_event__probe(attr);
+}
+
+static void configure_tracker(struct evlist *evlist)
+{
+	struct perf_event_attr *attr = &evlist->tracker;
+
+	*attr = dummy;
+	attr->sample_period = 1;
+	attr->sample_type = COMMON_FIELDS;
+	attr->sample_id_all = 1;
+	if (!evlist->sink)
+		return;
+
+	attr->mmap = 1;
+	attr->mmap2 = 1;
+	attr->mmap_data = evlist->data_mappings;
+	attr->comm = 1;
+	attr->comm_exec = 1;
+	attr->task = 1;
+	attr->cgroup = can_sample_cgroups();
+}
+
+static bool uses_both_units(const struct evlist *evlist)
+{
+	bool used[IBS_NR_UNITS] = {};
+
+	array__for_each(evsel, &evlist->evsels) if (evsel->spec->ibs)
+		used[evsel->spec->unit] = true;
+	return used[IBS_UNIT_OP] && used[IBS_UNIT_FETCH];
+}
+
+static u64 default_frequency(const struct evlist *evlist,
+			     const struct event_spec *spec)
+{
+	u64 whole = evlist->frequency ?: EVLIST_FREQUENCY;
+
+	if (!spec->ibs || !uses_both_units(evlist))
+		return whole;
+	return spec->unit == IBS_UNIT_FETCH ? whole / FETCH_SHARE :
+					      whole - whole / FETCH_SHARE;
+}
+
+static void set_rate(const struct evlist *evlist, struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	u64 thinning = evsel->thinning ?: 1;
+
+	if (attr->sample_period)
+		return;
+	attr->freq = !evlist->period;
+	if (attr->freq)
+		attr->sample_freq = MAX(
+			default_frequency(evlist, evsel->spec) / thinning, 1);
+	else
+		attr->sample_period = evlist->period * thinning;
+}
+
+/* The kernel lowers this limit by itself when interrupts are slow. */
+static void limit_frequencies(struct evlist *evlist)
+{
+	u64 limit = sysfs__read_long(
+		LONG_MAX, "/proc/sys/kernel/perf_event_max_sample_rate");
+	bool lowered = false;
+
+	array__for_each(evsel, &evlist->evsels)
+	{
+		if (evsel->attr.freq && evsel->attr.sample_freq > limit) {
+			evsel->attr.sample_freq = limit;
+			lowered = true;
+		}
+	}
+	if (lowered)
+		message("lowering the frequency to %llu, the limit in sysctl kernel.perf_event_max_sample_rate",
+			limit);
+}
+
+/* Asked for PERIOD, these would sample every occurrence, whatever the period. */
+static bool period_field_harms(const struct perf_event_attr *attr)
+{
+	return !attr->freq && (attr->type == PERF_TYPE_TRACEPOINT ||
+			       (attr->type == PERF_TYPE_SOFTWARE &&
+				attr->config > PERF_COUNT_SW_TASK_CLOCK));
+}
+
+static u64 sample_fields(const struct evlist *evlist, const struct evsel *evsel)
+{
+	const struct event_spec *spec = evsel->spec;
+	u64 fields = COMMON_FIELDS;
+
+	if (evlist->callchains)
+		fields |= PERF_SAMPLE_CALLCHAIN;
+	if (evlist->tracker.cgroup)
+		fields |= PERF_SAMPLE_CGROUP;
+	if (spec->ibs || !period_field_harms(&evsel->attr))
+		fields |= PERF_SAMPLE_PERIOD;
+	if (!spec->ibs)
+		return fields;
+
+	fields |= PERF_SAMPLE_RAW;
+	if (spec->unit == IBS_UNIT_OP && evlist->sink) {
+		fields |= MEMORY_FIELDS;
+		if (host__allows(evlist->host, HOST_KERNEL))
+			fields |= PERF_SAMPLE_PHYS_ADDR;
+	}
+	return fields;
+}
+
+static int check_period(const struct evlist *evlist, struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	bool privileged = host__allows(evlist->host, HOST_PRIVILEGED) ||
+			  !attr->exclude_kernel ||
+			  attr->sample_type & PERF_SAMPLE_PHYS_ADDR;
+	u64 floor = privileged ? IBS_PERIOD_MIN : IBS_PERIOD_MIN_UNPRIVILEGED;
+
+	if (attr->freq)
+		return 0;
+	if (attr->sample_period >= floor) {
+		attr->sample_period -= attr->sample_period % PERIOD_STEP;
+		return 0;
+	}
+	message("%s: a period of %llu is too short: use %llu or more%s",
+		evsel->spec->name, attr->sample_period, floor,
+		privileged ?
+			", or the interrupts would mostly measure themselves" :
+			", or run with CAP_PERFMON");
+	return -EINVAL;
+}
+
+static int configure_ibs(const struct evlist *evlist, struct evsel *evsel)
+{
+	const struct event_spec *spec = evsel->spec;
+	struct perf_event_attr *attr = &evsel->attr;
+	int err = ibs_filter_compile(&evsel->words, &evlist->host->cpu,
+				     spec->unit, attr->config, attr->config1,
+				     attr->config2);
+
+	if (err) {
+		message("%s: %s", spec->name, strerror(-err));
+		return err;
+	}
+	attr->type = evlist->host->module_pmu[spec->unit];
+	attr->config |= IBS_CONFIG(SUM, evsel->words.sum);
+	attr->config1 = spec->split.config1;
+	attr->config2 = spec->split.config2;
+	return check_period(evlist, evsel);
+}
+
+static int configure_evsel(const struct evlist *evlist, struct evsel *evsel)
+{
+	const struct event_spec *spec = evsel->spec;
+	struct perf_event_attr *attr = &evsel->attr;
+
+	if (spec->sample_read && evsel->use == EVSEL_SAMPLE) {
+		message("%s: the modifier S is not supported: each event is sampled by itself, and its total is stored",
+			spec->name);
+		return -EOPNOTSUPP;
+	}
+
+	*attr = spec->attr;
+	if (!spec->chose_modes && !host__allows(evlist->host, HOST_KERNEL)) {
+		attr->exclude_kernel = 1;
+		attr->exclude_hv = 1;
+	}
+	if (!spec->ibs && evsel->use != EVSEL_SAMPLE) {
+		attr->sample_period = 0;
+		attr->freq = 0;
+		return 0;
+	}
+
+	set_rate(evlist, evsel);
+	attr->sample_type = sample_fields(evlist, evsel);
+	attr->sample_id_all = 1;
+	attr->exclude_callchain_kernel = evlist->callchains &&
+					 attr->exclude_kernel;
+	return spec->ibs ? configure_ibs(evlist, evsel) : 0;
+}
+
+int evlist__configure(struct evlist *evlist)
+{
+	bool narrowed = false;
+	u64 id = 0;
+
+	configure_tracker(evlist);
+	array__for_each(evsel, &evlist->evsels)
+	{
+		int err = configure_evsel(evlist, evsel);
+
+		if (err)
+			return err;
+		if (evsel->use == EVSEL_SAMPLE)
+			evsel->id = ++id;
+		narrowed |= evsel->attr.exclude_kernel &&
+			    !evsel->spec->attr.exclude_kernel;
+	}
+	evlist->tracker_id = ++id;
+	limit_frequencies(evlist);
+	if (narrowed)
+		message("measuring user mode only: the kernel needs CAP_PERFMON");
+	return 0;
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the sources, and works out each event's counts. */
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "evlist/source.h"
+
+/* A group cannot be read while a child is still inheriting it. */
+#define READ_ATTEMPTS 1000
+#define READ_PAUSE_US 1000
+
+struct group_reading {
+	u64 nr, enabled_ns, running_ns;
+	struct {
+		u64 value, lost;
+	} members[];
+};
+
+static u64 excess(u64 a, u64 b)
+{
+	return a > b ? a - b : 0;
+}
+
+static bool read_fd(int fd, struct group_reading *group, size_t size)
+{
+	for (int i = 0; fd >= 0 && i < READ_ATTEMPTS; i++) {
+		ssize_t got = read(fd, group, size);
+
+		/* A pinned event that lost its place reads as empty. */
+		if (got >= 0 || errno != ECHILD)
+			return got > 0;
+		usleep(READ_PAUSE_US);
+	}
+	return false;
+}
+
+static void read_group(const struct evlist *evlist, struct source *leader)
+{
+	size_t most = evlist->sources + evlist->nr_sources - leader;
+	struct group_reading *group;
+	size_t size = sizeof(*group) + most * sizeof(*group->members);
+
+	group = zalloc(size);
+	for (size_t slot = 0; slot < leader->nr_fds; slot++) {
+		if (!read_fd(leader->fds[slot], group, size))
+			continue;
+		for (size_t i = 0; i < group->nr; i++) {
+			struct reading *reading =
+				&leader[i].readings[slot % evlist->cpus.nr];
+
+			reading->value += group->members[i].value;
+			reading->lost += group->members[i].lost;
+			reading->enabled_ns += group->enabled_ns;
+			reading->running_ns += group->running_ns;
+		}
+	}
+	free(group);
+}
+
+/* The tracker never waits, so it shows how long the tasks ran on each CPU. */
+static u64 missed_on(const struct evlist *evlist, const struct source *source,
+		     size_t cpu)
+{
+	const struct source *tracker = evlist__tracker(evlist);
+
+	if (!tracker->per_thread)
+		return 1;
+	return 1 + excess(tracker->readings[cpu].running_ns,
+			  source->readings[cpu].running_ns);
+}
+
+/*
+ * A task's event for one CPU counts as enabled while the task runs on any CPU.
+ * Only the sum over CPUs shows how long it truly waited.
+ */
+static void share_out_waiting(const struct evlist *evlist,
+			      struct source *source)
+{
+	u64 enabled = UINT64_MAX, running = 0, missed = 0;
+	double scale;
+
+	for (size_t cpu = 0; cpu < evlist->cpus.nr; cpu++) {
+		enabled = MIN(enabled, source->readings[cpu].enabled_ns);
+		running += source->readings[cpu].running_ns;
+		missed += missed_on(evlist, source, cpu);
+	}
+	scale = (double)excess(enabled, running) / (double)missed;
+	for (size_t cpu = 0; cpu < evlist->cpus.nr; cpu++)
+		source->readings[cpu].enabled_ns =
+			source->readings[cpu].running_ns +
+			(u64)(scale * (double)missed_on(evlist, source, cpu));
+}
+
+static void read_sources(const struct evlist *evlist)
+{
+	evlist__for_each_source(source, evlist)
+		memset(source->readings, 0,
+		       evlist->cpus.nr * sizeof(*source->readings));
+	evlist__for_each_source(source, evlist)
+	{
+		if (source->leader == source)
+			read_group(evlist, source);
+		if (source->per_thread)
+			share_out_waiting(evlist, source);
+	}
+}
+
+/* Tallies come straight after the source that they serve. */
+static void apply_tallies(struct counts *counts, const struct evlist *evlist,
+			  const struct source *own, size_t cpu)
+{
+	const struct source *end = evlist->sources + evlist->nr_sources;
+
+	for (const struct source *source = own + 1;
+	     source < end && source->role == SOURCE_TALLY; source++) {
+		u64 tally = IBS_CONFIG_GET(TALLY, source->attr.config);
+		u64 value = source->readings[cpu].value;
+
+		if (tally == IBS_TALLY_SEEN)
+			counts->seen = value;
+		else if (tally == IBS_TALLY_KEPT)
+			counts->kept = value;
+		else
+			counts->squares = value;
+	}
+}
+
+static struct counts counts_on(const struct evlist *evlist,
+			       const struct evsel *evsel, size_t cpu)
+{
+	const struct source *source = evsel->source;
+	const struct reading *reading = &source->readings[cpu];
+	bool counts_others = evlist->followed && !source->per_thread;
+	struct counts counts = {};
+
+	if (evsel->sifting)
+		counts = evsel->sifting[cpu].counts;
+	if (!evsel->sifting || (!evsel->spec->ibs && !counts_others)) {
+		counts.count = reading->value;
+		counts.squares = reading->value;
+	}
+	apply_tallies(&counts, evlist, source, cpu);
+	counts.lost = reading->lost;
+	counts.enabled_ns = reading->enabled_ns;
+	counts.running_ns = reading->running_ns;
+	return counts;
+}
+
+static void counts__add(struct counts *sum, const struct counts *counts)
+{
+	sum->count += counts->count;
+	sum->squares += counts->squares;
+	sum->seen += counts->seen;
+	sum->kept += counts->kept;
+	sum->lost += counts->lost;
+	sum->enabled_ns += counts->enabled_ns;
+	sum->running_ns += counts->running_ns;
+}
+
+/* A unit interrupts as often as its fastest event asks. */
+static u64 sum_up_cpu(struct evlist *evlist, size_t index)
+{
+	struct evlist_cpu *cpu = &evlist->cpus.at[index];
+	u64 interrupts[IBS_NR_UNITS] = {}, ordinary = 0;
+
+	cpu->lost_records = 0;
+	evlist__for_each_source(source, evlist)
+		cpu->lost_records += source->readings[index].lost;
+
+	cpu->enabled_ns = 0;
+	cpu->waiting_ns = 0;
+	array__for_each(evsel, &evlist->evsels)
+	{
+		const struct counts *counts = &evsel->counts[index];
+		u64 *most = &interrupts[evsel->spec->unit];
+
+		cpu->enabled_ns = MAX(cpu->enabled_ns, counts->enabled_ns);
+		if (!evsel->spec->ibs) {
+			ordinary += counts->seen;
+			continue;
+		}
+		*most = MAX(*most, counts->seen);
+		cpu->waiting_ns =
+			MAX(cpu->waiting_ns,
+			    excess(counts->enabled_ns, counts->running_ns));
+	}
+	return interrupts[IBS_UNIT_OP] + interrupts[IBS_UNIT_FETCH] + ordinary;
+}
+
+void evlist__read(struct evlist *evlist)
+{
+	read_sources(evlist);
+	array__for_each(evsel, &evlist->evsels)
+	{
+		evsel->total = (struct counts){};
+		for (size_t cpu = 0; cpu < evlist->cpus.nr; cpu++) {
+			evsel->counts[cpu] = counts_on(evlist, evsel, cpu);
+			counts__add(&evsel->total, &evsel->counts[cpu]);
+		}
+	}
+	evlist->interrupts = 0;
+	for (size_t cpu = 0; cpu < evlist->cpus.nr; cpu++)
+		evlist->interrupts += sum_up_cpu(evlist, cpu);
+}

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The events of one run, and the kernel's events that serve them.
+ *
+ * With the module, each event has a source of its own, and the kernel counts
+ * for it. With the in-tree driver, or where such sources would be too many, all
+ * events of a unit share one unfiltered source, and are sorted out here.
+ * Callers see the same counts and the same samples either way.
+ */
+#ifndef IBS_TOOLS_EVLIST_H
+#define IBS_TOOLS_EVLIST_H
+
+#include "evlist/ring.h"
+#include "evlist/target.h"
+#include "host.h"
+#include "lang/events.h"
+
+/* Interrupts a second on each CPU, both units together. */
+#define EVLIST_FREQUENCY 4000
+#define EVLIST_RING_SIZE ((size_t)512 << 10)
+
+/* The bits of config that are the whole unit's. */
+#define UNIT_MODE                                             \
+	(IBS_CONFIG_MASK(CYCLES) | IBS_CONFIG_MASK(RAND_EN) | \
+	 IBS_CONFIG_MASK(L3MISSONLY) | IBS_CONFIG_MASK(LATENCY))
+
+enum backend {
+	BACKEND_AUTO,
+	BACKEND_MODULE,
+	BACKEND_KERNEL
+};
+
+/* All since the start of the run. */
+struct counts {
+	u64 count;
+	u64 squares; /* period x value^2; equals count unless a sum */
+	u64 seen; /* interrupts that were this event's share */
+	u64 kept; /* those that passed the whole filter */
+	u64 lost; /* samples that found no room in a ring */
+	u64 enabled_ns; /* the time for which it should have run */
+	u64 running_ns;
+};
+
+enum evsel_use {
+	EVSEL_COUNT,
+	EVSEL_SAMPLE, /* counted, and its samples go to the sink */
+	EVSEL_TOTAL, /* counted more cheaply, without "seen" */
+};
+
+struct evsel {
+	const struct event_spec *spec;
+	enum evsel_use use;
+	unsigned int thinning; /* if set, takes one in so many of the default */
+
+	/* From evlist__open() on: */
+	struct perf_event_attr attr; /* as for the module: see evsel__attr() */
+	u64 id; /* stands for all of the kernel's ids; 0 unless EVSEL_SAMPLE */
+	u64 delivered; /* samples given to the sink */
+
+	/* From evlist__read() on: */
+	struct counts total;
+	struct counts *counts; /* by index in evlist.cpus */
+
+	/* Private. */
+	struct source *source;
+	struct ibs_filter words;
+	struct sifting *sifting; /* by CPU, if we and not the kernel count */
+};
+
+struct evlist_cpu {
+	int cpu; /* -1: wherever the tasks run */
+
+	/* From evlist__read() on: */
+	u64 lost_records;
+	u64 enabled_ns;
+	u64 waiting_ns; /* the longest that any IBS event waited */
+
+	/* Private. */
+	struct ring ring;
+	int ring_fd;
+	struct ring_span unread;
+	ARRAY_OF(struct route) routes;
+};
+
+/* Records are valid only during the call. */
+struct evlist_sink {
+	void (*sample)(struct evlist_sink *sink, const struct evsel *evsel,
+		       const struct perf_event_header *record);
+	/* @id is that of the evsel, or of the tracker, that it is about. */
+	void (*other)(struct evlist_sink *sink, u64 id,
+		      const struct perf_event_header *record);
+	/* After each pass over the rings. Returning false ends the run. */
+	bool (*round)(struct evlist_sink *sink);
+};
+
+/* Starts zeroed. */
+struct evlist {
+	/* Set these, as wanted, before evlist__open(). */
+	enum backend backend; /* which then holds the choice */
+	u64 period, frequency; /* for events that have neither */
+	size_t ring_size;
+	bool per_cpu; /* keep CPUs apart, even when counting tasks */
+	bool callchains;
+	bool data_mappings;
+	bool delayed; /* the workload's exec does not start the events */
+	struct evlist_sink *sink; /* needed with EVSEL_SAMPLE */
+
+	ARRAY_OF(struct evsel) evsels;
+
+	/* From evlist__open() on: */
+	const struct host *host;
+	struct target *target;
+	ARRAY_OF(struct evlist_cpu) cpus;
+	/* The dummy event that reports mappings, names, forks and exits. */
+	struct perf_event_attr tracker;
+	u64 tracker_id;
+	u64 throttles;
+
+	/* From evlist__read() on: */
+	u64 interrupts; /* of both units, on all CPUs, as far as we saw them */
+
+	/* Private. */
+	struct source *sources;
+	size_t nr_sources;
+	bool shared; /* one source a unit */
+	bool crowded; /* too many tasks to attach to each */
+	struct pidset *followed; /* when sources watch whole CPUs for tasks */
+};
+
+/* The start of every sample that a sink gets. */
+struct sample_head {
+	struct perf_event_header header;
+	u64 id, ip;
+	u32 pid, tid;
+};
+
+/* The end of every other record that a sink gets. */
+struct sample_tail {
+	u32 pid, tid;
+	u64 time;
+	u32 cpu, reserved;
+	u64 id;
+};
+
+/* For --backend. Exits with a message if the name is unknown. */
+enum backend backend__option(const char *name);
+const char *backend__name(enum backend backend);
+
+/*
+ * @spec must be resolved, and stay where it is. Add the events of one list in
+ * its order, so that groups hold. The pointer lasts until the next addition.
+ */
+struct evsel *evlist__add(struct evlist *evlist, const struct event_spec *spec,
+			  enum evsel_use use);
+
+/* Each of these says what is wrong if it fails. */
+
+/* Settles evlist.backend. evlist__open() does so too. */
+int evlist__choose_backend(struct evlist *evlist, const struct host *host);
+int evlist__open(struct evlist *evlist, const struct host *host,
+		 struct target *target);
+
+/* Starts the tracker, unless the workload's exec will. */
+void evlist__track(struct evlist *evlist);
+void evlist__enable(struct evlist *evlist);
+void evlist__disable(struct evlist *evlist);
+
+/* Empties the rings. Returns false if the sink has had enough. */
+bool evlist__drain(struct evlist *evlist);
+
+/* Brings all counts up to date, as of the latest evlist__drain(). */
+void evlist__read(struct evlist *evlist);
+
+/* Tells of time spent waiting for a unit, of loss and of throttling, if any. */
+void evlist__warn(const struct evlist *evlist);
+
+void evlist__exit(struct evlist *evlist);
+
+/* The attr of the kernel's event that @evsel's samples come from. */
+const struct perf_event_attr *evsel__attr(const struct evsel *evsel);
+
+#endif

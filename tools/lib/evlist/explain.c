@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tells the user what went wrong with the sources, and what to do. */
+#include <errno.h>
+#include <string.h>
+
+#include "evlist/run.h"
+#include "evlist/source.h"
+
+/* Less than this is the skew between starting one event and the next. */
+#define WAITING_SHARE_MIN 0.005
+#define CPUS_LISTED_MAX 16
+
+static const char *advice(const struct source *source,
+			  const struct evlist *evlist, int err)
+{
+	bool ibs = source->evsel && source->evsel->spec->ibs;
+
+	switch (-err) {
+	case EACCES:
+	case EPERM:
+		return source->per_thread && !evlist->target->workload ?
+			       "Another user's process needs CAP_PERFMON: use sudo." :
+			       "It needs CAP_PERFMON: use sudo. 'ibslist --check' says more.";
+	case EMFILE:
+		return "Raise the hard limit of 'ulimit -n', or use sudo: one event a CPU then serves for all threads.";
+	case ESRCH:
+		return "The target has ended.";
+	case EBADF:
+		return "With -G, the folder must be a cgroup of the perf_event controller.";
+	case ENOENT:
+	case ENODEV:
+	case EOPNOTSUPP:
+		return ibs ? "'ibslist --check' says what this machine offers." :
+			     "This machine does not offer that event; a hypervisor may hide its counters.";
+	case E2BIG:
+		return "Split the group.";
+	default:
+		return source->leader != source && source->role == SOURCE_OWN ?
+			       "Try it outside its group." :
+			       "Check its terms and modifiers. Linux 6.1 or later is needed.";
+	}
+}
+
+void source__explain(const struct source *source, const struct evlist *evlist,
+		     int err)
+{
+	message("cannot open %s for %s: %s\n%s",
+		source->evsel ? source->evsel->spec->name : "events",
+		evlist->target->description, strerror(-err),
+		advice(source, evlist, err));
+}
+
+static double share(u64 part, u64 whole)
+{
+	return whole ? (double)part / (double)whole : 0;
+}
+
+static bool waited(const struct evlist_cpu *cpu)
+{
+	return share(cpu->waiting_ns, cpu->enabled_ns) >= WAITING_SHARE_MIN;
+}
+
+static void list_cpus(const struct evlist *evlist)
+{
+	size_t listed = 0;
+
+	array__for_each(cpu, &evlist->cpus)
+	{
+		if (cpu->cpu < 0 || (!cpu->lost_records && !waited(cpu)) ||
+		    listed++ >= CPUS_LISTED_MAX)
+			continue;
+		fprintf(stderr,
+			"  CPU %d: lost %llu records, waited %.3f s (%.1f%%)\n",
+			cpu->cpu, cpu->lost_records,
+			share(cpu->waiting_ns, NS_PER_SECOND),
+			100 * share(cpu->waiting_ns, cpu->enabled_ns));
+	}
+	if (listed > CPUS_LISTED_MAX)
+		fprintf(stderr, "  and %zu more CPUs\n",
+			listed - CPUS_LISTED_MAX);
+}
+
+void evlist__warn(const struct evlist *evlist)
+{
+	u64 lost = 0, waiting = 0, enabled = 0;
+	bool any_waited = false;
+
+	array__for_each(cpu, &evlist->cpus)
+	{
+		lost += cpu->lost_records;
+		waiting += cpu->waiting_ns;
+		enabled += cpu->enabled_ns;
+		any_waited |= waited(cpu);
+	}
+
+	if (evlist->throttles)
+		message("the kernel throttled sampling %llu times, so counts are too low: use a longer period or a lower frequency",
+			evlist->throttles);
+	if (any_waited)
+		message("kept waiting for the IBS unit for %.3f s of CPU time (%.1f%%), which the counts leave out\nSomething else held it: perf with ibs_op, ibs_fetch or cycles:p, or events with other hardware terms.",
+			share(waiting, NS_PER_SECOND),
+			100 * share(waiting, enabled));
+	if (lost)
+		message("lost %llu records because the rings were full: sample less often%s",
+			lost, evlist->sink ? ", or use a larger -m" : "");
+	list_cpus(evlist);
+}

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which of the kernel's events to open, and where. */
+#include <errno.h>
+#include <sys/param.h>
+
+#include "evlist/procfs.h"
+#include "evlist/source.h"
+
+/* An evsel's own source, and its tallies. */
+#define SOURCES_PER_EVSEL 4
+
+/* Wake the reader while there is still room for it to be late. */
+#define RING_WAKEUP_FRACTION 4
+
+static struct source *add_source(struct evlist *evlist, enum source_role role,
+				 struct evsel *evsel,
+				 const struct perf_event_attr *attr)
+{
+	struct source *source = &evlist->sources[evlist->nr_sources++];
+
+	*source = (struct source){
+		.role = role,
+		.attr = *attr,
+		.evsel = evsel,
+		.leader = source,
+	};
+	return source;
+}
+
+static void add_tally(struct evlist *evlist, struct evsel *evsel, u64 tally)
+{
+	struct source *source =
+		add_source(evlist, SOURCE_TALLY, evsel, &evsel->attr);
+
+	source->attr.config |= IBS_CONFIG(TALLY, tally);
+	source->leader = evsel->source->leader;
+}
+
+/* An evsel joins the group of the one before it, if their specs say so. */
+static struct source *group_to_join(const struct evlist *evlist,
+				    const struct evsel *evsel)
+{
+	const struct source *last = &evlist->sources[evlist->nr_sources - 1];
+	const struct event_spec *spec = evsel->spec, *before;
+
+	if (!last->evsel)
+		return NULL;
+	before = last->evsel->spec;
+	for (const struct evsel *e = last->evsel; e < evsel; e++)
+		if (e[1].spec != e->spec + 1)
+			return NULL;
+	return spec->leader == before->leader ? last->leader : NULL;
+}
+
+static void add_own_source(struct evlist *evlist, struct evsel *evsel)
+{
+	struct source *leader = group_to_join(evlist, evsel);
+	const struct event_spec *spec = evsel->spec;
+	struct source *source;
+
+	source = add_source(evlist, SOURCE_OWN, evsel, &evsel->attr);
+	source->leader = leader ?: source;
+	source->has_ring = evsel->use == EVSEL_SAMPLE || spec->split.rest;
+	evsel->source = source;
+	if (!spec->ibs)
+		return;
+
+	if (evsel->use != EVSEL_TOTAL)
+		add_tally(evlist, evsel, IBS_TALLY_SEEN);
+	if (spec->split.rest)
+		return;
+	add_tally(evlist, evsel, IBS_TALLY_KEPT);
+	if (evsel->words.sum)
+		add_tally(evlist, evsel, IBS_TALLY_SQUARES);
+}
+
+/* A period counts as faster than any frequency, since it is a firmer wish. */
+static bool is_faster(const struct perf_event_attr *a,
+		      const struct perf_event_attr *b)
+{
+	if (a->freq != b->freq)
+		return b->freq;
+	return a->freq ? a->sample_freq > b->sample_freq :
+			 a->sample_period < b->sample_period;
+}
+
+/* Widens a shared source, so that it gives what @evsel needs too. */
+static int share_source(struct source *source, struct evsel *evsel)
+{
+	const struct perf_event_attr *wish = &evsel->attr;
+	struct perf_event_attr *attr = &source->attr;
+
+	if ((attr->config ^ wish->config) & UNIT_MODE ||
+	    attr->exclude_guest != wish->exclude_guest ||
+	    attr->exclude_host != wish->exclude_host) {
+		message("%s and %s need the unit set up in different ways: measure them in separate runs",
+			source->evsel->spec->name, evsel->spec->name);
+		return -EINVAL;
+	}
+	if (is_faster(wish, attr)) {
+		attr->freq = wish->freq;
+		attr->sample_period = wish->sample_period;
+	}
+	attr->exclude_user &= wish->exclude_user;
+	attr->exclude_kernel &= wish->exclude_kernel;
+	attr->exclude_hv &= wish->exclude_hv;
+	attr->exclude_callchain_kernel &= wish->exclude_callchain_kernel;
+	attr->pinned |= wish->pinned;
+	attr->exclusive |= wish->exclusive;
+	evsel->source = source;
+	return 0;
+}
+
+static int add_shared_source(struct evlist *evlist, enum ibs_unit unit)
+{
+	struct source *source = NULL;
+
+	array__for_each(evsel, &evlist->evsels)
+	{
+		if (!evsel->spec->ibs || evsel->spec->unit != unit)
+			continue;
+		if (!source) {
+			source = add_source(evlist, SOURCE_SHARED, evsel,
+					    &evsel->attr);
+			source->has_ring = true;
+			source->attr.config &= UNIT_MODE;
+			source->attr.config1 = 0;
+			source->attr.config2 = 0;
+		}
+		if (share_source(source, evsel))
+			return -EINVAL;
+	}
+	if (source && evlist->backend == BACKEND_KERNEL)
+		return in_tree__translate(&source->attr, evlist->host, unit);
+	return 0;
+}
+
+static bool is_per_thread(const struct evlist *evlist,
+			  const struct source *source)
+{
+	if (!evlist->target->of_tasks)
+		return false;
+	if (!evlist->followed)
+		return true;
+	if (source->role != SOURCE_OWN)
+		return false;
+
+	/* A count, unlike a sample, does not say whose it is. */
+	return !evlist->crowded || !source->leader->has_ring;
+}
+
+static void finish_attr(const struct evlist *evlist, struct source *source)
+{
+	const struct target *target = evlist->target;
+	struct perf_event_attr *attr = &source->attr;
+	bool leads = source->leader == source;
+	bool waits = evlist->delayed && source->role != SOURCE_TRACKER;
+
+	attr->size = PERF_FILE_ATTR_SIZE;
+	attr->read_format = PERF_FORMAT_GROUP | PERF_FORMAT_LOST |
+			    PERF_FORMAT_TOTAL_TIME_ENABLED |
+			    PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr->disabled = leads;
+	attr->pinned &= leads;
+	attr->exclusive &= leads;
+	attr->inherit = source->per_thread && !target->tids.nr;
+	attr->enable_on_exec = source->per_thread && target->workload &&
+			       leads && !waits;
+	attr->watermark = 1;
+	attr->wakeup_watermark =
+		MIN(evlist->ring_size / RING_WAKEUP_FRACTION, UINT32_MAX);
+}
+
+static void list_cpus(struct evlist *evlist)
+{
+	const struct target *target = evlist->target;
+
+	/* Each new thread copies every event, so have as few as will do. */
+	if (target->of_tasks && !evlist->per_cpu &&
+	    !evlist__tracker(evlist)->has_ring) {
+		array__push(&evlist->cpus)->cpu = -1;
+		return;
+	}
+	array__for_each(cpu, &target->cpus) array__push(&evlist->cpus)->cpu =
+		*cpu;
+}
+
+static void prepare_counts(struct evlist *evlist, struct evsel *evsel)
+{
+	const struct source *source = evsel->source;
+	size_t nr_cpus = evlist->cpus.nr;
+
+	evsel->counts = zalloc(nr_cpus * sizeof(*evsel->counts));
+	if (source->role == SOURCE_SHARED || evsel->spec->split.rest ||
+	    (evlist->followed && !source->per_thread) ||
+	    (source->has_ring && !evsel->spec->ibs))
+		evsel->sifting = zalloc(nr_cpus * sizeof(*evsel->sifting));
+}
+
+int evlist__plan(struct evlist *evlist)
+{
+	size_t most = 1 + evlist->evsels.nr * SOURCES_PER_EVSEL;
+	struct source *tracker;
+
+	evlist->ring_size = evlist->ring_size ?: EVLIST_RING_SIZE;
+	evlist->sources = zalloc(most * sizeof(*evlist->sources));
+	tracker = add_source(evlist, SOURCE_TRACKER, NULL, &evlist->tracker);
+	tracker->attr.task |= !!evlist->followed;
+
+	array__for_each(evsel, &evlist->evsels) if (!evlist->shared ||
+						    !evsel->spec->ibs)
+		add_own_source(evlist, evsel);
+	for (int unit = 0; evlist->shared && unit < IBS_NR_UNITS; unit++)
+		if (add_shared_source(evlist, unit))
+			return -EINVAL;
+
+	evlist__for_each_source(source, evlist)
+		tracker->has_ring |= source->has_ring;
+	list_cpus(evlist);
+
+	evlist__for_each_source(source, evlist)
+	{
+		source->per_thread = is_per_thread(evlist, source);
+		source->readings =
+			zalloc(evlist->cpus.nr * sizeof(*source->readings));
+		finish_attr(evlist, source);
+	}
+	array__for_each(evsel, &evlist->evsels) prepare_counts(evlist, evsel);
+	return 0;
+}
+
+void evlist__forget_plan(struct evlist *evlist)
+{
+	array__for_each(evsel, &evlist->evsels)
+	{
+		free(evsel->counts);
+		free(evsel->sifting);
+		evsel->counts = NULL;
+		evsel->sifting = NULL;
+	}
+	evlist__for_each_source(source, evlist) free(source->readings);
+	free(evlist->sources);
+	evlist->sources = NULL;
+	evlist->nr_sources = 0;
+	evlist->cpus.nr = 0;
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "evlist/capabilities.h"
+#include "evlist/run.h"
+
+/* Bounds what SIGKILL costs, and how long a new process goes unnoticed. */
+#define DRAIN_INTERVAL_NS (100 * NS_PER_MS)
+#define WAKEUPS_MAX 512
+
+static u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static int fail(const char *what, int err)
+{
+	message("cannot %s: %s", what, strerror(-err));
+	return err;
+}
+
+static int catch_signals(struct run *run)
+{
+	struct sigaction hangup;
+
+	sigemptyset(&run->caught);
+	sigaddset(&run->caught, SIGCHLD);
+	sigaddset(&run->caught, SIGINT);
+	sigaddset(&run->caught, SIGTERM);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&run->caught, SIGHUP); /* unless under nohup */
+	sigprocmask(SIG_BLOCK, &run->caught, NULL);
+
+	/* A write that fails must return, so that the output can be closed. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	run->signals = signalfd(-1, &run->caught, SFD_NONBLOCK | SFD_CLOEXEC);
+	return run->signals < 0 ? -errno : 0;
+}
+
+/* By edge, because an event whose thread has ended stays ready for ever. */
+static int watch(const struct run *run, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+
+	return epoll_ctl(run->epoll, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
+}
+
+static int watch_all(struct run *run)
+{
+	int err;
+
+	run->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (run->epoll < 0)
+		return -errno;
+
+	err = catch_signals(run) ?: watch(run, run->signals);
+	array__for_each(cpu, &run->evlist->cpus) if (!err && cpu->ring.control)
+		err = watch(run, cpu->ring_fd);
+	return err;
+}
+
+int run__open(struct run *run, struct evlist *evlist, const struct host *host,
+	      struct target *target)
+{
+	int err;
+
+	target__check_options(target);
+	run->evlist = evlist;
+	evlist->delayed = run->delay_ns;
+
+	err = run->workload.argv ? workload__fork(&run->workload) : 0;
+	if (err)
+		return fail("start a process", err);
+	err = target__resolve(target, run->workload.pid) ?:
+		      evlist__open(evlist, host, target);
+	if (err)
+		return err;
+	err = watch_all(run);
+	if (err)
+		return fail("wait for events", err);
+
+	evlist__track(evlist);
+	run->state = RUN_OPEN;
+	return 0;
+}
+
+static void switch_on(struct run *run)
+{
+	evlist__enable(run->evlist);
+	run->state = RUN_ON;
+	run->start_ns = now_ns();
+	run->next_tick_ns = run->tick_ns;
+}
+
+int run__start(struct run *run)
+{
+	int err;
+
+	run->state = RUN_DELAYED;
+	run->start_ns = now_ns();
+	if (!run->delay_ns)
+		switch_on(run);
+
+	err = run->workload.argv ? workload__start(&run->workload) : 0;
+	if (!err && run->started)
+		err = run->started(run);
+	if (err)
+		return err;
+	err = capabilities__keep(0);
+	return err ? fail("give up capabilities", err) : 0;
+}
+
+static u64 time_until(u64 deadline, u64 now)
+{
+	return deadline > now ? deadline - now : 0;
+}
+
+static void sleep_until_needed(const struct run *run)
+{
+	u64 now = now_ns() - run->start_ns, ns = DRAIN_INTERVAL_NS;
+	struct epoll_event events[WAKEUPS_MAX];
+
+	if (run->state == RUN_DELAYED)
+		ns = MIN(ns, time_until(run->delay_ns, now));
+	if (run->state == RUN_ON && run->tick_ns)
+		ns = MIN(ns, time_until(run->next_tick_ns, now));
+	if (run->state == RUN_ON && run->duration_ns)
+		ns = MIN(ns, time_until(run->duration_ns, now));
+	epoll_wait(run->epoll, events, WAKEUPS_MAX,
+		   (int)howmany(ns, NS_PER_MS));
+}
+
+static void take_signals(struct run *run)
+{
+	struct signalfd_siginfo info;
+
+	while (read(run->signals, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCHLD)
+			continue;
+		run->signal = (int)info.ssi_signo;
+		run->signal_was_shared = info.ssi_code == SI_KERNEL &&
+					 info.ssi_signo == SIGINT;
+	}
+}
+
+static bool is_over(struct run *run)
+{
+	take_signals(run);
+	return run->signal || target__has_ended(run->evlist->target) ||
+	       (run->workload.argv && workload__reap(&run->workload, false));
+}
+
+bool run__wait(struct run *run)
+{
+	for (;;) {
+		u64 now;
+
+		sleep_until_needed(run);
+		if (is_over(run) || !evlist__drain(run->evlist))
+			return false;
+
+		now = now_ns() - run->start_ns;
+		if (run->state == RUN_DELAYED) {
+			if (now >= run->delay_ns)
+				switch_on(run);
+			continue;
+		}
+		run->elapsed_ns = now;
+		if (run->duration_ns && now >= run->duration_ns)
+			return false;
+		if (run->tick_ns && now >= run->next_tick_ns) {
+			run->next_tick_ns = roundup(now + 1, run->tick_ns);
+			return true;
+		}
+	}
+}
+
+void run__stop(struct run *run)
+{
+	evlist__disable(run->evlist);
+	if (run->state == RUN_ON)
+		run->elapsed_ns = now_ns() - run->start_ns;
+	run->state = RUN_STOPPED;
+	evlist__drain(run->evlist);
+	evlist__read(run->evlist);
+}
+
+int run__exit(struct run *run)
+{
+	struct workload *workload = &run->workload;
+	/* A workload that we cut short has not failed. */
+	bool cut_short = workload->pid && !run->signal;
+
+	if (run->state != RUN_NEW) {
+		take_signals(run);
+		close(run->signals);
+		close(run->epoll);
+		/* Another Ctrl-C ends the wait for a workload that lingers. */
+		sigprocmask(SIG_UNBLOCK, &run->caught, NULL);
+	}
+	workload__end(workload, run->signal_was_shared ? 0 :
+				run->signal	       ?:
+							 SIGTERM);
+
+	if (cut_short || !workload->argv)
+		return run->state == RUN_STOPPED ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (run->state != RUN_STOPPED)
+		return workload->status ?: EXIT_FAILURE;
+	if (workload->signal && workload->signal != run->signal)
+		message("%s was killed by a signal: %s", workload->argv[0],
+			strsignal(workload->signal));
+	return workload->status;
+}

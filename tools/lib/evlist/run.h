@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One measurement, from opening its events to the exit status:
+ *
+ *	if (!run__open(&run, &evlist, &host, &target) && !run__start(&run)) {
+ *		while (run__wait(&run))
+ *			...a tick: evlist__read(), and show something...
+ *		run__stop(&run);
+ *		...show the totals...
+ *	}
+ *	return run__exit(&run);
+ */
+#ifndef IBS_TOOLS_EVLIST_RUN_H
+#define IBS_TOOLS_EVLIST_RUN_H
+
+#include <signal.h>
+
+#include "evlist/evlist.h"
+#include "evlist/workload.h"
+
+#define NS_PER_SECOND 1000000000ULL
+#define NS_PER_MS 1000000ULL
+
+/* Starts zeroed. */
+struct run {
+	/* Set these, as wanted, before run__open(). 0 means none. */
+	struct workload workload; /* its argv */
+	u64 delay_ns;
+	u64 duration_ns; /* after the delay */
+	u64 tick_ns;
+	/* Called when nothing can stop the start any more, still privileged. */
+	int (*started)(struct run *run);
+
+	u64 elapsed_ns; /* with events on, as of the last wait or stop */
+
+	/* Private. */
+	struct evlist *evlist;
+	enum {
+		RUN_NEW,
+		RUN_OPEN,
+		RUN_DELAYED,
+		RUN_ON,
+		RUN_STOPPED
+	} state;
+	u64 start_ns, next_tick_ns;
+	int epoll, signals;
+	sigset_t caught;
+	int signal; /* that ended the run */
+	bool signal_was_shared; /* from the terminal, so the workload got it too */
+};
+
+/* Each of these says what is wrong if it fails. */
+int run__open(struct run *run, struct evlist *evlist, const struct host *host,
+	      struct target *target);
+/* Gives up all capabilities. */
+int run__start(struct run *run);
+
+/* Drains the rings until the next tick (true) or the end (false). */
+bool run__wait(struct run *run);
+
+/* Stops the events, drains the rings and reads the counts. */
+void run__stop(struct run *run);
+
+/* Ends the workload, if need be, and returns the status to exit with. */
+int run__exit(struct run *run);
+
+#endif

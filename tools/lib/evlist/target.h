@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is measured: CPUs, a cgroup, processes, threads, or a workload. */
+#ifndef IBS_TOOLS_EVLIST_TARGET_H
+#define IBS_TOOLS_EVLIST_TARGET_H
+
+#include <sys/types.h>
+
+#include "idlist.h"
+
+/* Starts zeroed. With nothing chosen and no workload, it means all CPUs. */
+struct target {
+	bool all_cpus; /* -a */
+	struct idlist cpus; /* -C; after target__resolve(), those watched */
+	struct idlist pids; /* -p */
+	struct idlist tids; /* -t */
+	const char *cgroup; /* -G */
+
+	/* From target__resolve() on: */
+	char *description;
+	bool of_tasks; /* not of whole CPUs */
+	pid_t workload; /* if that is what is measured */
+	int cgroup_fd;
+
+	/* From target__scan() on, if of_tasks: */
+	struct idlist processes; /* with the descendants of -p */
+	struct idlist threads;
+};
+
+/* Takes one of the options a, C, p, t and G; false for any other. */
+bool target__option(struct target *target, int option, const char *argument);
+
+/* Exits if the options contradict each other. */
+void target__check_options(const struct target *target);
+
+/* @workload is 0 without one. Says what is wrong if it fails. */
+int target__resolve(struct target *target, pid_t workload);
+
+/* Lists the tasks afresh. Returns whether any thread is new. */
+bool target__scan(struct target *target);
+
+/* Whether tasks were named, and all of them have ended. */
+bool target__has_ended(const struct target *target);
+
+void target__exit(struct target *target);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where a recording goes. Nothing is replaced until the run has started. */
+#ifndef IBS_TOOLS_WRITER_OUTPUT_H
+#define IBS_TOOLS_WRITER_OUTPUT_H
+
+#include <stdbool.h>
+
+struct output {
+	int fd;
+	bool is_stream; /* stdout, a FIFO or a device: no seeking back */
+	char *path;
+	char *draft; /* the file's name until output__commit() */
+};
+
+/* "-" is stdout. */
+int output__open(struct output *output, const char *path);
+
+/* Gives the file its name. What had that name becomes NAME.old. */
+int output__commit(struct output *output);
+
+/* Removes a file that was never committed. */
+int output__close(struct output *output);
+
+#endif
