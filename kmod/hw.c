@@ -6,7 +6,7 @@ static __always_inline void write_msr(u32 msr, u64 value)
 	native_wrmsr(msr, lower_32_bits(value), upper_32_bits(value));
 }
 
-static bool has_ctl2(void)
+bool ibs_hw_has_ctl2(void)
 {
 	return ibs_host.caps & IBS_CAP_CTL2;
 }
@@ -90,17 +90,53 @@ u32 ibs_hw_left(const struct ibs_hw *hw, u64 ctl)
 	return limit > done ? limit - done : 0;
 }
 
-/* The last user may have left Val set, and its filters in Ctl2. */
-void ibs_hw_prepare(struct ibs_hw *hw)
+static void write_ctl2(const struct ibs_hw *hw, u64 value)
 {
-	if (has_ctl2())
-		hw->found_ctl2 = __rdmsr(ctl2_msr(hw));
-	write_msr(hw->ctl_msr, 0);
+	if (ibs_hw_has_ctl2())
+		write_msr(ctl2_msr(hw), value);
+}
+
+void ibs_hw_pause(const struct ibs_hw *hw)
+{
+	write_ctl2(hw, hw->mode.ctl2 | IBS_CTL2_DISABLE);
+}
+
+void ibs_hw_resume(const struct ibs_hw *hw)
+{
+	write_ctl2(hw, hw->mode.ctl2);
+}
+
+bool ibs_hw_enabled(const struct ibs_hw *hw)
+{
+	return ibs_hw_read_ctl(hw) & enable_bit(hw);
 }
 
 /*
- * A shortened first interval goes into MaxCnt too, since some CPUs ignore a
- * written start count (erratum 719). @last_ctl is 0 on a start.
+ * Clears what the last user left, and leaves the unit paused. Returns true if
+ * that wiped out a Val by which the in-tree driver would know its late NMI.
+ */
+bool ibs_hw_take_over(struct ibs_hw *hw)
+{
+	bool pending = false;
+
+	if (ibs_hw_has_ctl2()) {
+		hw->found_ctl2 = __rdmsr(ctl2_msr(hw));
+		ibs_hw_pause(hw);
+		pending = ibs_hw_read_ctl(hw) & hw->val_bit;
+	}
+	write_msr(hw->ctl_msr, 0);
+	return pending;
+}
+
+void ibs_hw_hand_back(const struct ibs_hw *hw)
+{
+	write_ctl2(hw, hw->found_ctl2);
+}
+
+/*
+ * With Ctl2, the unit must be paused. A shortened first interval goes into
+ * MaxCnt too, since some CPUs ignore a written start count (erratum 719).
+ * @last_ctl is 0 on a start.
  */
 void ibs_hw_arm(const struct ibs_hw *hw, u32 count, u64 last_ctl)
 {
@@ -121,11 +157,7 @@ void ibs_hw_arm(const struct ibs_hw *hw, u32 count, u64 last_ctl)
 			write_msr(hw->ctl_msr, ctl);
 	}
 
-	if (has_ctl2())
-		write_msr(ctl2_msr(hw), hw->mode.ctl2 | IBS_CTL2_DISABLE);
 	write_msr(hw->ctl_msr, ctl | enable_bit(hw));
-	if (has_ctl2())
-		write_msr(ctl2_msr(hw), hw->mode.ctl2);
 }
 
 /* Returns Ctl as it last stood. An NMI may still follow. */
@@ -133,17 +165,13 @@ u64 ibs_hw_stop(const struct ibs_hw *hw)
 {
 	u64 ctl;
 
-	if (has_ctl2())
-		write_msr(ctl2_msr(hw), hw->mode.ctl2 | IBS_CTL2_DISABLE);
+	ibs_hw_pause(hw);
 	ctl = ibs_hw_read_ctl(hw);
 
 	/* Zero the count before En. Val keeps a count of zero from firing. */
 	if (ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_420))
 		write_msr(hw->ctl_msr, enable_bit(hw) | hw->val_bit);
 	write_msr(hw->ctl_msr, 0);
-
-	if (has_ctl2())
-		write_msr(ctl2_msr(hw), hw->found_ctl2);
 	return ctl;
 }
 

@@ -32,9 +32,16 @@ struct ibs_mode ibs_hw_mode(enum ibs_unit unit, u64 config);
 u32 ibs_hw_period(const struct ibs_hw *hw, u64 wanted);
 u32 ibs_hw_left(const struct ibs_hw *hw, u64 ctl);
 
-void ibs_hw_prepare(struct ibs_hw *hw);
+bool ibs_hw_take_over(struct ibs_hw *hw);
 void ibs_hw_arm(const struct ibs_hw *hw, u32 count, u64 last_ctl);
+bool ibs_hw_enabled(const struct ibs_hw *hw);
 u64 ibs_hw_stop(const struct ibs_hw *hw);
+void ibs_hw_hand_back(const struct ibs_hw *hw);
+
+/* From Zen 6 on a unit can be paused. Elsewhere these two do nothing. */
+bool ibs_hw_has_ctl2(void);
+void ibs_hw_pause(const struct ibs_hw *hw);
+void ibs_hw_resume(const struct ibs_hw *hw);
 
 u64 ibs_hw_read_reg(const struct ibs_image *image, unsigned int reg);
 

@@ -3,7 +3,7 @@
  * pmu.c takes events from the perf core and puts them on a stream: the samples
  * of one unit of one CPU. stream.c runs that unit through hw.c, at the period
  * that pace.c picks, while intree.c keeps the kernel's own driver off it.
- * sample.c hands what matched back to the core.
+ * nmi.c filters each sample, and sample.c hands what matched back to the core.
  */
 #ifndef IBS_PSEUDO_H
 #define IBS_PSEUDO_H

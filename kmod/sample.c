@@ -91,7 +91,7 @@ static void build_regs(struct pt_regs *out, u64 ip, struct pt_regs *regs)
 }
 
 static void save_weight(struct perf_sample_data *data, u64 sample_type,
-		       struct ibs_image *image)
+			struct ibs_image *image)
 {
 	u16 latency = ibs_image_fact(image, IBS_FACT_OP_MISS_LATENCY);
 
@@ -103,7 +103,7 @@ static void save_weight(struct perf_sample_data *data, u64 sample_type,
 }
 
 static void save_memory(struct perf_sample_data *data, u64 sample_type,
-		       struct ibs_image *image)
+			struct ibs_image *image)
 {
 	if (sample_type & SAMPLE_NEEDS_ADDR) {
 		data->addr = ibs_image_reg(image, IBS_REG_OP_LINEAR);

@@ -1,68 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * One unit of one CPU, the events that look at its samples, and the NMI.
- *
- * There are no locks. Only its own CPU touches a stream, either with interrupts
- * off or in the NMI, so the one race is an NMI that lands in the middle of a
- * change. @state tells that NMI whether it may touch the hardware, and
- * @discard whether it may touch the events. Compiler barriers order them.
- */
-#include <linux/prandom.h>
+/* Events joining and leaving a stream, and the unit following them. */
 #include <linux/random.h>
-#include <linux/sched/clock.h>
-
-#include <asm/nmi.h>
 
 #include "compat.h"
-#include "ibs_pseudo.h"
+#include "stream.h"
 
 /* An interval this many times too long is not waited for. */
 #define STALE_FACTOR 16
 
-/* How long after a stop an NMI without a sample may still be ours. */
-#define LATE_NMI_JIFFIES HZ
-
-enum stream_state { STREAM_STOPPED, STREAM_RUNNING, STREAM_STOPPING };
-
-struct ibs_stream {
-	enum stream_state state;
-	bool changing; /* from an add or del until the commit */
-	bool discard; /* the next sample may be from before the change */
-	bool retune; /* some event's period has changed */
-	bool late_nmi;
-	unsigned long late_until;
-
-	struct ibs_hw hw;
-	u32 armed; /* what the sample under way will stand for */
-	u32 next_period;
-	u64 clock; /* the sum of all periods, for handing out shares */
-	struct ibs_pace pace;
-	struct rnd_state random; /* takes no lock, unlike get_random_u32() */
-
-	struct list_head clients;
-	unsigned int nr_clients;
-	unsigned int nr_unprivileged;
-	struct ibs_client *starter; /* keeps the rest of the interval */
-};
-
-static DEFINE_PER_CPU(struct ibs_stream[IBS_NR_UNITS], streams);
-
-static struct ibs_stream *this_stream(enum ibs_unit unit)
-{
-	return this_cpu_ptr(&streams[unit]);
-}
+DEFINE_PER_CPU(struct ibs_stream[IBS_NR_UNITS], ibs_streams);
 
 static void set_state(struct ibs_stream *stream, enum stream_state state)
 {
 	barrier();
 	WRITE_ONCE(stream->state, state);
 	barrier();
-}
-
-static void expect_late_nmi(struct ibs_stream *stream)
-{
-	WRITE_ONCE(stream->late_until, jiffies + LATE_NMI_JIFFIES);
-	WRITE_ONCE(stream->late_nmi, true);
 }
 
 /*
@@ -82,7 +34,7 @@ static u64 wanted_period(const struct ibs_stream *stream,
 	return max(period, ibs_client_min_period(client));
 }
 
-static void choose_period(struct ibs_stream *stream)
+void ibs_stream_choose_period(struct ibs_stream *stream)
 {
 	unsigned int nr_units = !!this_stream(IBS_UNIT_FETCH)->nr_clients +
 				!!this_stream(IBS_UNIT_OP)->nr_clients;
@@ -123,9 +75,11 @@ static void start_unit(struct ibs_stream *stream)
 
 	stream->armed = first.period;
 	ibs_pace_start(&stream->pace);
-	ibs_hw_prepare(&stream->hw);
+	if (ibs_hw_take_over(&stream->hw))
+		expect_late_nmi(stream);
 	set_state(stream, STREAM_RUNNING);
 	ibs_hw_arm(&stream->hw, ibs_hw_period(&stream->hw, first.left), 0);
+	ibs_hw_resume(&stream->hw);
 }
 
 static u64 stop_unit(struct ibs_stream *stream)
@@ -136,6 +90,7 @@ static u64 stop_unit(struct ibs_stream *stream)
 	ctl = ibs_hw_stop(&stream->hw);
 	expect_late_nmi(stream);
 	set_state(stream, STREAM_STOPPED);
+	ibs_hw_hand_back(&stream->hw);
 	ibs_pace_stop(&stream->pace);
 	return ctl;
 }
@@ -215,7 +170,7 @@ void ibs_stream_commit(enum ibs_unit unit)
 		return;
 
 	if (stream->nr_clients) {
-		choose_period(stream);
+		ibs_stream_choose_period(stream);
 		if (stream->state == STREAM_RUNNING &&
 		    is_stale(stream, stream->armed))
 			stop_unit(stream);
@@ -237,116 +192,6 @@ void ibs_stream_commit(enum ibs_unit unit)
 void ibs_stream_retune(enum ibs_unit unit)
 {
 	WRITE_ONCE(this_stream(unit)->retune, true);
-}
-
-/*
- * What this sample stands for to @client, or 0 if it is not its turn. An event
- * with a longer period than the unit's takes the samples at which the clock
- * passes a multiple of it, so equal periods take the same ones.
- */
-static __always_inline u64 share_of(const struct ibs_stream *stream,
-				    const struct ibs_client *client)
-{
-	if (likely(client->period <= stream->armed))
-		return stream->armed;
-	if (stream->clock % client->period < stream->armed)
-		return client->period;
-	return 0;
-}
-
-static u64 amount(const struct ibs_client *client,
-		  const struct ibs_image *image, u64 period)
-{
-	u64 value = ibs_filter_value(&client->filter, image);
-
-	if (client->tally == IBS_TALLY_ESTIMATE)
-		return period * value;
-	return client->tally == IBS_TALLY_SQUARES ? period * value * value : 1;
-}
-
-static __always_inline void offer_sample(struct ibs_stream *stream, u64 ctl,
-					 struct pt_regs *regs)
-{
-	struct ibs_client *client, *matches = NULL;
-	struct ibs_image image;
-
-	ibs_image_init(&image, &ibs_host, stream->hw.unit, ibs_hw_read_reg);
-	image.regs[IBS_REG_CTL] = ctl;
-	image.filled = IBS_REG_CELL(IBS_REG_CTL);
-	stream->clock += stream->armed;
-
-	list_for_each_entry(client, &stream->clients, node) {
-		u64 period = share_of(stream, client);
-
-		if (!period || !ibs_filter_match(&client->filter, &image) ||
-		    READ_ONCE(client->stopped) ||
-		    ibs_sample_screened_out(client, &image, regs))
-			continue;
-
-		client->added = amount(client, &image, period);
-		local64_add(client->added, &client->event->count);
-		client->next_match = matches;
-		matches = client;
-	}
-
-	/* After all the counting, as a sample may hold its group's counts. */
-	for (client = matches; client; client = client->next_match)
-		ibs_sample_output(client, &image, regs);
-}
-
-static bool handle_sample(struct ibs_stream *stream, struct pt_regs *regs)
-{
-	u64 ctl = ibs_hw_read_ctl(&stream->hw);
-
-	if (!(ctl & stream->hw.val_bit))
-		return false;
-
-	if (unlikely(READ_ONCE(stream->discard))) {
-		WRITE_ONCE(stream->discard, READ_ONCE(stream->changing));
-	} else {
-		bool window_ends =
-			ibs_pace_interrupt(&stream->pace, stream->armed);
-		u64 entered = window_ends ? sched_clock() : 0;
-
-		offer_sample(stream, ctl, regs);
-		if (window_ends)
-			ibs_pace_end_window(&stream->pace, entered);
-		if (window_ends || READ_ONCE(stream->retune))
-			choose_period(stream);
-		stream->armed = stream->next_period;
-	}
-
-	/* Last, because from here on the unit counts our own instructions. */
-	ibs_hw_arm(&stream->hw, stream->armed, ctl);
-	return true;
-}
-
-static bool claim_late_nmi(struct ibs_stream *stream)
-{
-	if (READ_ONCE(stream->state) == STREAM_STOPPING)
-		return true;
-	if (!READ_ONCE(stream->late_nmi))
-		return false;
-
-	WRITE_ONCE(stream->late_nmi, false);
-	return time_before(jiffies, READ_ONCE(stream->late_until));
-}
-
-static int handle_nmi(unsigned int type, struct pt_regs *regs)
-{
-	struct ibs_stream *fetch = this_stream(IBS_UNIT_FETCH);
-	struct ibs_stream *op = this_stream(IBS_UNIT_OP);
-	int handled = 0;
-
-	if (READ_ONCE(fetch->state) == STREAM_RUNNING)
-		handled += handle_sample(fetch, regs);
-	if (READ_ONCE(op->state) == STREAM_RUNNING)
-		handled += handle_sample(op, regs);
-
-	/* The second sample's own NMI may be yet to come. */
-	if (unlikely(handled == IBS_NR_UNITS))
-		expect_late_nmi(op);
-	return handled ?: claim_late_nmi(fetch) || claim_late_nmi(op);
 }
 
 /*
@@ -385,7 +230,7 @@ int ibs_streams_init(void)
 	for_each_possible_cpu(cpu) {
 		for (unit = 0; unit < IBS_NR_UNITS; unit++) {
 			struct ibs_stream *stream =
-				per_cpu_ptr(&streams[unit], cpu);
+				per_cpu_ptr(&ibs_streams[unit], cpu);
 
 			INIT_LIST_HEAD(&stream->clients);
 			ibs_hw_init(&stream->hw, unit);
@@ -394,7 +239,7 @@ int ibs_streams_init(void)
 		}
 	}
 
-	err = register_nmi_handler(NMI_LOCAL, handle_nmi, 0, KBUILD_MODNAME);
+	err = ibs_nmi_register();
 	if (!err)
 		register_syscore(&stream_syscore);
 	return err;
@@ -403,5 +248,5 @@ int ibs_streams_init(void)
 void ibs_streams_exit(void)
 {
 	unregister_syscore(&stream_syscore);
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	ibs_nmi_unregister();
 }

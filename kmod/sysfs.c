@@ -7,7 +7,12 @@
 
 #define MAX_FILES 128 /* in a folder */
 
-enum folder { FORMAT, CAPS, EVENTS, NR_FOLDERS };
+enum folder {
+	FORMAT,
+	CAPS,
+	EVENTS,
+	NR_FOLDERS
+};
 
 struct text_file {
 	struct device_attribute attr;
@@ -126,9 +131,9 @@ const struct attribute_group **ibs_sysfs_create(enum ibs_unit unit)
 
 	add_formats(tree, unit);
 	add_caps(tree, unit);
-	ibs_for_each_event(event) if (event->unit == unit &&
-				      !ibs_event_lacks(event, &ibs_host))
-		add_alias(tree, event);
+	ibs_for_each_event(event)
+		if (event->unit == unit && !ibs_event_lacks(event, &ibs_host))
+			add_alias(tree, event);
 	return tree->list;
 }
 

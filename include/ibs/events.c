@@ -458,7 +458,9 @@ const struct ibs_event *ibs_event_by_id(unsigned int id)
 {
 	const struct ibs_event *event;
 
-	ibs_for_each_event(event) if (event->id == id) return event;
+	ibs_for_each_event(event)
+		if (event->id == id)
+			return event;
 	return NULL;
 }
 

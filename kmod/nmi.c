@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The interrupt: offer the sample to each event of the stream, and re-arm. */
+#include <linux/sched/clock.h>
+
+#include <asm/nmi.h>
+
+#include "stream.h"
+
+#define FIRST_HANDLER KBUILD_MODNAME "_first"
+
+/*
+ * What this sample stands for to @client, or 0 if it is not its turn. An event
+ * with a longer period than the unit's takes the samples at which the clock
+ * passes a multiple of it, so equal periods take the same ones.
+ */
+static __always_inline u64 share_of(const struct ibs_stream *stream,
+				    const struct ibs_client *client)
+{
+	if (likely(client->period <= stream->armed))
+		return stream->armed;
+	if (stream->clock % client->period < stream->armed)
+		return client->period;
+	return 0;
+}
+
+static u64 amount(const struct ibs_client *client,
+		  const struct ibs_image *image, u64 period)
+{
+	u64 value = ibs_filter_value(&client->filter, image);
+
+	if (client->tally == IBS_TALLY_ESTIMATE)
+		return period * value;
+	return client->tally == IBS_TALLY_SQUARES ? period * value * value : 1;
+}
+
+static __always_inline void offer_sample(struct ibs_stream *stream, u64 ctl,
+					 struct pt_regs *regs)
+{
+	struct ibs_client *client, *matches = NULL;
+	struct ibs_image image;
+
+	ibs_image_init(&image, &ibs_host, stream->hw.unit, ibs_hw_read_reg);
+	image.regs[IBS_REG_CTL] = ctl;
+	image.filled = IBS_REG_CELL(IBS_REG_CTL);
+	stream->clock += stream->armed;
+
+	list_for_each_entry(client, &stream->clients, node) {
+		u64 period = share_of(stream, client);
+
+		if (!period || !ibs_filter_match(&client->filter, &image) ||
+		    READ_ONCE(client->stopped) ||
+		    ibs_sample_screened_out(client, &image, regs))
+			continue;
+
+		client->added = amount(client, &image, period);
+		local64_add(client->added, &client->event->count);
+		client->next_match = matches;
+		matches = client;
+	}
+
+	/* After all the counting, as a sample may hold its group's counts. */
+	for (client = matches; client; client = client->next_match)
+		ibs_sample_output(client, &image, regs);
+}
+
+static bool handle_sample(struct ibs_stream *stream, struct pt_regs *regs)
+{
+	u64 ctl = ibs_hw_read_ctl(&stream->hw);
+
+	if (!(ctl & stream->hw.val_bit))
+		return false;
+
+	if (unlikely(READ_ONCE(stream->discard))) {
+		WRITE_ONCE(stream->discard, READ_ONCE(stream->changing));
+	} else {
+		bool window_ends =
+			ibs_pace_interrupt(&stream->pace, stream->armed);
+		u64 entered = window_ends ? sched_clock() : 0;
+
+		offer_sample(stream, ctl, regs);
+		if (window_ends)
+			ibs_pace_end_window(&stream->pace, entered);
+		if (window_ends || READ_ONCE(stream->retune))
+			ibs_stream_choose_period(stream);
+		stream->armed = stream->next_period;
+	}
+
+	/* Last, because from here on the unit counts our own instructions. */
+	ibs_hw_arm(&stream->hw, stream->armed, ctl);
+	return true;
+}
+
+static bool claim_late_nmi(struct ibs_stream *stream)
+{
+	if (READ_ONCE(stream->state) == STREAM_STOPPING)
+		return true;
+	if (!READ_ONCE(stream->late_nmi))
+		return false;
+
+	WRITE_ONCE(stream->late_nmi, false);
+	return time_before(jiffies, READ_ONCE(stream->late_until));
+}
+
+static int handle_nmi(unsigned int type, struct pt_regs *regs)
+{
+	struct ibs_stream *fetch = this_stream(IBS_UNIT_FETCH);
+	struct ibs_stream *op = this_stream(IBS_UNIT_OP);
+	int handled = 0;
+
+	if (READ_ONCE(fetch->state) == STREAM_RUNNING)
+		handled += handle_sample(fetch, regs);
+	if (READ_ONCE(op->state) == STREAM_RUNNING)
+		handled += handle_sample(op, regs);
+
+	/* The second sample's own NMI may be yet to come. */
+	if (unlikely(handled == IBS_NR_UNITS))
+		expect_late_nmi(op);
+	return handled ?: claim_late_nmi(fetch) || claim_late_nmi(op);
+}
+
+/*
+ * On a CPU with Ctl2, the in-tree handler of Linux 7.3 takes any sample that it
+ * finds, whoever armed the unit. So one handler of ours runs before it, takes
+ * the samples and leaves the units paused, and another lets them go after it.
+ */
+static int pause_and_handle_nmi(unsigned int type, struct pt_regs *regs)
+{
+	enum ibs_unit unit;
+
+	for (unit = 0; unit < IBS_NR_UNITS; unit++)
+		if (READ_ONCE(this_stream(unit)->state) != STREAM_STOPPED)
+			ibs_hw_pause(&this_stream(unit)->hw);
+	return handle_nmi(type, regs);
+}
+
+static int resume_after_nmi(unsigned int type, struct pt_regs *regs)
+{
+	enum ibs_unit unit;
+
+	for (unit = 0; unit < IBS_NR_UNITS; unit++) {
+		struct ibs_stream *stream = this_stream(unit);
+
+		if (READ_ONCE(stream->state) != STREAM_RUNNING)
+			continue;
+
+		/* It clears En if a sample that was in flight lands meanwhile. */
+		if (!ibs_hw_enabled(&stream->hw)) {
+			expect_late_nmi(stream);
+			ibs_hw_arm(&stream->hw, stream->armed, 0);
+		}
+		ibs_hw_resume(&stream->hw);
+	}
+	return NMI_DONE;
+}
+
+int ibs_nmi_register(void)
+{
+	int err;
+
+	if (!ibs_hw_has_ctl2())
+		return register_nmi_handler(NMI_LOCAL, handle_nmi, 0,
+					    KBUILD_MODNAME);
+
+	err = register_nmi_handler(NMI_LOCAL, resume_after_nmi, 0,
+				   KBUILD_MODNAME);
+	if (err)
+		return err;
+
+	err = register_nmi_handler(NMI_LOCAL, pause_and_handle_nmi,
+				   NMI_FLAG_FIRST, FIRST_HANDLER);
+	if (err)
+		unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	return err;
+}
+
+void ibs_nmi_unregister(void)
+{
+	if (ibs_hw_has_ctl2())
+		unregister_nmi_handler(NMI_LOCAL, FIRST_HANDLER);
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+}
