@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Find the tests, and read what each declares about itself."""
 
+import os
 import re
 from collections import namedtuple
 from pathlib import Path
@@ -18,6 +19,7 @@ DECLARATION = re.compile(
     r" (.*?)(?: \*/)?$", re.MULTILINE)
 
 Machine = namedtuple("Machine", "cpu kernel options")
+THIS_HOST = Machine("host", os.uname().release, "")
 
 
 class BadTest(Exception):

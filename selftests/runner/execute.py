@@ -9,7 +9,7 @@ import signal
 import subprocess
 import time
 
-from .catalog import BUILD, SRC, program
+from .catalog import BUILD, SRC, THIS_HOST, program
 
 TEST_ENV = SRC / "selftests/scripts/test-env"
 BOOT_TIMEOUT = 3600  # the first boot builds QEMU
@@ -71,7 +71,7 @@ class Executor:
         variables = {"IBS_CPU": machine.cpu, "IBS_KERNEL": machine.kernel}
         tests = [test for test in tests
                  if self._prepare(test, top, place, variables)]
-        self.report.note(f"booting {place} for {len(tests)} programs")
+        self.report.note(f"starting {place} for {len(tests)} programs")
         for test in self._in_guest(machine, tests, top, place, variables):
             for build in self.builds(test) if test.verify else []:
                 self.report.add(
@@ -90,6 +90,13 @@ class Executor:
                             f"ended with: {status}", seconds)
         return not status
 
+    def _enter(self, machine):
+        if machine == THIS_HOST:
+            return []
+        return [self.machine_command, "--cpu", machine.cpu, "--kernel",
+                machine.kernel, "--timeout", "0", *shlex.split(machine.options),
+                "--"]
+
     def _in_guest(self, machine, tests, top, place, variables):
         """Report each test as it ends, and return those that did end."""
         (top / "tests.sh").write_text(_guest_script(tests, variables))
@@ -104,9 +111,8 @@ class Executor:
                                 int(status), float(ended) - float(began))
 
         status = self._run(
-            [self.machine_command, "--cpu", machine.cpu, "--kernel",
-             machine.kernel, *shlex.split(machine.options), "--", "sh",
-             "./tests.sh"], top / "machine.log",
+            [TEST_ENV, BUILD, *self._enter(machine), "sh", "./tests.sh"],
+            top / "machine.log",
             BOOT_TIMEOUT + sum(test.timeout for test in tests), collect,
             cwd=top)
         collect()

@@ -24,6 +24,8 @@ def parse_arguments():
     add("--all", action="store_true", help="slow tests and every machine too")
     add("--cpu", choices=catalog.CPUS, help="run guest tests on this CPU")
     add("--kernel", help="run guest tests on this kernel")
+    add("--hardware", action="store_true",
+        help="run the guest tests that suit real IBS, on this host")
     add("--no-sanitize", action="store_true", help="leave out ASan and UBSan")
     add("--no-build", action="store_true", help="use what is already built")
     add("--list", action="store_true", help="show what would run, and where")
@@ -37,6 +39,8 @@ def parse_arguments():
 
 
 def choose(tests, args):
+    if args.hardware:
+        tests = [test for test in tests if test.suits_hardware]
     if not args.names:
         return [test for test in tests if args.all or test.quick]
     chosen = []
@@ -52,6 +56,8 @@ def choose(tests, args):
 
 
 def group_by_machine(tests, args):
+    if args.hardware:
+        return [(catalog.THIS_HOST, tests)]
     boots = {}
     for test in tests:
         if test.in_guest:
