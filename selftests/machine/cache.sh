@@ -61,7 +61,7 @@ cached()
 
 failed()
 {
-	tail -n 40 "$1" >&2
+	tail -n 40 "$1" | cut -c 1-200 >&2
 	die "that step failed; all its output is in $(realpath "$1")"
 }
 

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Control of the IBS machine from a test that runs in it. Nothing here needs privilege. */
+/* Control of the IBS machine from a test that runs in it. */
 #ifndef MACHINE_GUEST_H
 #define MACHINE_GUEST_H
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -110,6 +111,19 @@ static inline struct machine_truth machine__truth_stop(void)
 static inline uint64_t machine__peek(int cpu, enum machine_msr msr)
 {
 	return machine__request(MACHINE_PEEK, cpu, msr);
+}
+
+/*
+ * An NMI that is not IBS's, for every other CPU: the kernel asks them for a
+ * backtrace. Only this call needs root.
+ */
+static inline int machine__foreign_nmi(void)
+{
+	int fd = open("/proc/sysrq-trigger", O_WRONLY);
+	int err = fd < 0 || write(fd, "l", 1) < 0 ? -errno : 0;
+
+	close(fd);
+	return err;
 }
 
 #endif

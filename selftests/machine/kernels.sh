@@ -10,8 +10,8 @@
 # newest_abi RELEASE SERIES: such as 6.1.0-50 or 6.12.95+deb12.
 newest_abi()
 {
-	debian "$1" apt-cache pkgnames "linux-headers-$2." |
-		sed -nE 's/^linux-headers-([0-9.]+(-[0-9]+|\+deb[0-9.]+))-amd64$/\1/p' |
+	debian "$1" apt-cache pkgnames "linux-image-$2." |
+		sed -nE 's/^linux-image-([0-9.]+(-[0-9]+|\+deb[0-9.]+))-amd64$/\1/p' |
 		sort -V | tail -n 1 | grep . || die "Debian $1 has no Linux $2"
 }
 
@@ -67,7 +67,7 @@ unpack_kernel()
 	ln -s "$(find . -name 'vmlinuz*' -type f -print -quit)" vmlinuz
 	ln -s "$(find . -path "*lib/modules/$abi-amd64/kernel" -printf '%h')" modules
 	ln -s "usr/src/linux-headers-$abi-amd64" headers
-	sed -i "s| /usr/src/| $PWD/usr/src/|" headers/Makefile
+	sed -i -E "s|([ =])/usr/src/|\1$PWD/usr/src/|" headers/Makefile
 }
 
 # fetch_kernel SERIES: sets KERNEL to its folder.
