@@ -37,6 +37,14 @@ static inline bool host__has_module(const struct host *host)
 	return host->module_pmu[IBS_UNIT_OP] != HOST_NO_PMU;
 }
 
+static inline const char *host__cpu_name(const struct host *host)
+{
+	return *host->brand ? host->brand : host->vendor;
+}
+
+/* NULL on bare metal. */
+const char *host__hypervisor_name(const struct host *host);
+
 enum host_access {
 	HOST_OWN_PROCESS, /* its user mode */
 	HOST_KERNEL, /* kernel mode too, and physical addresses */

@@ -16,17 +16,15 @@ struct suffix {
 	uint64_t scale;
 };
 
-static const struct suffix time_suffixes[] = {
-	{ "ns", 1 },
-	{ "us", 1000 },
-	{ "ms", 1000000 },
-	{ "s", NS_PER_SECOND },
-	{ "sec", NS_PER_SECOND },
-	{ "m", 60 * NS_PER_SECOND },
-	{ "min", 60 * NS_PER_SECOND },
-	{ "h", 3600 * NS_PER_SECOND },
-	{}
-};
+static const struct suffix time_suffixes[] = { { "ns", 1 },
+					       { "us", 1000 },
+					       { "ms", 1000000 },
+					       { "s", NS_PER_SECOND },
+					       { "sec", NS_PER_SECOND },
+					       { "m", 60 * NS_PER_SECOND },
+					       { "min", 60 * NS_PER_SECOND },
+					       { "h", 3600 * NS_PER_SECOND },
+					       {} };
 
 /* Each of these returns 0 for a suffix that it does not know. */
 static uint64_t time_scale(const char *text, size_t len, enum number_kind kind)
@@ -146,7 +144,8 @@ uint64_t number__option(const char *option, const char *text,
 	const char *side;
 
 	if (err == -EINVAL)
-		die_usage("%s takes %s, not '%s'", option, examples[kind], text);
+		die_usage("%s takes %s, not '%s'", option, examples[kind],
+			  text);
 	if (!err && value >= min && value <= max)
 		return value;
 

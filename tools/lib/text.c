@@ -10,10 +10,10 @@
 
 static size_t space_len(const char *text)
 {
-	static const char *const wide_spaces[] = {
-		"\u00a0", "\u2002", "\u2003", "\u2007", "\u2009", "\u200a",
-		"\u200b", "\u202f", "\u2060", "\u3000", "\ufeff", NULL
-	};
+	static const char *const wide_spaces[] = { "\u00a0", "\u2002", "\u2003",
+						   "\u2007", "\u2009", "\u200a",
+						   "\u200b", "\u202f", "\u2060",
+						   "\u3000", "\ufeff", NULL };
 
 	if (isascii(*text))
 		return !!isspace(*text);
@@ -43,6 +43,20 @@ size_t text__word_len(const char *text, const char *extra)
 bool text__is(const char *text, size_t len, const char *name)
 {
 	return !strncasecmp(text, name, len) && strlen(name) == len;
+}
+
+void text__append(char **text, const char *separator, const char *fmt, ...)
+{
+	char *head = *text, *tail;
+	va_list args;
+
+	va_start(args, fmt);
+	tail = vstrfmt(fmt, args);
+	va_end(args);
+	*text = head ? strfmt("%s%s%s", head, separator, tail) :
+		       strfmt("%s", tail);
+	free(head);
+	free(tail);
 }
 
 static unsigned int smaller(unsigned int a, unsigned int b)

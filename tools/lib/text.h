@@ -15,6 +15,10 @@ size_t text__word_len(const char *text, const char *extra);
 /* Whether the @len bytes at @text spell @name, in any case. */
 bool text__is(const char *text, size_t len, const char *name);
 
+/* Extends the allocated string *@text, after @separator unless it was NULL. */
+void text__append(char **text, const char *separator, const char *fmt, ...)
+	__attribute__((format(printf, 3, 4)));
+
 #define SUGGESTIONS_MAX 3
 
 /* Finds the names nearest to a wrong word. Set @word and @len; zero the rest. */

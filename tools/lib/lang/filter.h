@@ -8,7 +8,7 @@
 #include "message.h"
 #include "sample.h"
 
-#define FILTER_TEXT_MAX 4096
+#define FILTER_TEXT_MAX 8192
 #define FILTER_CONDITIONS_MAX 64
 #define FILTER_NESTING_MAX 16
 
@@ -39,6 +39,7 @@ bool filter__match(const struct filter *filter, const struct sample *sample,
 
 /* The PERF_SAMPLE_* fields that matching without an image would need. */
 u64 filter__sample_type(const struct filter *filter);
+bool filter__reads_physical(const struct filter *filter);
 
 /*
  * Whether, on @cpu, every sample that passes @narrow also passes @wide. It
@@ -51,7 +52,10 @@ bool filter__implies(const struct filter *narrow, const struct filter *wide,
 /* What was parsed, in standard spelling, or NULL. The caller frees it. */
 char *filter__text(const struct filter *filter);
 
-/* A sample passes the filter exactly if it passes the words and then @rest. */
+/*
+ * A sample passes the filter exactly if it passes these words, under the config
+ * that was given to filter__add_words(), and then @rest.
+ */
 struct filter_split {
 	u64 config1, config2;
 	struct filter *rest; /* NULL if the words do it all; else delete it */

@@ -22,8 +22,8 @@ struct metric {
 /* Group by group. The table ends with a NULL name. */
 extern const struct metric metrics[];
 
-#define for_each_metric(metric) \
-	for (const struct metric *metric = metrics; metric->name; metric++)
+#define for_each_metric(item) \
+	for (const struct metric *item = metrics; item->name; item++)
 
 const struct metric *metric__find(const char *name);
 
@@ -40,6 +40,10 @@ int metric__events(const struct metric *metric, struct metric_events *events,
 /* An event that it needs and that @cpu does not support, or NULL. */
 const struct ibs_event *metric__missing(const struct metric *metric,
 					const struct ibs_cpu *cpu);
+
+/* Names that event and gives the reason, or NULL. The caller frees it. */
+char *metric__why_unsupported(const struct metric *metric,
+			      const struct ibs_cpu *cpu);
 
 /* Returns NAN for a count that is not known. */
 typedef double (*metric_count_fn)(const struct ibs_event *event, void *context);

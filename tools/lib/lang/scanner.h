@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A cursor over a user's text, shared by the parsers. It never rests on a space. */
+#ifndef TOOLS_LANG_SCANNER_H
+#define TOOLS_LANG_SCANNER_H
+
+#include <errno.h>
+
+#include "message.h"
+#include "number.h"
+#include "text.h"
+
+struct scanner {
+	const char *input;
+	const char *at;
+	struct diag *diag;
+};
+
+struct word {
+	const char *at;
+	size_t len;
+};
+
+/* The arguments for a "%.*s". Long words are cut: the caret shows the place. */
+#define WORD_ARG(word) (int)((word).len < 64 ? (word).len : 64), (word).at
+
+static inline bool word__is(struct word word, const char *name)
+{
+	return text__is(word.at, word.len, name);
+}
+
+/* Refuses an @input that is empty or longer than @max. @what is "a filter". */
+int scanner__init(struct scanner *scanner, const char *input, size_t max,
+		  const char *what, struct diag *diag);
+
+/* These advance over what they find. */
+bool scanner__accept(struct scanner *scanner, const char *token);
+struct word scanner__word(struct scanner *scanner, const char *extra);
+
+int scanner__number(struct scanner *scanner, struct word word,
+		    enum number_kind kind, uint64_t *value);
+
+/* Each of these returns -EINVAL. */
+#define scanner__fail(scanner, at, ...) \
+	diag__set((scanner)->diag, -EINVAL, (scanner)->input, at, __VA_ARGS__)
+
+int scanner__expected(struct scanner *scanner, const char *what);
+/* "unknown KIND 'word'; did you mean ...?", or else @fallback. */
+int scanner__unknown(struct scanner *scanner, const char *kind,
+		     const struct suggester *suggester, const char *fallback);
+
+#endif
