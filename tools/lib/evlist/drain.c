@@ -3,13 +3,6 @@
 #include "evlist/procfs.h"
 #include "evlist/source.h"
 
-static const struct sample_tail *tail_of(const struct perf_event_header *record)
-{
-	return (const struct sample_tail *)((const char *)record +
-					    record->size) -
-	       1;
-}
-
 static const struct source *find_source(const struct evlist_cpu *cpu, u64 id)
 {
 	const struct route *route = cpu->routes.at;
@@ -103,7 +96,8 @@ static bool concerns_target(const struct evlist *evlist,
 static void take_other(struct evlist *evlist, const struct evlist_cpu *cpu,
 		       const struct perf_event_header *record)
 {
-	const struct source *source = find_source(cpu, tail_of(record)->id);
+	const struct source *source =
+		find_source(cpu, record__tail(record)->id);
 	u64 id = source && source->evsel ? source->evsel->id : 0;
 
 	if (record->type == PERF_RECORD_THROTTLE)

@@ -24,11 +24,7 @@
 	(IBS_CONFIG_MASK(CYCLES) | IBS_CONFIG_MASK(RAND_EN) | \
 	 IBS_CONFIG_MASK(L3MISSONLY) | IBS_CONFIG_MASK(LATENCY))
 
-enum backend {
-	BACKEND_AUTO,
-	BACKEND_MODULE,
-	BACKEND_KERNEL
-};
+enum backend { BACKEND_AUTO, BACKEND_MODULE, BACKEND_KERNEL };
 
 /* All since the start of the run. */
 struct counts {
@@ -141,6 +137,12 @@ struct sample_tail {
 	u32 cpu, reserved;
 	u64 id;
 };
+
+static inline struct sample_tail *
+record__tail(const struct perf_event_header *record)
+{
+	return (struct sample_tail *)((char *)record + record->size) - 1;
+}
 
 /* For --backend. Exits with a message if the name is unknown. */
 enum backend backend__option(const char *name);

@@ -29,6 +29,7 @@ int procfs__task(struct task_status *task, pid_t id)
 	task->process = last_number(status, "\nTgid:");
 	task->parent = last_number(status, "\nPPid:");
 	task->inner_pid = last_number(status, "\nNStgid:") ?: task->process;
+	task->owner = last_number(status, "\nUid:");
 	task->has_ended = strstr(status, "\nState:\tZ") &&
 			  last_number(status, "\nThreads:") <= 1;
 	free(status);

@@ -10,6 +10,7 @@
 struct task_status {
 	pid_t process, parent;
 	pid_t inner_pid; /* in its own PID namespace */
+	uid_t owner; /* of the files that it creates */
 	bool has_ended; /* a zombie, with no thread left */
 };
 

@@ -35,13 +35,7 @@ struct run {
 
 	/* Private. */
 	struct evlist *evlist;
-	enum {
-		RUN_NEW,
-		RUN_OPEN,
-		RUN_DELAYED,
-		RUN_ON,
-		RUN_STOPPED
-	} state;
+	enum { RUN_NEW, RUN_OPEN, RUN_DELAYED, RUN_ON, RUN_STOPPED } state;
 	u64 start_ns, next_tick_ns;
 	int epoll, signals;
 	sigset_t caught;

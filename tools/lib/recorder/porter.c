@@ -23,12 +23,7 @@
 
 #define PROC_PATH_SIZE 80
 
-enum errand {
-	OPEN_MAPPING,
-	OPEN_FILE,
-	OPEN_FOLDER,
-	OPEN_ARCHIVE
-};
+enum errand { OPEN_MAPPING, OPEN_FILE, OPEN_FOLDER, OPEN_ARCHIVE };
 
 struct request {
 	enum errand errand;

@@ -57,8 +57,8 @@ int output__commit(struct output *output)
 
 	/* An empty file is not worth the older recording that it would bury. */
 	old = strfmt("%s.old", output->path);
-	if ((!stat(output->path, &st) && st.st_size &&
-	     rename(output->path, old)) ||
+	output->replaced = !stat(output->path, &st) && st.st_size;
+	if ((output->replaced && rename(output->path, old)) ||
 	    rename(output->draft, output->path))
 		err = -errno;
 	free(old);

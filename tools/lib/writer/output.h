@@ -8,6 +8,7 @@
 struct output {
 	int fd;
 	bool is_stream; /* stdout, a FIFO or a device: no seeking back */
+	bool replaced; /* output__commit() made a NAME.old */
 	char *path;
 	char *draft; /* the file's name until output__commit() */
 };

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "ibsrec.h"
+
+static bool needs_ibs(const struct ibsrec *rec)
+{
+	array__for_each(spec, &rec->events) if (spec->ibs) return true;
+	return rec->purposes || !rec->events.nr;
+}
+
+static void choose_events(struct ibsrec *rec)
+{
+	struct ibs_cpu cpu = rec->host.cpu;
+	char *why;
+
+	if (rec->cpu_name) {
+		host__named_cpu(rec->cpu_name, &cpu);
+	} else if (needs_ibs(rec)) {
+		why = host__why_no_ibs(&rec->host);
+		if (why)
+			die("%s%s", why,
+			    rec->explain ?
+				    "\nTo explain for another CPU, add --cpu NAME." :
+				    "");
+	}
+	ibsrec__choose_events(rec, &cpu);
+}
+
+static int explain(const struct ibsrec *rec)
+{
+	enum backend backend = rec->evlist.backend;
+	bool module = backend == BACKEND_MODULE;
+
+	if (backend == BACKEND_AUTO)
+		module = rec->cpu_name || host__has_module(&rec->host);
+	event_list__explain(&rec->events, module, stdout);
+	array__for_each(spec, &rec->parents)
+		printf("%s: only its total is stored\n", spec->name);
+	return finish_output(stdout, EXIT_SUCCESS);
+}
+
+static int commit(struct run *run)
+{
+	struct ibsrec *rec =
+		(void *)((char *)run - offsetof(struct ibsrec, run));
+
+	return recorder__commit(&rec->recorder);
+}
+
+static int start(struct ibsrec *rec, char **argv)
+{
+	struct recorder *recorder = &rec->recorder;
+	struct run *run = &rec->run;
+
+	if (recorder__open(recorder, &rec->evlist, rec->output))
+		return -1;
+
+	run->started = commit;
+	run->workload.stdout_to_stderr = recorder->output.is_stream &&
+					 !strcmp(rec->output, "-");
+	if (!rec->quiet && isatty(STDERR_FILENO))
+		run->tick_ns = NS_PER_SECOND;
+	if (run__open(run, &rec->evlist, &rec->host, &rec->target) ||
+	    recorder__begin(recorder, argv))
+		return -1;
+
+	recorder__catch_up(recorder);
+	return run__start(run);
+}
+
+static int record(struct ibsrec *rec, char **argv)
+{
+	struct run *run = &rec->run;
+	int err = start(rec, argv), status;
+
+	if (!err) {
+		while (run__wait(run))
+			ibsrec__show_status(rec);
+		run__stop(run);
+		ibsrec__clear_status(rec);
+		err = recorder__finish(&rec->recorder, run->elapsed_ns);
+		ibsrec__summarise(rec);
+	}
+	recorder__exit(&rec->recorder);
+	status = run__exit(run);
+	return err && !status ? EXIT_FAILURE : status;
+}
+
+int main(int argc, char **argv)
+{
+	static struct ibsrec rec;
+
+	ibsrec__parse_options(&rec, argc, argv);
+	host__probe(&rec.host);
+	choose_events(&rec);
+	return rec.explain ? explain(&rec) : record(&rec, argv);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files that processes run code from, looked at while they still can be. */
+#ifndef IBS_TOOLS_RECORDER_BINARIES_H
+#define IBS_TOOLS_RECORDER_BINARIES_H
+
+#include "alloc.h"
+#include "recorder/build-id.h"
+#include "recorder/porter.h"
+#include "writer/blob.h"
+
+struct binary {
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	char *path; /* as the process saw it */
+
+	int error; /* why it has not been read yet, or 0 */
+	struct elf_id id;
+	bool sampled; /* a process that mapped it was */
+	int fd, debug_fd; /* held open for the archive, or -1 */
+};
+
+/* Starts zeroed, but for the first two. */
+struct binaries {
+	struct porter *porter;
+	bool keep_all; /* and not only what the host does not have at its path */
+
+	void *tree;
+	ARRAY_OF(struct binary *) all;
+};
+
+/* The file behind an executable mapping; NULL if there is none. */
+struct binary *binaries__find(struct binaries *binaries,
+			      const struct perf_record_mmap2 *mmap);
+
+/* Appends perf's table of the build ids of those that were sampled. */
+void binaries__list_ids(const struct binaries *binaries, struct blob *out);
+void build_id_table__add(struct blob *out, const char *path,
+			 const struct elf_id *id, uint16_t cpu_mode);
+
+int binary__archive(const struct binary *binary, int archive);
+
+void binaries__exit(struct binaries *binaries);
+
+#endif

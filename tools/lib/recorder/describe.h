@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Puts an evlist into the notes of meta.h. */
+#ifndef IBS_TOOLS_RECORDER_DESCRIBE_H
+#define IBS_TOOLS_RECORDER_DESCRIBE_H
+
+#include "evlist/evlist.h"
+#include "meta.h"
+#include "writer/blob.h"
+
+/* @run holds what the evlist does not know; if finished, totals go in too. */
+void describe__evlist(struct blob *notes, const struct evlist *evlist,
+		      struct meta_run run);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sink that turns an evlist's records into a recording. */
+#ifndef IBS_TOOLS_RECORDER_H
+#define IBS_TOOLS_RECORDER_H
+
+#include "meta.h"
+#include "recorder/catalog.h"
+#include "writer/writer.h"
+
+/* Starts zeroed. */
+struct recorder {
+	struct evlist_sink sink;
+
+	/* Options in these are to be set before recorder__open(). */
+	struct writer writer;
+	struct catalog catalog;
+	struct meta_run run; /* its purpose */
+
+	const char *name; /* of the output, for messages */
+	struct output output;
+	const struct evlist *evlist;
+	char *default_archive;
+	u64 size_at_round;
+};
+
+/* Each of these says what is wrong if it fails. In order of use: */
+
+/* Becomes the sink of @evlist, which is not open yet. */
+int recorder__open(struct recorder *recorder, struct evlist *evlist,
+		   const char *path);
+
+/* Writes all that precedes the samples. @argv is our command line. */
+int recorder__begin(struct recorder *recorder, char *const *argv);
+
+/* Writes what was there before the tracker started. Needs our capabilities. */
+void recorder__catch_up(struct recorder *recorder);
+
+/* Puts the recording in place of an earlier one. */
+int recorder__commit(struct recorder *recorder);
+
+/* After evlist__read(). Reaching writer.max_size is no failure. */
+int recorder__finish(struct recorder *recorder, u64 duration_ns);
+
+void recorder__exit(struct recorder *recorder);
+
+#endif
