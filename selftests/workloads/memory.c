@@ -16,19 +16,19 @@ ARRAY local_array[MAX_ARRAY_BYTES];
 ARRAY strided_array[MAX_ARRAY_BYTES + HUGE_PAGE_BYTES];
 
 /* A macro, so that each walk has a source line of its own. */
-#define DEFINE_WALK(name)                                                      \
-	static HOT_SPOT unsigned long name(const unsigned char *array,         \
-					   size_t bytes, size_t stride,        \
-					   unsigned long n)                    \
-	{                                                                      \
-		unsigned long sum = 0;                                         \
-									       \
-		for (size_t at = 0; n--; at += stride) {                       \
-			if (at >= bytes)                                       \
-				at = 0;                                        \
-			sum += array[at];                                      \
-		}                                                              \
-		return sum;                                                    \
+#define DEFINE_WALK(name)                                               \
+	static HOT_SPOT unsigned long name(const unsigned char *array,  \
+					   size_t bytes, size_t stride, \
+					   unsigned long n)             \
+	{                                                               \
+		unsigned long sum = 0;                                  \
+                                                                        \
+		for (size_t at = 0; n--; at += stride) {                \
+			if (at >= bytes)                                \
+				at = 0;                                 \
+			sum += array[at];                               \
+		}                                                       \
+		return sum;                                             \
 	}
 
 DEFINE_WALK(walk_local)

@@ -85,7 +85,8 @@ int main(int argc, char **argv)
 		else if (opt == 'n')
 			plan.iterations = number_up_to(optarg, 1e9) * 1e6;
 		else if (opt == 'm')
-			plan.array_bytes = (size_t)number_up_to(optarg, 512) * MIB;
+			plan.array_bytes =
+				(size_t)number_up_to(optarg, 512) * MIB;
 		else
 			usage();
 	}

@@ -26,12 +26,12 @@ void *array__extend(void *at, size_t *nr, size_t *max, size_t item_size)
 	__attribute__((returns_nonnull));
 
 /* Appends a zeroed item, and returns its address. */
-#define array__push(array)                                                    \
-	((typeof((array)->at))array__extend(&(array)->at, &(array)->nr,       \
-					    &(array)->max,                    \
+#define array__push(array)                                              \
+	((typeof((array)->at))array__extend(&(array)->at, &(array)->nr, \
+					    &(array)->max,              \
 					    sizeof(typeof(*(array)->at))))
 
-#define array__for_each(item, array)                 \
+#define array__for_each(item, array)                   \
 	for (typeof(&*(array)->at) item = (array)->at; \
 	     item && item < (array)->at + (array)->nr; item++)
 

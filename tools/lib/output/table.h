@@ -21,6 +21,7 @@ enum column_flags {
 	COLUMN_BAR = 1 << 4, /* a page draws it as a bar chart */
 	COLUMN_HEAT = 1 << 5, /* a page draws these together as a heat map */
 	COLUMN_CODE = 1 << 6, /* a page keeps its white space */
+	COLUMN_TEXT_BAR = 1 << 7, /* a percentage that a terminal draws too */
 };
 
 struct column {

@@ -8,6 +8,7 @@
 #include "output/cell.h"
 
 #define PROSE_WIDTH 100
+#define FULL_BAR "##############################"
 
 /* Breaks at spaces, but never inside a `command`, which people will paste. */
 static size_t line_length(const char *text, size_t width)
@@ -82,12 +83,26 @@ static void add_column(struct libscols_table *grid, const struct table *table,
 
 	if (!table__shows_column(table, nth))
 		flags |= SCOLS_FL_HIDDEN;
-	if (table__column_is_numeric(table, nth))
+	if (table__column_is_numeric(table, nth) &&
+	    !(column->flags & COLUMN_TEXT_BAR))
 		flags |= SCOLS_FL_RIGHT;
 	if (column->flags & COLUMN_TRUNCATE)
 		flags |= SCOLS_FL_TRUNC;
 	must(scols_table_new_column(grid, heading, 0, flags));
 	free(heading);
+}
+
+static char *cell_text(const struct cell *cell, const struct column *column)
+{
+	char *text = cell__for_people(cell, column), *drawn;
+
+	if (!(column->flags & COLUMN_TEXT_BAR) || cell->type != CELL_NUMBER)
+		return text;
+	drawn = strfmt("%6s %.*s", text,
+		       (int)(cell->number / 100 * strlen(FULL_BAR) + 0.5),
+		       FULL_BAR);
+	free(text);
+	return drawn;
 }
 
 static void print_grid(const struct table *table, FILE *out)
@@ -109,8 +124,8 @@ static void print_grid(const struct table *table, FILE *out)
 		for (size_t i = 0; i < table->columns.nr; i++)
 			scols_line_refer_data(
 				line, i,
-				cell__for_people(table__cell(table, row, i),
-						 &table->columns.at[i]));
+				cell_text(table__cell(table, row, i),
+					  &table->columns.at[i]));
 	}
 	scols_print_table(grid);
 	scols_unref_table(grid);
@@ -159,10 +174,12 @@ void table__print_pairs(const struct table *table, FILE *out)
 			const struct cell *cell = table__cell(table, row, i);
 			char *text;
 
-			if (cell->type == CELL_BLANK)
+			if (cell->type == CELL_BLANK ||
+			    (cell->type == CELL_FLAG && !cell->integer))
 				continue;
 			text = cell__for_programs(cell);
-			fprintf(out, strchr(text, ' ') ? "%s%s=\"%s\"" : "%s%s=%s",
+			fprintf(out,
+				strchr(text, ' ') ? "%s%s=\"%s\"" : "%s%s=%s",
 				gap, table->columns.at[i].key, text);
 			free(text);
 			gap = " ";

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "perf-format.h"
+#include "symbols/binary.h"
+#include "symbols/search.h"
+
+#define PLT_ENTRY_SIZE 16
+
+static int find_elf(Dwfl_Module *module, void **dso, const char *name,
+		    Dwarf_Addr base, char **path, Elf **elf)
+{
+	const char *found;
+	int fd = search__binary(*dso, &found);
+
+	if (fd < 0)
+		return dwfl_build_id_find_elf(module, dso, name, base, path,
+					      elf);
+	*path = must(strdup(found));
+	return fd;
+}
+
+static int find_debug_file(Dwfl_Module *module, void **dso, const char *name,
+			   Dwarf_Addr base, const char *binary_path,
+			   const char *link, GElf_Word crc, char **path)
+{
+	Dwarf_Addr dwarf_bias;
+	const char *found;
+	int fd = -1;
+
+	/* With DWARF at hand, libdw is asking for the part that dwz split off. */
+	dwfl_module_info(module, NULL, NULL, NULL, &dwarf_bias, NULL, NULL,
+			 NULL);
+	if (dwarf_bias == (Dwarf_Addr)-1)
+		fd = search__debug_file(*dso, &found);
+	if (fd < 0)
+		return dwfl_standard_find_debuginfo(
+			module, dso, name, base, binary_path, link, crc, path);
+	*path = must(strdup(found));
+	return fd;
+}
+
+static const Dwfl_Callbacks callbacks = {
+	.find_elf = find_elf,
+	.find_debuginfo = find_debug_file,
+	.section_address = dwfl_offline_section_address,
+};
+
+static void report_build_id(Dwfl_Module *module, const char *hex)
+{
+	unsigned char bytes[PERF_BUILD_ID_MAX];
+	size_t size = 0;
+
+	for (; hex && *hex && size < sizeof(bytes); hex += 2)
+		bytes[size++] =
+			strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
+	if (size)
+		dwfl_module_report_build_id(module, bytes, size, 0);
+}
+
+struct binary *binary__open(struct dso *dso)
+{
+	struct binary *binary = zalloc(sizeof(*binary));
+	GElf_Phdr segment;
+	void **userdata;
+
+	binary->dso = dso;
+	binary->dwfl = must(dwfl_begin(&callbacks));
+	binary->module =
+		must(dwfl_report_module(binary->dwfl, dso->name, 0, 0));
+	dwfl_module_info(binary->module, &userdata, NULL, NULL, NULL, NULL,
+			 NULL, NULL);
+	*userdata = dso;
+	report_build_id(binary->module, dso->build_id);
+	dwfl_report_end(binary->dwfl, NULL, NULL);
+
+	binary->elf = dwfl_module_getelf(binary->module, &binary->bias);
+	if (!binary->elf) {
+		if (dso->kind == DSO_FILE)
+			search__explain_failure(dso);
+		binary__close(binary);
+		return NULL;
+	}
+	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			*array__push(&binary->segments) = segment;
+	return binary;
+}
+
+void binary__close(struct binary *binary)
+{
+	if (!binary)
+		return;
+	dwfl_end(binary->dwfl);
+	free(binary->segments.at);
+	free(binary->units.at);
+	free(binary);
+}
+
+uint64_t binary__address(const struct binary *binary, uint64_t file_offset)
+{
+	array__for_each(segment, &binary->segments)
+		if (file_offset - segment->p_offset < segment->p_filesz)
+			return file_offset - segment->p_offset +
+			       segment->p_vaddr;
+	return file_offset;
+}
+
+uint64_t binary__code_shift(const struct binary *binary, const struct map *code)
+{
+	array__for_each(segment, &binary->segments)
+		if (segment->p_flags & PF_X &&
+		    code->start - code->base <
+			    segment->p_offset + segment->p_filesz)
+			return segment->p_vaddr - segment->p_offset;
+	return 0;
+}
+
+uint64_t binary__first_address(const struct binary *binary)
+{
+	return binary->segments.nr ? binary->segments.at[0].p_vaddr : 0;
+}
+
+static Elf_Scn *find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)) &&
+	       gelf_getshdr(section, header))
+		if (!strcmp(elf_strptr(elf, names, header->sh_name) ?: "",
+			    wanted))
+			return section;
+	return NULL;
+}
+
+static void add_stub(struct dso *dso, const char *callee, uint64_t address)
+{
+	struct pool *pool = dso->dsos->pool;
+
+	symtab__add(&dso->code,
+		    pool__format(pool, "%s@plt", demangle(callee, pool)),
+		    address, PLT_ENTRY_SIZE, SYMBOL_GLOBAL);
+}
+
+/* Stubs have no symbols, but lie in the order of their relocations. */
+static void read_plt(struct binary *binary)
+{
+	GElf_Shdr plt, relocations, symbols;
+	Elf *elf = binary->elf;
+	Elf_Data *slots, *table;
+	GElf_Rela slot;
+
+	if (!find_section(elf, ".plt.sec", &plt)) {
+		if (!find_section(elf, ".plt", &plt))
+			return;
+		plt.sh_addr += PLT_ENTRY_SIZE;
+	}
+	slots = elf_getdata(find_section(elf, ".rela.plt", &relocations), NULL);
+	table = elf_getdata(find_section(elf, ".dynsym", &symbols), NULL);
+
+	for (int i = 0; slots && table && gelf_getrela(slots, i, &slot); i++) {
+		const char *name = NULL;
+		GElf_Sym callee;
+
+		if (gelf_getsym(table, GELF_R_SYM(slot.r_info), &callee))
+			name = elf_strptr(elf, symbols.sh_link, callee.st_name);
+		add_stub(binary->dso, name ?: "",
+			 plt.sh_addr + (uint64_t)i * PLT_ENTRY_SIZE);
+	}
+}
+
+/* Assembly often leaves its labels without a type. */
+static bool is_code(const GElf_Sym *symbol, Elf *elf, GElf_Word section)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+	GElf_Shdr header;
+
+	if (type == STT_NOTYPE)
+		return gelf_getshdr(elf_getscn(elf, section), &header) &&
+		       header.sh_flags & SHF_EXECINSTR;
+	return type == STT_FUNC || type == STT_GNU_IFUNC;
+}
+
+static enum symbol_binding binding_of(const GElf_Sym *symbol)
+{
+	if (GELF_ST_BIND(symbol->st_info) == STB_WEAK)
+		return SYMBOL_WEAK;
+	return GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? SYMBOL_LOCAL :
+							    SYMBOL_GLOBAL;
+}
+
+void binary__read_symbols(struct binary *binary)
+{
+	int nr = dwfl_module_getsymtab(binary->module);
+	struct dso *dso = binary->dso;
+
+	for (int i = 0; i < nr; i++) {
+		struct symtab *symtab = &dso->code;
+		GElf_Word section;
+		GElf_Addr address;
+		GElf_Sym symbol;
+		Elf *elf;
+		const char *name =
+			dwfl_module_getsym_info(binary->module, i, &symbol,
+						&address, &section, &elf, NULL);
+
+		if (!name || !*name || section == SHN_UNDEF)
+			continue;
+		if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT &&
+		    symbol.st_size)
+			symtab = &dso->data;
+		else if (!is_code(&symbol, elf, section))
+			continue;
+		symtab__add(symtab, name, address - binary->bias,
+			    symbol.st_size, binding_of(&symbol));
+	}
+	read_plt(binary);
+}

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "symbols/binary.h"
+#include "symbols/search.h"
+
+static struct dso *add_dso(struct dsos *dsos, enum dso_kind kind,
+			   const char *path)
+{
+	struct dso *dso = pool__new(dsos->pool, struct dso);
+
+	dso->dsos = dsos;
+	dso->kind = kind;
+	dso->path = path;
+	dso->name = basename(path);
+	dso->unknown = (struct symbol){ .name = "[unknown]", .dso = dso };
+	*array__push(&dsos->all) = dso;
+	return dso;
+}
+
+void dsos__init(struct dsos *dsos)
+{
+	dsos->kernel = add_dso(dsos, DSO_KERNEL,
+			       pool__format(dsos->pool, "[kernel.kallsyms]"));
+	dsos->kernel->build_id = pairmap__get(&dsos->origin->build_ids,
+					      (uintptr_t)dsos->kernel->path, 0);
+	dsos->unknown = add_dso(dsos, DSO_UNKNOWN, "[unknown]");
+	dsos->unknown_kernel = add_dso(dsos, DSO_MODULE, "[kernel]");
+}
+
+void dsos__exit(struct dsos *dsos)
+{
+	array__for_each(dso, &dsos->all) {
+		binary__close((*dso)->binary);
+		free((*dso)->code.symbols.at);
+		free((*dso)->data.symbols.at);
+	}
+	free(dsos->all.at);
+	pairmap__exit(&dsos->by_identity);
+	pairmap__exit(&dsos->locations);
+	pairmap__exit(&dsos->lines);
+	pairmap__exit(&dsos->sites);
+}
+
+struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
+		       const char *build_id, const char *inode)
+{
+	uintptr_t version;
+	struct dso *dso;
+
+	if (!build_id)
+		build_id = pairmap__get(&dsos->origin->build_ids,
+					(uintptr_t)path, 0);
+	version = (uintptr_t)(build_id ?: inode);
+	dso = pairmap__get(&dsos->by_identity, (uintptr_t)path, version);
+	if (dso)
+		return dso;
+
+	dso = add_dso(dsos, kind, path);
+	dso->build_id = build_id;
+	dso->inode = inode;
+	return pairmap__set(&dsos->by_identity, (uintptr_t)path, version, dso);
+}
+
+struct dso *dsos__jit(struct dsos *dsos, uint32_t pid)
+{
+	const char *path = pool__format(dsos->pool, "/tmp/perf-%u.map", pid);
+	struct dso *dso = dsos__file(dsos, DSO_JIT, path, NULL, NULL);
+
+	dso->pid = pid;
+	return dso;
+}
+
+static void load_kernel(struct dso *kernel)
+{
+	struct dsos *dsos = kernel->dsos;
+	FILE *kallsyms = search__kallsyms(kernel);
+	uint64_t text = 0;
+
+	if (kallsyms) {
+		text = symtab__read_kallsyms(&kernel->code, &kernel->data,
+					     kallsyms, dsos->pool);
+		fclose(kallsyms);
+	}
+	if (!text && kernel->build_id)
+		kernel->binary = binary__open(kernel);
+	if (kernel->binary) {
+		binary__read_symbols(kernel->binary);
+		text = binary__first_address(kernel->binary);
+	}
+
+	if (!text)
+		warnings__add(
+			dsos->warnings,
+			"no symbols for the kernel; record as root with `ibsrec --archive` to keep them");
+	else if (dsos->kernel_text)
+		dsos->kallsyms_shift = text - dsos->kernel_text;
+}
+
+static void load_jit(struct dso *dso)
+{
+	FILE *map = search__jit_map(dso);
+
+	if (!map) {
+		warnings__add(
+			dso->dsos->warnings,
+			"no symbols for generated code: %s is not at hand; have the JIT write it, and keep it with `ibsrec --archive`",
+			dso->path);
+		return;
+	}
+	symtab__read_jit_map(&dso->code, map, dso->dsos->pool);
+	fclose(map);
+}
+
+static void load(struct dso *dso)
+{
+	if (dso->loaded)
+		return;
+	dso->loaded = true;
+
+	if (dso->kind == DSO_KERNEL) {
+		load_kernel(dso);
+	} else if (dso->kind == DSO_JIT) {
+		load_jit(dso);
+	} else if (dso->kind == DSO_FILE) {
+		dso->binary = binary__open(dso);
+		if (dso->binary)
+			binary__read_symbols(dso->binary);
+	}
+	symtab__index(&dso->code, dso);
+	symtab__index(&dso->data, dso);
+}
+
+static uint64_t address_of(struct dso *dso, uint64_t place)
+{
+	load(dso);
+	if (dso->kind == DSO_KERNEL)
+		return place + dso->dsos->kallsyms_shift;
+	return dso->binary ? binary__address(dso->binary, place) : place;
+}
+
+/* Another boot's kallsyms fits the kernel after a shift, but not its modules. */
+static struct symbol *find_in_module(struct dso *module, uint64_t address)
+{
+	struct dsos *dsos = module->dsos;
+	struct symbol *symbol;
+
+	load(dsos->kernel);
+	if (dsos->kallsyms_shift)
+		return NULL;
+	symbol = symtab__find(&dsos->kernel->code, address);
+	if (symbol)
+		symbol->dso = module;
+	return symbol;
+}
+
+struct location *dso__add_location(struct dso *dso, uint64_t place)
+{
+	struct location *location = pool__new(dso->dsos->pool, struct location);
+
+	location->dso = dso;
+	location->address = address_of(dso, place);
+	if (dso->kind == DSO_MODULE)
+		location->symbol = find_in_module(dso, place);
+	else
+		location->symbol = symtab__find(&dso->code, location->address);
+	if (!location->symbol)
+		location->symbol = &dso->unknown;
+	return pairmap__set(&dso->dsos->locations, (uintptr_t)dso, place,
+			    location);
+}
+
+struct symbol *dso__variable(struct dso *dso, const struct map *code,
+			     uint64_t address, uint64_t *offset_in_it)
+{
+	struct symbol *symbol;
+
+	load(dso);
+	if (dso->kind == DSO_KERNEL)
+		address += dso->dsos->kallsyms_shift;
+	else if (dso->binary)
+		address += binary__code_shift(dso->binary, code) - code->base;
+	symbol = symtab__find(&dso->data, address);
+	if (symbol)
+		*offset_in_it = address - symbol->start;
+	return symbol;
+}
+
+const char *symbol__name(struct symbol *symbol)
+{
+	if (!symbol->name)
+		symbol->name =
+			demangle(symbol->linkage_name, symbol->dso->dsos->pool);
+	return symbol->name;
+}

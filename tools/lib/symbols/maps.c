@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <search.h>
+
+#include "alloc.h"
+#include "symbols/maps.h"
+
+struct probe {
+	uint64_t address;
+	struct map_search *result;
+};
+
+/* Maps that overlap compare as equal. */
+static int compare_maps(const void *left, const void *right)
+{
+	const struct map *a = left, *b = right;
+
+	return a->end <= b->start ? -1 : a->start >= b->end;
+}
+
+static void add(struct maps *maps, const struct map *like, uint64_t start,
+		uint64_t end)
+{
+	struct map *map;
+
+	if (start >= end)
+		return;
+	map = zalloc(sizeof(*map));
+	*map = *like;
+	map->start = start;
+	map->end = end;
+	must(tsearch(map, &maps->root, compare_maps));
+}
+
+void maps__insert(struct maps *maps, const struct map *map)
+{
+	struct map **node;
+
+	if (map->start >= map->end)
+		return;
+	while ((node = tfind(map, &maps->root, compare_maps))) {
+		struct map *old = *node;
+
+		tdelete(old, &maps->root, compare_maps);
+		add(maps, old, old->start, map->start);
+		add(maps, old, map->end, old->end);
+		free(old);
+	}
+	add(maps, map, map->start, map->end);
+}
+
+/* On its way down a search passes both neighbours of the address. */
+static int compare_probe(const void *key, const void *item)
+{
+	const struct probe *probe = key;
+	const struct map *map = item;
+
+	if (probe->address < map->start) {
+		probe->result->above = map;
+		return -1;
+	}
+	if (probe->address >= map->end) {
+		probe->result->below = map;
+		return 1;
+	}
+	probe->result->found = map;
+	return 0;
+}
+
+struct map_search maps__search(const struct maps *maps, uint64_t address)
+{
+	struct map_search result = {};
+
+	tfind(&(struct probe){ address, &result }, &maps->root, compare_probe);
+	return result;
+}
+
+static void copy_map(const void *node, VISIT visit, void *to)
+{
+	const struct map *map = *(struct map *const *)node;
+
+	if (visit == postorder || visit == leaf)
+		add(to, map, map->start, map->end);
+}
+
+void maps__copy(struct maps *to, const struct maps *from)
+{
+	twalk_r(from->root, copy_map, to);
+}
+
+void maps__exit(struct maps *maps)
+{
+	tdestroy(maps->root, free);
+	maps->root = NULL;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where the files that a recording speaks of may be now. This host's /proc and
+ * /tmp are looked at only if the recording was made here.
+ */
+#ifndef TOOLS_SYMBOLS_SEARCH_H
+#define TOOLS_SYMBOLS_SEARCH_H
+
+#include "symbols/dso.h"
+
+/*
+ * These return a descriptor of a file with the right build id, or -1. Where
+ * they fail, libdw goes on to the system's debug folder and debuginfod.
+ */
+int search__binary(const struct dso *dso, const char **path);
+int search__debug_file(const struct dso *dso, const char **path);
+
+/* Says why @dso was found nowhere. */
+void search__explain_failure(const struct dso *dso);
+
+/* These return NULL if there is none. */
+FILE *search__kallsyms(const struct dso *kernel);
+FILE *search__jit_map(const struct dso *jit);
+FILE *search__source(const struct dsos *dsos, const char *path);
+
+#endif

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Threads, processes and their mappings, as of the record last taken in. */
+#ifndef TOOLS_SYMBOLS_TASKS_H
+#define TOOLS_SYMBOLS_TASKS_H
+
+#include "reader/recording.h"
+#include "symbols/dso.h"
+#include "symbols/maps.h"
+
+/* Forked processes use one layout until either maps something. */
+struct layout {
+	unsigned int users;
+	struct maps code, all;
+	struct map last_code; /* where the last look-up ended */
+};
+
+/* One address space: a fork or an exec makes a new one. Never freed early. */
+struct process {
+	uint32_t pid;
+	const char *comm;
+	const struct process *parent; /* that it was forked from, or NULL */
+	unsigned int nr_threads;
+	struct layout *layout; /* NULL while there is no mapping */
+};
+
+struct thread {
+	uint32_t tid;
+	const char *comm;
+	struct process *process;
+	bool exited;
+};
+
+struct tasks {
+	struct dsos *dsos;
+	struct process kernel;
+	struct pairmap threads, processes, cgroups;
+	ARRAY_OF(struct process *) all;
+	bool has_data_maps;
+};
+
+/* Takes in any record but a sample. False if it is damaged. */
+bool tasks__update(struct tasks *tasks, const struct record *record);
+void tasks__exit(struct tasks *tasks);
+
+struct thread *tasks__thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
+struct location *tasks__locate(struct tasks *tasks, struct process *process,
+			       uint64_t ip);
+/* The path of the cgroup with @id, or NULL. */
+const char *tasks__cgroup(const struct tasks *tasks, uint64_t id);
+
+static inline bool is_kernel_address(uint64_t address)
+{
+	return address >> 63;
+}
+
+#endif
