@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "condition.h"
+#include "report.h"
+
+#define WHO_AND_WHERE                                         \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU | \
+	 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR)
+
+/* Only to compare a period with a frequency. */
+#define TYPICAL_OPS_PER_SECOND 1e9
+
+static struct filter *new_filter(struct selection *selection,
+				 enum ibs_unit unit)
+{
+	return *array__push(&selection->filters) = filter__new(unit);
+}
+
+int condition__init(struct condition *condition, struct selection *selection,
+		    enum ibs_unit unit, u64 config, u64 config1, u64 config2)
+{
+	const struct ibs_cpu *cpu = &selection->recording->cpu;
+
+	*condition = (struct condition){ .unit = unit, .modes = MODE_BOTH };
+	condition->whole = new_filter(selection, unit);
+	config &= IBS_CONFIG_MASK(SUM) | IBS_CONFIG_MASK(LATENCY);
+	return ibs_filter_compile(&condition->words, cpu, unit, config, config1, config2) ?:
+		       filter__add_words(condition->whole, cpu, config, config1,
+					 config2);
+}
+
+int condition__add_text(struct condition *condition,
+			struct selection *selection, const char *text,
+			struct diag *diag)
+{
+	int err;
+
+	if (!text)
+		return 0;
+	if (!condition->text)
+		condition->text = new_filter(selection, condition->unit);
+	err = filter__parse(condition->text, text, diag);
+	return err ?: filter__parse(condition->whole, text, diag);
+}
+
+bool condition__match(const struct condition *condition, struct hit *hit)
+{
+	unsigned int mode = is_kernel_address(hit->sample->ip) ? MODE_KERNEL :
+								 MODE_USER;
+
+	if (!(condition->modes & mode) ||
+	    !ibs_filter_match(&condition->words, &hit->image))
+		return false;
+	return !condition->text ||
+	       filter__match(condition->text, hit->sample,
+			     hit->sample->raw ? &hit->image : NULL);
+}
+
+bool condition__is_testable(const struct condition *condition,
+			    const struct stream *stream)
+{
+	uint64_t has = stream->attr.sample_type;
+
+	if (has & PERF_SAMPLE_WEIGHT_TYPE)
+		has |= PERF_SAMPLE_WEIGHT_TYPE;
+	if (condition->text && !(has & PERF_SAMPLE_RAW) &&
+	    filter__sample_type(condition->text) & ~(has | PERF_SAMPLE_PERIOD))
+		return false;
+	return !stream__lacks(stream, &condition->words);
+}
+
+struct filter *condition__scope(const struct condition *condition)
+{
+	if (condition->text &&
+	    filter__sample_type(condition->text) & ~WHO_AND_WHERE)
+		return NULL;
+	return condition->text;
+}
+
+static enum bias bias_of(const struct stream *stream, const struct ibs_cpu *cpu)
+{
+	if (stream->config &
+	    (IBS_CONFIG_MASK(L3MISSONLY) | IBS_CONFIG_MASK(LATENCY)))
+		return BIAS_HARDWARE_FILTER;
+	if (stream->unit == IBS_UNIT_OP &&
+	    (IBS_CONFIG_GET(CYCLES, stream->config) ||
+	     !(cpu->caps & IBS_CAP_COUNT_OPS)))
+		return BIAS_CYCLES;
+	return BIAS_NONE;
+}
+
+bool source__init(struct source *source, struct selection *selection,
+		  const struct stream *stream)
+{
+	struct condition *holds = &source->holds;
+	struct diag diag = {};
+	int err;
+
+	*source = (struct source){ .stream = stream };
+	if (!stream->ibs)
+		return true;
+
+	source->bias = bias_of(stream, &selection->recording->cpu);
+	source->density =
+		stream->freq ?
+			(double)stream->freq :
+			TYPICAL_OPS_PER_SECOND /
+				(double)(stream->period ?: IBS_PERIOD_DEFAULT);
+	/* The latency threshold is in the bias; older CPUs ignore it. */
+	err = condition__init(holds, selection, stream->unit, stream->config & IBS_CONFIG_MASK(SUM), stream->config1, stream->config2) ?:
+		      condition__add_text(holds, selection, stream->filter,
+					  &diag);
+	holds->modes =
+		modes_without(stream->exclude_user, stream->exclude_kernel);
+	diag__exit(&diag);
+	return !err;
+}
