@@ -70,6 +70,25 @@ unpack_kernel()
 	sed -i -E "s|([ =])/usr/src/|\1$PWD/usr/src/|" headers/Makefile
 }
 
+build_debug_kernel()
+{
+	local missing
+
+	"$TOP/tools/deps/install" debug-kernel
+	say "building Linux 6.12 with KASAN, UBSAN, lockdep and kmemleak (some 15 minutes, once)"
+	unpack bookworm linux-source-6.12
+	mkdir headers modules
+	tar -xf usr/src/linux-source-6.12.tar.xz -C headers --strip-components 1
+	rm -r usr
+	unset MAKEFLAGS MAKELEVEL
+	logged build.log make -C headers allnoconfig KCONFIG_ALLCONFIG="$MACHINE/debug.config"
+	# Kconfig drops an option whose dependencies are missing without a word.
+	missing=$(grep ^CONFIG "$MACHINE/debug.config" | grep -vxFf headers/.config || true)
+	[ -z "$missing" ] || die "the debug kernel would lack $missing"
+	with_progress build.log 'AR  *[a-z]*/built-in.a' make -C headers -j"$(nproc)" bzImage modules
+	ln -s headers/arch/x86/boot/bzImage vmlinuz
+}
+
 # fetch_kernel SERIES: sets KERNEL to its folder.
 fetch_kernel()
 {
@@ -77,6 +96,10 @@ fetch_kernel()
 	case $1 in
 	6.1 | 6.12) cached "kernel/$1" unpack_kernel "$1" bookworm ;;
 	7.3) cached "kernel/$1" unpack_kernel "$1" trixie ;;
+	debug)
+		KERNEL+=-$(cksum <"$MACHINE/debug.config" | cut -d ' ' -f 1)
+		cached "${KERNEL#"$CACHE/"}" build_debug_kernel
+		;;
 	*) die "no kernel '$1': choose 6.1, 6.12, 7.3 or debug" ;;
 	esac
 	export KERNEL
