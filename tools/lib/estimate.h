@@ -6,7 +6,7 @@
 struct estimate {
 	double count; /* the sum of period x value; the value is 1 if no sum */
 	double squares; /* the sum of period x value x value */
-	double period; /* its mean, in ops or fetches */
+	double period; /* its mean; if it varies, weighted as in @squares */
 	double seen; /* interrupts looked at, kept or not; 0 if not known */
 };
 

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBSSTAT_H
+#define IBSSTAT_H
+
+#include "estimate.h"
+#include "evlist/run.h"
+#include "lang/metrics.h"
+
+struct chosen_metric {
+	struct metric metric;
+	char *definition; /* holds the strings of a user's own metric */
+	bool named; /* so it must not be left out */
+};
+
+/* What is counted. Starts zeroed. */
+struct selection {
+	/* Those of -e, then those of the metrics, then the rulers. */
+	struct event_list events;
+	size_t nr_asked, nr_shown;
+	ARRAY_OF(struct chosen_metric) metrics;
+	bool overview;
+	bool only_user,
+		only_kernel; /* for events with no modifier of their own */
+};
+
+/* Each of these exits with a message if something is wrong. */
+void selection__add_metrics(struct selection *selection, const char *text);
+/* Whether it needs IBS. Chooses the overview if nothing else was asked for. */
+bool selection__close(struct selection *selection);
+void selection__resolve(struct selection *selection, const struct host *host);
+
+/* The evsels come out in the order of selection.events. */
+void selection__add_to(const struct selection *selection,
+		       struct evlist *evlist);
+/* The index of the event that a metric's @event is counted by. */
+size_t selection__counter_of(const struct selection *selection,
+			     const struct ibs_event *event);
+/* The index of the unfiltered event that has the periods of @spec, or -1. */
+ssize_t selection__ruler_of(const struct selection *selection,
+			    const struct event_spec *spec);
+void selection__exit(struct selection *selection);
+
+struct entry {
+	struct counts counts;
+	double power; /* the sum of (period x value) squared; NAN if not known */
+};
+
+/* One CPU, or all, over some time: an entry for each event. */
+struct reading {
+	const struct selection *selection;
+	const struct evlist *evlist;
+	const struct entry *entries;
+	int cpu; /* -1 for the sum over CPUs */
+};
+
+struct ledger {
+	const struct selection *selection;
+	const struct evlist *evlist;
+	size_t nr_rows;
+	struct entry *entries; /* by row, then by event */
+	struct counts *previous; /* by CPU, then by event */
+};
+
+/* Call ledger__update() about this often, each time after evlist__read(). */
+#define LEDGER_SLICE_NS (200 * NS_PER_MS)
+
+/* @evlist must be open. */
+void ledger__init(struct ledger *ledger, const struct selection *selection,
+		  const struct evlist *evlist);
+void ledger__update(struct ledger *ledger);
+struct reading ledger__reading(const struct ledger *ledger, size_t row);
+void ledger__clear(struct ledger *ledger);
+void ledger__exit(struct ledger *ledger);
+
+/* NAN wherever a figure cannot be told. */
+struct figure {
+	double value;
+	struct interval interval;
+	u64 samples, seen;
+	double running_percent;
+};
+
+struct figure reading__event(const struct reading *reading, size_t index);
+/* Its samples are those of its commonest event, on which the ratio rests. */
+struct figure reading__metric(const struct reading *reading,
+			      const struct metric *metric);
+
+enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
+
+struct display {
+	FILE *out;
+	enum format format;
+	bool periodic; /* -I */
+	u64 nr_printed;
+};
+
+void display__print(struct display *display, const struct ledger *ledger,
+		    u64 elapsed_ns);
+
+#endif

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <getopt.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "ibsstat.h"
+#include "number.h"
+
+#define INTERVAL_MIN_NS (10 * NS_PER_MS)
+
+static const char usage[] =
+	"Usage: ibsstat [-e EVENTS [--filter EXPR]]... [-M METRICS] [OPTION...] [-- COMMAND]\n"
+	"Estimate how often events happen. With neither -e nor -M, give an overview.\n"
+	"\n"
+	"  -e, --event EVENTS       as ibslist shows them, and ordinary ones\n"
+	"      --filter EXPR        narrow the events of the -e before it\n"
+	"  -M, --metrics METRICS    names, groups, 'all', or NAME=EXPRESSION\n"
+	"      --all-user           only user mode; --all-kernel: only the kernel\n"
+	"      --explain            show what would run where, and stop\n"
+	"\n"
+	"  -a, --all-cpus           the whole machine; the default without a command\n"
+	"  -C, --cpu LIST           these CPUs, as in 0-3,8\n"
+	"  -p, --pid LIST           these processes, and their children\n"
+	"  -t, --tid LIST           these threads\n"
+	"  -G, --cgroup NAME        this cgroup\n"
+	"  -D, --delay MS           wait before counting\n"
+	"      --duration SECONDS   stop after this long\n"
+	"\n"
+	"  -F, --freq N             interrupts a second on each CPU (4000)\n"
+	"  -c, --count N            or else one in N ops or fetches\n"
+	"      --backend NAME       module, or kernel for the in-tree driver\n"
+	"\n"
+	"  -I, --interval-print MS  print this often\n"
+	"      --interval-count N   and stop after N times\n"
+	"  -A, --no-aggr            each CPU by itself\n"
+	"      --csv, or -x,        print CSV\n"
+	"  -j, --json               print JSON; with -I, one object a line\n"
+	"  -o, --output FILE        instead of stdout\n"
+	"  -h, --help\n"
+	"      --version\n";
+
+enum {
+	OPT_FILTER = 256,
+	OPT_ALL_USER,
+	OPT_ALL_KERNEL,
+	OPT_EXPLAIN,
+	OPT_DURATION,
+	OPT_BACKEND,
+	OPT_INTERVAL_COUNT,
+	OPT_CSV,
+	OPT_VERSION,
+};
+
+static const char short_options[] = "+e:M:aC:p:t:G:D:F:c:I:Ax:jo:h";
+
+static const struct option long_options[] = {
+	{ "event", required_argument, NULL, 'e' },
+	{ "filter", required_argument, NULL, OPT_FILTER },
+	{ "metrics", required_argument, NULL, 'M' },
+	{ "all-user", no_argument, NULL, OPT_ALL_USER },
+	{ "all-kernel", no_argument, NULL, OPT_ALL_KERNEL },
+	{ "explain", no_argument, NULL, OPT_EXPLAIN },
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "tid", required_argument, NULL, 't' },
+	{ "cgroup", required_argument, NULL, 'G' },
+	{ "delay", required_argument, NULL, 'D' },
+	{ "duration", required_argument, NULL, OPT_DURATION },
+	{ "freq", required_argument, NULL, 'F' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "backend", required_argument, NULL, OPT_BACKEND },
+	{ "interval-print", required_argument, NULL, 'I' },
+	{ "interval-count", required_argument, NULL, OPT_INTERVAL_COUNT },
+	{ "no-aggr", no_argument, NULL, 'A' },
+	{ "field-separator", required_argument, NULL, 'x' },
+	{ "csv", no_argument, NULL, OPT_CSV },
+	{ "json", no_argument, NULL, 'j' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, OPT_VERSION },
+	{}
+};
+
+struct ibsstat {
+	struct run run; /* first, for its callback */
+	struct selection selection;
+	struct host host;
+	struct target target;
+	struct evlist evlist;
+	struct ledger ledger;
+	struct display display;
+	const char *output;
+	u64 interval_ns, interval_count;
+	bool explain;
+};
+
+static bool take_selection_option(struct selection *selection, int option)
+{
+	struct diag diag = {};
+	int err = 0;
+
+	if (option == 'e')
+		err = event_list__parse(&selection->events, optarg, &diag);
+	else if (option == OPT_FILTER)
+		err = event_list__filter(&selection->events, optarg, &diag);
+	else if (option == 'M')
+		selection__add_metrics(selection, optarg);
+	else if (option == OPT_ALL_USER)
+		selection->only_user = true;
+	else if (option == OPT_ALL_KERNEL)
+		selection->only_kernel = true;
+	else
+		return false;
+	if (err)
+		diag__die(&diag);
+	return true;
+}
+
+static u64 positive(const char *option, enum number_kind kind)
+{
+	return number__option(option, optarg, kind, 1, INT64_MAX);
+}
+
+static void choose_format(struct display *display, enum format format)
+{
+	if (display->format != FORMAT_TEXT && display->format != format)
+		die_usage("choose CSV or JSON");
+	display->format = format;
+}
+
+static void take_option(struct ibsstat *stat, int option)
+{
+	switch (option) {
+	case OPT_EXPLAIN:
+		stat->explain = true;
+		break;
+	case 'D':
+		stat->run.delay_ns = number__option(
+			"-D", optarg, NUMBER_MILLISECONDS, 0, INT64_MAX);
+		break;
+	case OPT_DURATION:
+		stat->run.duration_ns = positive("--duration", NUMBER_SECONDS);
+		break;
+	case 'F':
+		stat->evlist.frequency = positive("-F", NUMBER_COUNT);
+		break;
+	case 'c':
+		stat->evlist.period = positive("-c", NUMBER_COUNT);
+		break;
+	case OPT_BACKEND:
+		stat->evlist.backend = backend__option(optarg);
+		break;
+	case 'I':
+		stat->interval_ns = number__option("-I", optarg,
+						   NUMBER_MILLISECONDS,
+						   INTERVAL_MIN_NS, INT64_MAX);
+		break;
+	case OPT_INTERVAL_COUNT:
+		stat->interval_count =
+			positive("--interval-count", NUMBER_COUNT);
+		break;
+	case 'A':
+		stat->evlist.per_cpu = true;
+		break;
+	case 'x':
+		if (strcmp(optarg, ",") != 0)
+			die_usage("-x takes only a comma: write -x, or --csv");
+		choose_format(&stat->display, FORMAT_CSV);
+		break;
+	case OPT_CSV:
+		choose_format(&stat->display, FORMAT_CSV);
+		break;
+	case 'j':
+		choose_format(&stat->display, FORMAT_JSON);
+		break;
+	case 'o':
+		stat->output = strcmp(optarg, "-") != 0 ? optarg : NULL;
+		break;
+	case 'h':
+		fputs(usage, stdout);
+		exit(finish_output(stdout, EXIT_SUCCESS));
+	case OPT_VERSION:
+		print_version();
+		exit(finish_output(stdout, EXIT_SUCCESS));
+	default:
+		die_usage(NULL);
+	}
+}
+
+static void parse_options(struct ibsstat *stat, int argc, char **argv)
+{
+	int option;
+
+	while ((option = getopt_long(argc, argv, short_options, long_options,
+				     NULL)) >= 0)
+		if (!take_selection_option(&stat->selection, option) &&
+		    !target__option(&stat->target, option, optarg))
+			take_option(stat, option);
+	stat->run.workload.argv = optind < argc ? argv + optind : NULL;
+
+	target__check_options(&stat->target);
+	if (stat->evlist.period && stat->evlist.frequency)
+		die_usage("give -c or -F, not both");
+	if (stat->selection.only_user && stat->selection.only_kernel)
+		die_usage("give --all-user or --all-kernel, not both");
+	if (stat->interval_count && !stat->interval_ns)
+		die_usage("--interval-count needs -I");
+}
+
+static void prepare(struct ibsstat *stat)
+{
+	char *why;
+
+	host__probe(&stat->host);
+	why = selection__close(&stat->selection) ?
+		      host__why_no_ibs(&stat->host) :
+		      NULL;
+	if (why)
+		die("%s", why);
+	selection__resolve(&stat->selection, &stat->host);
+	selection__add_to(&stat->selection, &stat->evlist);
+}
+
+static int explain(struct ibsstat *stat)
+{
+	struct event_list shown = stat->selection.events;
+
+	if (evlist__choose_backend(&stat->evlist, &stat->host))
+		return EXIT_FAILURE;
+	shown.nr = stat->selection.nr_shown;
+	event_list__explain(&shown, stat->evlist.backend != BACKEND_KERNEL,
+			    stdout);
+	return finish_output(stdout, EXIT_SUCCESS);
+}
+
+/* Only now is an older result given up. A pipe or a device cannot be cut. */
+static int started(struct run *run)
+{
+	const struct ibsstat *stat = (const struct ibsstat *)run;
+
+	if (stat->output && ftruncate(fileno(stat->display.out), 0) &&
+	    errno != EINVAL)
+		message("cannot empty %s: %m", stat->output);
+	return 0;
+}
+
+/* Returns whether all that was wanted has been printed. */
+static bool watch(struct ibsstat *stat, u64 interval_ns)
+{
+	struct display *display = &stat->display;
+	u64 due = interval_ns;
+
+	while (run__wait(&stat->run)) {
+		evlist__read(&stat->evlist);
+		ledger__update(&stat->ledger);
+		if (!display->periodic || stat->run.elapsed_ns < due)
+			continue;
+
+		display__print(display, &stat->ledger, stat->run.elapsed_ns);
+		ledger__clear(&stat->ledger);
+		due = roundup(stat->run.elapsed_ns + 1, interval_ns);
+		if (display->nr_printed == stat->interval_count ||
+		    ferror(display->out))
+			return true;
+	}
+	return false;
+}
+
+static int measure(struct ibsstat *stat)
+{
+	u64 interval_ns = stat->interval_ns ?: LEDGER_SLICE_NS;
+	u64 nr_slices = howmany(interval_ns, LEDGER_SLICE_NS);
+	struct display *display = &stat->display;
+	struct run *run = &stat->run;
+	bool printed;
+
+	display->periodic = stat->interval_ns;
+	display->out = stat->output ? fopen(stat->output, "ae") : stdout;
+	if (!display->out)
+		die("cannot write %s: %m", stat->output);
+
+	run->tick_ns = interval_ns / nr_slices;
+	run->started = started;
+	if (run__open(run, &stat->evlist, &stat->host, &stat->target) ||
+	    run__start(run))
+		return run__exit(run);
+
+	ledger__init(&stat->ledger, &stat->selection, &stat->evlist);
+	printed = watch(stat, run->tick_ns * nr_slices);
+	run__stop(run);
+	if (!printed) {
+		ledger__update(&stat->ledger);
+		display__print(display, &stat->ledger, run->elapsed_ns);
+	}
+	evlist__warn(&stat->evlist);
+	return finish_output(display->out, run__exit(run));
+}
+
+int main(int argc, char **argv)
+{
+	static struct ibsstat stat;
+	int status;
+
+	parse_options(&stat, argc, argv);
+	prepare(&stat);
+	status = stat.explain ? explain(&stat) : measure(&stat);
+
+	ledger__exit(&stat.ledger);
+	evlist__exit(&stat.evlist);
+	target__exit(&stat.target);
+	selection__exit(&stat.selection);
+	return status;
+}
