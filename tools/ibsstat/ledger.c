@@ -43,8 +43,8 @@ static double slice_period(const struct ledger *ledger,
 {
 	const struct evsel *evsels = ledger->evlist->evsels.at;
 	const struct perf_event_attr *attr = &evsels[index].attr;
-	ssize_t ruler = selection__ruler_of(ledger->selection,
-					    evsels[index].spec);
+	ssize_t ruler =
+		selection__ruler_of(ledger->selection, evsels[index].spec);
 	double period = NAN;
 
 	if (!evsels[index].words.sum)

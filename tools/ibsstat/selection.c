@@ -13,8 +13,7 @@ static const char overview_metrics[] =
 static void choose(struct selection *selection, const struct metric *metric,
 		   bool named)
 {
-	array__for_each(chosen, &selection->metrics)
-	{
+	array__for_each(chosen, &selection->metrics) {
 		if (chosen->metric.name == metric->name) {
 			chosen->named |= named;
 			return;
@@ -55,8 +54,7 @@ static int scan_metric(struct selection *selection, struct scanner *scanner)
 	if (scanner__accept(scanner, "="))
 		return define(selection, scanner, word);
 
-	for_each_metric(metric)
-	{
+	for_each_metric(metric) {
 		bool named = word__is(word, metric->name);
 
 		suggester__offer(&suggester, metric->name);
@@ -98,8 +96,7 @@ bool selection__close(struct selection *selection)
 	if (selection->overview)
 		selection__add_metrics(selection, overview_metrics);
 
-	array__for_each(spec, &selection->events)
-	{
+	array__for_each(spec, &selection->events) {
 		if (spec->sample_read)
 			die_usage(
 				"%s: the modifier S is for samples, and ibsstat keeps none",
@@ -115,8 +112,7 @@ static void drop_unsupported(struct selection *selection,
 	char *dropped = NULL;
 	size_t kept = 0;
 
-	array__for_each(chosen, &selection->metrics)
-	{
+	array__for_each(chosen, &selection->metrics) {
 		char *why = metric__why_unsupported(&chosen->metric, cpu);
 
 		if (why && chosen->named && !selection->overview)
@@ -144,8 +140,7 @@ static bool is_needed(const struct selection *selection,
 	struct metric_events events;
 	struct diag diag = {};
 
-	array__for_each(chosen, &selection->metrics)
-	{
+	array__for_each(chosen, &selection->metrics) {
 		metric__events(&chosen->metric, &events, &diag);
 		for (size_t i = 0; i < events.nr; i++)
 			if (events.at[i] == event)
@@ -176,7 +171,8 @@ size_t selection__counter_of(const struct selection *selection,
 	return index;
 }
 
-ssize_t selection__ruler_of(const struct selection *selection, const struct event_spec *spec)
+ssize_t selection__ruler_of(const struct selection *selection,
+			    const struct event_spec *spec)
 {
 	for (size_t i = selection->nr_shown; i < selection->events.nr; i++) {
 		const struct event_spec *ruler = &selection->events.at[i];
@@ -249,7 +245,8 @@ void selection__add_to(const struct selection *selection, struct evlist *evlist)
 
 void selection__exit(struct selection *selection)
 {
-	array__for_each(chosen, &selection->metrics) free(chosen->definition);
+	array__for_each(chosen, &selection->metrics)
+		free(chosen->definition);
 	free(selection->metrics.at);
 	event_list__exit(&selection->events);
 }

@@ -152,12 +152,10 @@ static const struct metric *sibling(const struct selection *selection,
 {
 	size_t len = strlen(source->name) - strlen(HIT_RATE_SUFFIX);
 
-	array__for_each(
-		chosen,
-		&selection->metrics) if (!strncmp(chosen->metric.name,
-						  source->name, len) &&
-					 !strcmp(chosen->metric.name + len,
-						 suffix)) return &chosen->metric;
+	array__for_each(chosen, &selection->metrics)
+		if (!strncmp(chosen->metric.name, source->name, len) &&
+		    !strcmp(chosen->metric.name + len, suffix))
+			return &chosen->metric;
 	return NULL;
 }
 
@@ -169,8 +167,7 @@ static bool is_source(const struct metric *metric)
 static bool is_in_grid(const struct selection *selection,
 		       const struct metric *metric)
 {
-	array__for_each(chosen, &selection->metrics)
-	{
+	array__for_each(chosen, &selection->metrics) {
 		const struct metric *source = &chosen->metric;
 
 		if (is_source(source) &&
@@ -191,7 +188,10 @@ static void add_source(struct table *table, const struct reading *reading,
 	u64 samples;
 
 	metric__events(source, &events, &diag);
-	samples = reading__event(reading, selection__counter_of(reading->selection, events.at[0])).samples;
+	samples = reading__event(reading,
+				 selection__counter_of(reading->selection,
+						       events.at[0]))
+			  .samples;
 	if (!samples)
 		return;
 
@@ -235,8 +235,7 @@ void tables__add(struct tables *tables, const struct reading *reading)
 			if (!is_repeat(selection, i))
 				add_event(tables, reading, i);
 
-	array__for_each(chosen, &selection->metrics)
-	{
+	array__for_each(chosen, &selection->metrics) {
 		const struct metric *metric = &chosen->metric;
 
 		if (!tables->sources || !is_in_grid(selection, metric))

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <cpuid.h>
 #include <errno.h>
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,6 +20,9 @@
 #define CPUID_FEATURES_LEAF 0x80000001
 #define CPUID_IBS_BIT (1U << 10) /* its ECX */
 #define CPUID_BRAND_LEAF 0x80000002
+
+/* The kernel's PROC_PID_INIT_INO */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 struct cpuid_regs {
 	u32 eax, ebx, ecx, edx;
@@ -123,6 +129,17 @@ static bool seccomp_blocks_perf(void)
 	       errno != EINVAL;
 }
 
+/* One that shares the host's PIDs, as a profiler's may, still has its own root. */
+static bool in_container(void)
+{
+	struct statfs root;
+	struct stat pids;
+
+	return (!stat("/proc/self/ns/pid", &pids) &&
+		pids.st_ino != FIRST_PID_NAMESPACE) ||
+	       (!statfs("/", &root) && root.f_type == OVERLAYFS_SUPER_MAGIC);
+}
+
 static void probe_privilege(struct host *host)
 {
 	const char *uid_map = "/proc/self/uid_map";
@@ -134,10 +151,7 @@ static void probe_privilege(struct host *host)
 			  has_capability(CAP_SYS_ADMIN);
 	host->perfmon = host->sys_admin ||
 			(!host->user_namespace && has_capability(CAP_PERFMON));
-	host->container = !access("/.dockerenv", F_OK) ||
-			  !access("/run/.containerenv", F_OK) ||
-			  getenv("container") ||
-			  getenv("KUBERNETES_SERVICE_HOST");
+	host->container = in_container();
 	host->syscall_blocked = seccomp_blocks_perf();
 }
 

@@ -148,7 +148,7 @@ static struct counts counts_on(const struct evlist *evlist,
 	return counts;
 }
 
-static void counts__add(struct counts *sum, const struct counts *counts)
+void counts__add(struct counts *sum, const struct counts *counts)
 {
 	sum->count += counts->count;
 	sum->squares += counts->squares;

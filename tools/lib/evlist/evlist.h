@@ -37,6 +37,8 @@ struct counts {
 	u64 running_ns;
 };
 
+void counts__add(struct counts *sum, const struct counts *counts);
+
 enum evsel_use {
 	EVSEL_COUNT,
 	EVSEL_SAMPLE, /* counted, and its samples go to the sink */
