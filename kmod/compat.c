@@ -1,11 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Before Linux 6.2, all PMUs of the software kind share one context. */
+/* What the perf core leaves undone for a PMU in a module. */
 #include <linux/irq_work.h>
 #include <linux/workqueue.h>
 
 #include "compat.h"
 
-#ifndef HAVE_PMU_CONTEXT
+#ifdef HAVE_PMU_CONTEXT
+
+static struct perf_cpu_pmu_context *cpu_context(struct pmu *pmu, int cpu)
+{
+#ifdef HAVE_CPU_CONTEXT_POINTER
+	return *per_cpu_ptr(pmu->cpu_pmu_context, cpu);
+#else
+	return per_cpu_ptr(pmu->cpu_pmu_context, cpu);
+#endif
+}
+
+/* A failed add arms a timer, which perf_pmu_unregister() frees as it is. */
+void ibs_compat_cancel_rotation(struct pmu *pmu)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(&cpu_context(pmu, cpu)->hrtimer);
+}
+
+#else /* Before Linux 6.2, all PMUs of the software kind share one context. */
 
 #define RETRY_MS 10
 
@@ -75,4 +95,4 @@ void ibs_compat_cancel_retries(void)
 	cancel_delayed_work_sync(&retry_work);
 }
 
-#endif /* !HAVE_PMU_CONTEXT */
+#endif /* HAVE_PMU_CONTEXT */

@@ -19,7 +19,13 @@ static inline void ibs_compat_retry_add(void)
 static inline void ibs_compat_cancel_retries(void)
 {
 }
+
+void ibs_compat_cancel_rotation(struct pmu *pmu);
 #else
+static inline void ibs_compat_cancel_rotation(struct pmu *pmu)
+{
+}
+
 int ibs_compat_prepare_task(struct perf_event *event);
 void ibs_compat_retry_add(void);
 void ibs_compat_cancel_retries(void);

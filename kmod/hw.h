@@ -13,6 +13,11 @@ struct ibs_mode {
 	u64 ctl2;
 };
 
+static inline bool ibs_mode_equal(struct ibs_mode a, struct ibs_mode b)
+{
+	return a.ctl == b.ctl && a.ctl2 == b.ctl2;
+}
+
 /* The way to the next sample: it comes after @left, and stands for @period. */
 struct ibs_interval {
 	u32 left;

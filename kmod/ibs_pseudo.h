@@ -33,13 +33,14 @@ struct ibs_client {
 	u8 tally;
 	u8 screen;
 	bool privileged;
+	bool writes_samples;
 	bool stopped;
 	struct ibs_mode mode;
 	struct ibs_interval
 		rest; /* of the period that its task left unfinished */
 
 	/* Within one interrupt: */
-	struct ibs_client *next_match;
+	struct ibs_client *next_writer;
 	u64 added;
 };
 
@@ -85,6 +86,7 @@ int ibs_intree_init(void);
 void ibs_intree_exit(void);
 int ibs_intree_claim(enum ibs_unit unit);
 void ibs_intree_release(enum ibs_unit unit);
+const struct pmu *ibs_intree_pmu(enum ibs_unit unit);
 
 /* sysfs.c */
 const struct attribute_group **ibs_sysfs_create(enum ibs_unit unit);

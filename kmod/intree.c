@@ -26,6 +26,11 @@ void ibs_intree_release(enum ibs_unit unit)
 	placeholder->pmu->del(placeholder, 0);
 }
 
+const struct pmu *ibs_intree_pmu(enum ibs_unit unit)
+{
+	return this_cpu_read(placeholders[unit])->pmu;
+}
+
 static int find_pmu_type(enum ibs_unit unit)
 {
 	struct device *dev = ibs_pmus_find(ibs_unit_name(unit));

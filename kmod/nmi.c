@@ -33,34 +33,65 @@ static u64 amount(const struct ibs_client *client,
 	return client->tally == IBS_TALLY_SQUARES ? period * value * value : 1;
 }
 
+/* Counts the sample, and returns the events that write it, chained. */
+static __always_inline struct ibs_client *
+match_clients(struct ibs_stream *stream, struct ibs_image *image,
+	      struct pt_regs *regs)
+{
+	struct ibs_client *client, *writers = NULL;
+
+	stream->clock += stream->armed;
+	list_for_each_entry(client, &stream->clients, node) {
+		u64 period = share_of(stream, client);
+
+		if (!period || !ibs_filter_match(&client->filter, image) ||
+		    READ_ONCE(client->stopped) ||
+		    ibs_sample_screened_out(client, image, regs))
+			continue;
+
+		client->added = amount(client, image, period);
+		local64_add(client->added, &client->event->count);
+		if (client->writes_samples) {
+			client->next_writer = writers;
+			writers = client;
+		}
+	}
+	return writers;
+}
+
+/* Output has no bound on its cost, so all of it is timed. */
+static void write_samples(struct ibs_stream *stream, struct ibs_client *writer,
+			  struct ibs_image *image, struct pt_regs *regs)
+{
+	u64 start = sched_clock();
+
+	for (; writer; writer = writer->next_writer)
+		ibs_sample_output(writer, image, regs);
+	stream->pace.output_time += sched_clock() - start;
+}
+
 static __always_inline void offer_sample(struct ibs_stream *stream, u64 ctl,
 					 struct pt_regs *regs)
 {
-	struct ibs_client *client, *matches = NULL;
+	bool window_ends = ibs_pace_interrupt(&stream->pace, stream->armed);
+	u64 entered = window_ends ? sched_clock() : 0;
+	struct ibs_client *writers;
 	struct ibs_image image;
 
 	ibs_image_init(&image, &ibs_host, stream->hw.unit, ibs_hw_read_reg);
 	image.regs[IBS_REG_CTL] = ctl;
 	image.filled = IBS_REG_CELL(IBS_REG_CTL);
-	stream->clock += stream->armed;
 
-	list_for_each_entry(client, &stream->clients, node) {
-		u64 period = share_of(stream, client);
-
-		if (!period || !ibs_filter_match(&client->filter, &image) ||
-		    READ_ONCE(client->stopped) ||
-		    ibs_sample_screened_out(client, &image, regs))
-			continue;
-
-		client->added = amount(client, &image, period);
-		local64_add(client->added, &client->event->count);
-		client->next_match = matches;
-		matches = client;
-	}
-
+	writers = match_clients(stream, &image, regs);
+	if (window_ends)
+		ibs_pace_end_window(&stream->pace, entered);
 	/* After all the counting, as a sample may hold its group's counts. */
-	for (client = matches; client; client = client->next_match)
-		ibs_sample_output(client, &image, regs);
+	if (writers)
+		write_samples(stream, writers, &image, regs);
+
+	if (window_ends || READ_ONCE(stream->retune))
+		ibs_stream_choose_periods(stream);
+	stream->armed = stream->next_period;
 }
 
 static bool handle_sample(struct ibs_stream *stream, struct pt_regs *regs)
@@ -70,20 +101,10 @@ static bool handle_sample(struct ibs_stream *stream, struct pt_regs *regs)
 	if (!(ctl & stream->hw.val_bit))
 		return false;
 
-	if (unlikely(READ_ONCE(stream->discard))) {
+	if (unlikely(READ_ONCE(stream->discard)))
 		WRITE_ONCE(stream->discard, READ_ONCE(stream->changing));
-	} else {
-		bool window_ends =
-			ibs_pace_interrupt(&stream->pace, stream->armed);
-		u64 entered = window_ends ? sched_clock() : 0;
-
+	else
 		offer_sample(stream, ctl, regs);
-		if (window_ends)
-			ibs_pace_end_window(&stream->pace, entered);
-		if (window_ends || READ_ONCE(stream->retune))
-			ibs_stream_choose_period(stream);
-		stream->armed = stream->next_period;
-	}
 
 	/* Last, because from here on the unit counts our own instructions. */
 	ibs_hw_arm(&stream->hw, stream->armed, ctl);

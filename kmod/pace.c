@@ -24,6 +24,7 @@ static void begin_window(struct ibs_pace *pace, u64 now)
 {
 	pace->interrupts = 0;
 	pace->counted = 0;
+	pace->output_time = 0;
 	pace->since = now;
 	pace->deadline = jiffies + IBS_PACE_WINDOW_JIFFIES;
 }
@@ -38,6 +39,7 @@ void ibs_pace_start(struct ibs_pace *pace)
 		return;
 	}
 	pace->rate = 0;
+	pace->output_cost = 0;
 	begin_window(pace, now);
 }
 
@@ -46,21 +48,24 @@ void ibs_pace_stop(struct ibs_pace *pace)
 	pace->stopped_at = sched_clock();
 }
 
-/* The interrupt that ends the window came in at @entered, and is all but done. */
+/* The interrupt that ends the window came in at @entered, and is filtered. */
 void ibs_pace_end_window(struct ibs_pace *pace, u64 entered)
 {
 	u64 now = sched_clock();
 	u64 rate = div64_u64(pace->counted * NSEC_PER_SEC,
 			     max_t(u64, now - pace->since, 1));
 	/* One interrupt that an SMI held up must not starve the stream. */
-	u64 cost = min_t(u64, now - entered, 4 * pace->cost + NSEC_PER_USEC);
+	u64 cost = min_t(u64, now - entered,
+			 4 * pace->filter_cost + NSEC_PER_USEC);
 
 	/*
 	 * Rise at once, so that the budget holds. Fall by halves, so that a nap
 	 * does not set up a storm.
 	 */
 	pace->rate = clamp_t(u64, rate, pace->rate / 2, RATE_LIMIT);
-	pace->cost = (3 * pace->cost + cost) / 4;
+	pace->filter_cost = (3 * pace->filter_cost + cost) / 4;
+	pace->output_cost = max(div_u64(pace->output_time, pace->interrupts),
+				pace->output_cost / 2);
 	begin_window(pace, now);
 }
 
@@ -73,12 +78,11 @@ u64 ibs_pace_period(const struct ibs_pace *pace, u64 frequency)
 u64 ibs_pace_floor(const struct ibs_pace *pace, unsigned int nr_units)
 {
 	u64 per_second = READ_ONCE(max_rate) ?: U64_MAX;
-	u64 percent = READ_ONCE(max_time_percent);
+	u64 allowed = READ_ONCE(max_time_percent) * (u64)(NSEC_PER_SEC / 100);
+	u64 cost = pace->filter_cost + pace->output_cost;
 
-	if (percent && pace->cost)
-		per_second = min(
-			per_second,
-			div64_u64(percent * (NSEC_PER_SEC / 100), pace->cost) ?:
-				1);
-	return div64_u64(pace->rate * nr_units, per_second);
+	if (allowed && cost)
+		per_second = min(per_second, div64_u64(allowed, cost) ?: 1);
+	/* A little more, since the rate is that of the last window. */
+	return div64_u64((pace->rate + pace->rate / 16) * nr_units, per_second);
 }

@@ -17,10 +17,12 @@ struct ibs_pace {
 	u32 interrupts; /* in this window */
 	unsigned long deadline; /* of this window */
 	u64 counted; /* in this window */
+	u64 output_time; /* in this window */
 	u64 since; /* its start, moved on by the time that the unit stood still */
 	u64 stopped_at;
 	u64 rate; /* counts a second; 0 if not known */
-	u64 cost; /* nanoseconds an interrupt */
+	u64 filter_cost; /* nanoseconds an interrupt */
+	u64 output_cost; /* likewise */
 };
 
 void ibs_pace_start(struct ibs_pace *pace);
@@ -30,8 +32,8 @@ u64 ibs_pace_period(const struct ibs_pace *pace, u64 frequency);
 u64 ibs_pace_floor(const struct ibs_pace *pace, unsigned int nr_units);
 
 /*
- * Counts an interrupt, and says whether it ends the window. Only that one is
- * timed: reading the clock costs about as much as rejecting a sample.
+ * Counts an interrupt, and says whether it ends the window. Only that one's
+ * filtering is timed: reading the clock costs about as much as a rejection.
  */
 static inline bool ibs_pace_interrupt(struct ibs_pace *pace, u32 period)
 {

@@ -41,6 +41,20 @@ static int check_period(struct perf_event *event, u64 period)
 	return period < ibs_client_min_period(ibs_client(event)) ? -EINVAL : 0;
 }
 
+/*
+ * A group whose members need the unit in two ways could never run. The core
+ * holds no lock for the group here, so look at the leader only.
+ */
+static bool clashes_with_leader(const struct perf_event *event)
+{
+	const struct perf_event *leader = event->group_leader;
+
+	if (leader->pmu == event->pmu)
+		return !ibs_mode_equal(ibs_client(leader)->mode,
+				       ibs_client(event)->mode);
+	return leader->pmu == ibs_intree_pmu(unit_of(event->pmu));
+}
+
 static int check_attr(struct perf_event *event)
 {
 	const struct ibs_client *client = ibs_client(event);
@@ -57,9 +71,11 @@ static int check_attr(struct perf_event *event)
 		return -EACCES;
 
 	/* Without PERIOD, every sample of a sum would seem to weigh the same. */
-	if (client->filter.sum && client->tally == IBS_TALLY_ESTIMATE &&
-	    is_sampling_event(event) && fields &&
+	if (client->filter.sum && client->writes_samples && fields &&
 	    !(fields & PERF_SAMPLE_PERIOD))
+		return -EINVAL;
+
+	if (clashes_with_leader(event))
 		return -EINVAL;
 
 	return check_period(event, attr->sample_period);
@@ -87,6 +103,8 @@ static int init_client(struct ibs_client *client, struct perf_event *event)
 	client->event = event;
 	client->privileged = is_privileged(event);
 	client->tally = IBS_CONFIG_GET(TALLY, attr->config);
+	client->writes_samples = client->tally == IBS_TALLY_ESTIMATE &&
+				 is_sampling_event(event);
 	client->mode = ibs_hw_mode(unit, attr->config);
 	client->screen = screen_of(attr);
 	err = check_attr(event);
@@ -148,39 +166,53 @@ static void ibs_event_stop(struct perf_event *event, int flags)
 	WRITE_ONCE(ibs_client(event)->stopped, true);
 }
 
+/* The core adds a group in the order of this list, and skips what is off. */
+static bool more_of_group_follows(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader, *next = event;
+
+	list_for_each_entry_continue(
+		next, &leader->sibling_list,
+		sibling_list) if (next->pmu == event->pmu &&
+				  next->state >
+					  PERF_EVENT_STATE_OFF) return true;
+	return false;
+}
+
+/*
+ * A group starts on one sample. If a later member fails, the core's del commits.
+ * pmu_enable() cannot end the batch: before 6.2 it is not called for groups of
+ * ours, and later kernels lose count of it when a pinned cgroup event fails.
+ */
 static int ibs_event_add(struct perf_event *event, int flags)
 {
 	struct ibs_client *client = ibs_client(event);
+	enum ibs_unit unit = unit_of(event->pmu);
 	int err;
 
 	client->stopped = !(flags & PERF_EF_START);
-	err = ibs_stream_add(unit_of(event->pmu), client);
-	if (err)
+	err = ibs_stream_add(unit, client);
+	if (err) {
 		ibs_compat_retry_add();
-	else
-		perf_event_update_userpage(event);
-	return err;
+		return err;
+	}
+
+	perf_event_update_userpage(event);
+	if (!more_of_group_follows(event))
+		ibs_stream_commit(unit);
+	return 0;
 }
 
 static void ibs_event_del(struct perf_event *event, int flags)
 {
 	ibs_stream_del(unit_of(event->pmu), ibs_client(event));
+	ibs_stream_commit(unit_of(event->pmu));
 	perf_event_update_userpage(event);
 }
 
 /* The NMI keeps the count up to date. */
 static void ibs_event_read(struct perf_event *event)
 {
-}
-
-/* The core brackets every add and del with these two. */
-static void ibs_pmu_disable(struct pmu *pmu)
-{
-}
-
-static void ibs_pmu_enable(struct pmu *pmu)
-{
-	ibs_stream_commit(unit_of(pmu));
 }
 
 static int register_pmu(enum ibs_unit unit)
@@ -198,8 +230,6 @@ static int register_pmu(enum ibs_unit unit)
 		.task_ctx_nr = perf_sw_context,
 		.event_init = ibs_event_init,
 		.check_period = check_period,
-		.pmu_enable = ibs_pmu_enable,
-		.pmu_disable = ibs_pmu_disable,
 		.add = ibs_event_add,
 		.del = ibs_event_del,
 		.start = ibs_event_start,
@@ -215,6 +245,7 @@ static int register_pmu(enum ibs_unit unit)
 
 static void unregister_pmu(enum ibs_unit unit)
 {
+	ibs_compat_cancel_rotation(&pmus[unit]);
 	perf_pmu_unregister(&pmus[unit]);
 	ibs_sysfs_destroy(pmus[unit].attr_groups);
 }

@@ -167,8 +167,6 @@ void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
 	struct perf_raw_record raw;
 	struct pt_regs sample_regs;
 
-	if (client->tally != IBS_TALLY_ESTIMATE || !is_sampling_event(event))
-		return;
 	warn_of_ignored_requests(event);
 	if (!has_reader(event))
 		return;

@@ -5,9 +5,6 @@
 #include "compat.h"
 #include "stream.h"
 
-/* An interval this many times too long is not waited for. */
-#define STALE_FACTOR 16
-
 DEFINE_PER_CPU(struct ibs_stream[IBS_NR_UNITS], ibs_streams);
 
 static void set_state(struct ibs_stream *stream, enum stream_state state)
@@ -28,57 +25,77 @@ static u64 wanted_period(const struct ibs_stream *stream,
 	u64 period = READ_ONCE(attr->sample_period);
 
 	if (!period)
-		return IBS_PERIOD_DEFAULT;
-	if (attr->freq)
+		period = IBS_PERIOD_DEFAULT;
+	else if (attr->freq)
 		period = ibs_pace_period(&stream->pace, period);
-	return max(period, ibs_client_min_period(client));
+	return max3(period, ibs_client_min_period(client), stream->floor);
 }
 
-void ibs_stream_choose_period(struct ibs_stream *stream)
+static void set_shortest(struct ibs_stream *stream, u64 period)
+{
+	stream->shortest = period;
+	stream->next_period = ibs_hw_period(&stream->hw, period);
+}
+
+void ibs_stream_choose_periods(struct ibs_stream *stream)
 {
 	unsigned int nr_units = !!this_stream(IBS_UNIT_FETCH)->nr_clients +
 				!!this_stream(IBS_UNIT_OP)->nr_clients;
-	u64 floor = ibs_pace_floor(&stream->pace, nr_units);
 	struct ibs_client *client;
 	u64 shortest = U64_MAX;
 
 	WRITE_ONCE(stream->retune, false);
+	stream->floor = ibs_pace_floor(&stream->pace, nr_units);
 	list_for_each_entry(client, &stream->clients, node) {
 		client->period = wanted_period(stream, client);
 		shortest = min(shortest, client->period);
 	}
-	stream->next_period = ibs_hw_period(&stream->hw, max(shortest, floor));
+	set_shortest(stream, shortest);
 }
 
-static bool is_stale(const struct ibs_stream *stream, u32 period)
+/* After a del. Most often the next event has the same period, and ends the walk. */
+static void find_shortest(struct ibs_stream *stream)
 {
-	return period / STALE_FACTOR > stream->next_period;
+	struct ibs_client *client;
+	u64 shortest = U64_MAX;
+
+	list_for_each_entry(client, &stream->clients, node) {
+		if (client->period == stream->shortest)
+			return;
+		shortest = min(shortest, client->period);
+	}
+	set_shortest(stream, shortest);
 }
 
 /*
  * Go on where the first event left off, or a task that runs in slices shorter
  * than the period is never sampled. With nothing to go on from, start at a
- * random point, which gives a short-lived task its fair chance.
+ * random point, which gives every op the same chance.
  */
-static void start_unit(struct ibs_stream *stream)
+static u32 first_interval(struct ibs_stream *stream)
 {
-	struct ibs_interval first;
+	struct ibs_interval rest;
 
 	stream->starter =
 		list_first_entry(&stream->clients, struct ibs_client, node);
-	first = stream->starter->rest;
+	rest = stream->starter->rest;
 	stream->starter->rest.left = 0;
-	if (!first.left || is_stale(stream, first.period)) {
-		first.period = stream->next_period;
-		first.left = prandom_u32_state(&stream->random) % first.period;
-	}
+	if (!rest.left || rest.period != stream->armed)
+		rest.left = prandom_u32_state(&stream->random) % stream->armed;
+	return ibs_hw_period(&stream->hw, rest.left);
+}
 
-	stream->armed = first.period;
-	ibs_pace_start(&stream->pace);
+static void start_unit(struct ibs_stream *stream)
+{
+	stream->armed = stream->next_period;
 	if (ibs_hw_take_over(&stream->hw))
 		expect_late_nmi(stream);
+
+	/* The NMI must know of the unit before it counts, but not resume it early. */
+	if (!ibs_hw_has_ctl2())
+		set_state(stream, STREAM_RUNNING);
+	ibs_hw_arm(&stream->hw, first_interval(stream), 0);
 	set_state(stream, STREAM_RUNNING);
-	ibs_hw_arm(&stream->hw, ibs_hw_period(&stream->hw, first.left), 0);
 	ibs_hw_resume(&stream->hw);
 }
 
@@ -91,7 +108,6 @@ static u64 stop_unit(struct ibs_stream *stream)
 	expect_late_nmi(stream);
 	set_state(stream, STREAM_STOPPED);
 	ibs_hw_hand_back(&stream->hw);
-	ibs_pace_stop(&stream->pace);
 	return ctl;
 }
 
@@ -109,8 +125,7 @@ static int make_room(struct ibs_stream *stream, const struct ibs_client *client)
 		return ibs_intree_claim(stream->hw.unit);
 	}
 
-	if (client->mode.ctl != stream->hw.mode.ctl ||
-	    client->mode.ctl2 != stream->hw.mode.ctl2)
+	if (!ibs_mode_equal(client->mode, stream->hw.mode))
 		return -EBUSY;
 	if (stream->nr_clients == IBS_EVENTS_MAX ||
 	    (!client->privileged &&
@@ -131,6 +146,14 @@ int ibs_stream_add(enum ibs_unit unit, struct ibs_client *client)
 	list_add_tail(&client->node, &stream->clients);
 	stream->nr_clients++;
 	stream->nr_unprivileged += !client->privileged;
+
+	if (stream->nr_clients == 1) {
+		ibs_pace_start(&stream->pace);
+		ibs_stream_choose_periods(stream);
+	} else {
+		client->period = wanted_period(stream, client);
+		set_shortest(stream, min(stream->shortest, client->period));
+	}
 	return 0;
 }
 
@@ -156,26 +179,27 @@ void ibs_stream_del(enum ibs_unit unit, struct ibs_client *client)
 		client->rest.period = stream->armed;
 		stream->starter = NULL;
 	}
-	if (last)
+	if (last) {
+		ibs_pace_stop(&stream->pace);
 		ibs_intree_release(unit);
+	} else if (client->period == stream->shortest) {
+		find_shortest(stream);
+	}
 }
 
-/* Ends a batch of adds and dels, so that a group starts on the same sample. */
+/* Lets samples through again after adds and dels, and starts the unit. */
 void ibs_stream_commit(enum ibs_unit unit)
 {
 	struct ibs_stream *stream = this_stream(unit);
-	bool started = false;
 
-	if (!stream->changing)
-		return;
+	/*
+	 * Events come and go with tasks. Had a change of period to wait for the
+	 * next sample, one task's interval would always end in the other task.
+	 */
+	if (stream->state == STREAM_RUNNING &&
+	    stream->armed != stream->next_period)
+		stop_unit(stream);
 
-	if (stream->nr_clients) {
-		ibs_stream_choose_period(stream);
-		if (stream->state == STREAM_RUNNING &&
-		    is_stale(stream, stream->armed))
-			stop_unit(stream);
-		started = stream->state == STREAM_STOPPED;
-	}
 	barrier();
 	WRITE_ONCE(stream->changing, false);
 	barrier();
@@ -184,7 +208,7 @@ void ibs_stream_commit(enum ibs_unit unit)
 	if (stream->state == STREAM_STOPPED ||
 	    !(ibs_hw_read_ctl(&stream->hw) & stream->hw.val_bit))
 		WRITE_ONCE(stream->discard, false);
-	if (started)
+	if (stream->state == STREAM_STOPPED && stream->nr_clients)
 		start_unit(stream);
 }
 
@@ -213,10 +237,8 @@ static void resume_streams(IBS_SYSCORE_ARGS)
 {
 	enum ibs_unit unit;
 
-	for (unit = 0; unit < IBS_NR_UNITS; unit++) {
-		begin_change(this_stream(unit));
+	for (unit = 0; unit < IBS_NR_UNITS; unit++)
 		ibs_stream_commit(unit);
-	}
 }
 
 IBS_DEFINE_SYSCORE(stream_syscore, .suspend = suspend_streams,

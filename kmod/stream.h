@@ -17,11 +17,7 @@
 /* How long after a stop an NMI without a sample may still be ours. */
 #define LATE_NMI_JIFFIES HZ
 
-enum stream_state {
-	STREAM_STOPPED,
-	STREAM_RUNNING,
-	STREAM_STOPPING
-};
+enum stream_state { STREAM_STOPPED, STREAM_RUNNING, STREAM_STOPPING };
 
 struct ibs_stream {
 	enum stream_state state;
@@ -34,6 +30,8 @@ struct ibs_stream {
 	struct ibs_hw hw;
 	u32 armed; /* what the sample under way will stand for */
 	u32 next_period;
+	u64 shortest; /* of the events' periods */
+	u64 floor; /* what the budget allows */
 	u64 clock; /* the sum of all periods, for handing out shares */
 	struct ibs_pace pace;
 	struct rnd_state random; /* takes no lock, unlike get_random_u32() */
@@ -57,7 +55,7 @@ static inline void expect_late_nmi(struct ibs_stream *stream)
 	WRITE_ONCE(stream->late_nmi, true);
 }
 
-void ibs_stream_choose_period(struct ibs_stream *stream);
+void ibs_stream_choose_periods(struct ibs_stream *stream);
 
 int ibs_nmi_register(void);
 void ibs_nmi_unregister(void);

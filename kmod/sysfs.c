@@ -7,12 +7,7 @@
 
 #define MAX_FILES 128 /* in a folder */
 
-enum folder {
-	FORMAT,
-	CAPS,
-	EVENTS,
-	NR_FOLDERS
-};
+enum folder { FORMAT, CAPS, EVENTS, NR_FOLDERS };
 
 struct text_file {
 	struct device_attribute attr;

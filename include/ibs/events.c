@@ -348,7 +348,7 @@ const struct ibs_event ibs_events[] = {
 	      "sum DcMissLat when NB & peer agent",
 	      .terms = { SOURCE(PEER_AGENT) }, .sum = IBS_FACT_OP_MISS_LATENCY),
 	EVENT(OP, 0xf34b, "LD_NON_MAIN_MEM_HIT_LAT", "latency",
-	      "Cycles that loads waited for a device",
+	      "Cycles that cacheable loads waited for a device",
 	      "sum DcMissLat when NB & MMIO", .terms = { SOURCE(IO) },
 	      .sum = IBS_FACT_OP_MISS_LATENCY),
 	EVENT(OP, 0xf350, "DC_PAGE_SIZE_4K", "tlb",
