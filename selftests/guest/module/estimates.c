@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Live workloads: estimates beside the model's true totals, frequencies, and
+ * the budget.
+ *
+ * check: zen4
+ * check-all: zen4@all zen3
+ */
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+
+#include "module/fixture.h"
+
+static struct probe open_user(unsigned int id, uint64_t period)
+{
+	struct perf_event_attr attr = at_period(id, period);
+
+	attr.exclude_kernel = 1;
+	return probe__open(attr);
+}
+
+static void check_estimate(struct __test_metadata *_metadata, const char *name,
+			   uint64_t truth, const struct probe *probe)
+{
+	uint64_t estimate = probe__count(probe);
+
+	TH_LOG("%s: estimate %lu, truth %lu, off by %+.1f%%", name, estimate,
+	       truth, 100.0 * estimate / truth - 100);
+	EXPECT_NEAR(truth, estimate, 5);
+}
+
+/*
+ * Long phases, each mostly one kind of op, keep the sampling error far below
+ * the 5%, so that what is measured is bias.
+ */
+static void work_in_phases(void)
+{
+	static volatile long cell;
+
+	for (int i = 0; i < 1000000; i++)
+		asm volatile(".rept 32; add %0, %%rax; .endr"
+			     :
+			     : "m"(cell)
+			     : "rax");
+	for (int i = 0; i < 1000000; i++)
+		asm volatile(".rept 16; movq $1, %0; .endr" : "=m"(cell));
+	host__work(1000000);
+}
+
+TEST_F(live, estimates_are_within_5_percent)
+{
+	struct probe ops = open_user(OP_ALL, 16384);
+	struct probe loads = open_user(LOADS, 16384);
+	struct probe stores = open_user(STORES, 16384);
+	struct probe fetches = open_user(FETCH_ALL, 16384);
+	struct machine_truth truth;
+
+	machine__truth_start(MACHINE_THIS_PROCESS);
+	for (int i = 0; i < 3; i++)
+		work_in_phases();
+	truth = machine__truth_stop();
+
+	check_estimate(_metadata, "ops", truth.ops, &ops);
+	check_estimate(_metadata, "loads", truth.loads, &loads);
+	check_estimate(_metadata, "stores", truth.stores, &stores);
+	check_estimate(_metadata, "fetches", truth.fetches, &fetches);
+}
+
+static void yield_for_ever(void)
+{
+	for (;;)
+		sched_yield();
+}
+
+TEST_F(live, slices_shorter_than_the_period_are_sampled)
+{
+	pid_t rival = host__spawn(yield_for_ever);
+	struct probe ops = open_user(OP_ALL, 16384);
+	struct machine_truth truth;
+
+	kill(rival, SIGCONT);
+	machine__truth_start(MACHINE_THIS_PROCESS);
+	for (int i = 0; i < 12000; i++) {
+		host__work(250);
+		sched_yield();
+	}
+	truth = machine__truth_stop();
+	kill(rival, SIGKILL);
+
+	EXPECT_LT(truth.ops / 12000, 16384 / 2);
+	EXPECT_GT(machine__counters(0).writes[MACHINE_OP_CTL], 3 * 6000);
+	check_estimate(_metadata, "ops in short slices", truth.ops, &ops);
+}
+
+static void work_and_yield_for_ever(void)
+{
+	for (;;) {
+		host__work(2000);
+		sched_yield();
+	}
+}
+
+/* Each switch changes the unit's period, and the long one spans both slices. */
+TEST_F(live, a_task_beside_a_slower_cpu_event_is_not_charged_for_others)
+{
+	pid_t rival = host__spawn(work_and_yield_for_ever);
+	struct probe cpu = probe__open_cpu(at_period(OP_ALL, 8 * 16384), 0);
+	struct probe ops = open_user(OP_ALL, 16384);
+	struct machine_truth truth;
+
+	ASSERT_GE(cpu.fd, 0);
+	kill(rival, SIGCONT);
+	machine__truth_start(MACHINE_THIS_PROCESS);
+	for (int i = 0; i < 1000; i++) {
+		host__work(2000);
+		sched_yield();
+	}
+	truth = machine__truth_stop();
+	kill(rival, SIGKILL);
+	check_estimate(_metadata, "ops beside a CPU event", truth.ops, &ops);
+}
+
+/* Runs for @ms, and returns the interrupts a second that both units raised. */
+static uint64_t interrupt_rate(unsigned int ms)
+{
+	uint64_t start = host__now_ns(), elapsed;
+	struct machine_counters counters;
+
+	machine__reset_counters();
+	do {
+		host__work(5000);
+		counters = machine__counters(0);
+		elapsed = host__now_ns() - start;
+	} while (elapsed < ms * 1000000ULL);
+
+	return (counters.tagged[MACHINE_OP] + counters.tagged[MACHINE_FETCH]) *
+	       1000000000 / elapsed;
+}
+
+static uint64_t sum_periods(struct probe *probe)
+{
+	struct probe_sample sample;
+	uint64_t sum = 0;
+
+	while (probe__sample(probe, &sample))
+		sum += sample.period;
+	return sum;
+}
+
+/*
+ * The bounds allow for a busy host. A period steered by the filtered count would
+ * fall to 4096, and give thousands of interrupts a second.
+ */
+TEST_F(live, a_frequency_is_interrupts_whatever_the_filter)
+{
+	static const unsigned int ids[] = { OP_ALL, REMOTE_DRAM, LOAD_LATENCY };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		struct perf_event_attr attr =
+			sampling(ids[i], PERF_SAMPLE_PERIOD);
+		struct probe probe;
+		uint64_t rate;
+
+		attr.freq = attr.disabled = 1;
+		attr.sample_freq = 500;
+		probe = probe__open(attr);
+		probe__enable(&probe, true);
+		interrupt_rate(100);
+		rate = interrupt_rate(1000);
+		probe__enable(&probe, false);
+
+		TH_LOG("event %x: %lu interrupts a second", ids[i], rate);
+		EXPECT_LE(rate, 650);
+		EXPECT_GE(rate, 100);
+		EXPECT_EQ(probe__count(&probe), sum_periods(&probe));
+		probe__close(&probe);
+	}
+}
+
+static void open_rejecting_everything(struct __test_metadata *_metadata,
+				      unsigned int id)
+{
+	struct perf_event_attr attr = at_period(id, 4096);
+
+	attr.config1 = 0x00004000; /* below 0 */
+	ASSERT_GE(probe__open_cpu(attr, 0).fd, 0);
+}
+
+TEST_F(live, the_budget_holds_when_everything_is_rejected)
+{
+	uint64_t unlimited, limited;
+
+	open_rejecting_everything(_metadata, OP_ALL);
+	open_rejecting_everything(_metadata, FETCH_ALL);
+	unlimited = interrupt_rate(300);
+
+	host__set_budget(300, 0);
+	interrupt_rate(200);
+	limited = interrupt_rate(2000);
+
+	TH_LOG("%lu interrupts a second, then %lu", unlimited, limited);
+	EXPECT_GT(unlimited, 2 * 300);
+	EXPECT_LE(limited, 300 * 11 / 10);
+	EXPECT_GT(limited, 0);
+}
+
+static uint64_t ops_an_interrupt(struct probe *ops)
+{
+	uint64_t before;
+
+	host__work(200000);
+	before = probe__count(ops);
+	machine__reset_counters();
+	host__work(400000);
+	return (probe__count(ops) - before) /
+	       (machine__counters(0).tagged[MACHINE_OP] ?: 1);
+}
+
+TEST_F(live, a_costly_handler_lengthens_the_period)
+{
+	struct probe ops = probe__open(at_period(OP_ALL, 4096));
+
+	for (int i = 0; i < 100; i++)
+		ASSERT_GE(probe__open(at_period(OP_ALL, 4096)).fd, 0);
+
+	EXPECT_NEAR(4096, ops_an_interrupt(&ops), 10);
+	host__set_budget(0, 2);
+	EXPECT_GT(ops_an_interrupt(&ops), 4 * 4096);
+}
+
+TEST_F(live, so_does_costly_output_on_few_interrupts)
+{
+	struct perf_event_attr attr = sampling(OP_ALL, PERF_SAMPLE_STACK_USER);
+	struct probe ops = probe__open(at_period(OP_ALL, 16384));
+
+	attr.sample_period = 8 * 16384;
+	attr.sample_stack_user = 1024;
+	for (int i = 0; i < 32; i++)
+		ASSERT_GE(probe__open(attr).fd, 0);
+
+	EXPECT_NEAR(16384, ops_an_interrupt(&ops), 10);
+	host__set_budget(0, 10);
+	EXPECT_GT(ops_an_interrupt(&ops), 2 * 16384);
+}
+
+TEST_F(live, counts_stay_true_over_the_budget)
+{
+	struct perf_event_attr attr = sampling(OP_ALL, PERF_SAMPLE_PERIOD);
+	struct machine_truth truth;
+	struct probe ops;
+
+	host__set_budget(1000, 0);
+	attr.sample_period = 4096;
+	attr.exclude_kernel = attr.disabled = 1;
+	ops = probe__open(attr);
+
+	probe__enable(&ops, true);
+	machine__truth_start(MACHINE_THIS_PROCESS);
+	host__work(4000000);
+	truth = machine__truth_stop();
+	probe__enable(&ops, false);
+
+	EXPECT_LT(machine__counters(0).tagged[MACHINE_OP], truth.ops / 8192);
+	EXPECT_NEAR(truth.ops, probe__count(&ops), 10);
+	EXPECT_EQ(probe__count(&ops), sum_periods(&ops));
+}
+
+TEST_HARNESS_MAIN

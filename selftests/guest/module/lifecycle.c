@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Unloading, hotplug, suspend and stray NMIs. A warning, an oops or an unknown
+ * NMI fails the machine's run, which is half of what these tests check.
+ *
+ * check: zen4@6.1,6.12
+ * check-all: zen4@all zen6@all fam10h
+ */
+#include <fcntl.h>
+#include <signal.h>
+
+#include "module/fixture.h"
+
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
+
+static int unload(void)
+{
+	return syscall(SYS_delete_module, "ibs_pseudo", O_NONBLOCK) ? errno : 0;
+}
+
+static int load(void)
+{
+	return system("insmod \"$IBS_MODULE\"");
+}
+
+/* The core frees a closed event from a task work or a work queue. */
+static int unload_when_free(void)
+{
+	for (int tries = 0; tries < 300; tries++) {
+		if (unload() != EWOULDBLOCK)
+			return access("/sys/module/ibs_pseudo", F_OK) ? 0 : -1;
+		usleep(100000);
+	}
+	return EWOULDBLOCK;
+}
+
+static bool is_sampling(const struct probe *probe)
+{
+	uint64_t before = probe__count(probe);
+
+	host__work(100000);
+	return probe__count(probe) > before + 5 * PROBE_PERIOD;
+}
+
+TEST_F(live, rmmod_is_refused_while_an_event_exists)
+{
+	struct perf_event_attr attr = probe__attr(OP_ALL);
+	struct probe probe;
+
+	attr.disabled = 1;
+	probe = probe__open(attr);
+	EXPECT_EQ(EWOULDBLOCK, unload());
+	probe__close(&probe);
+
+	EXPECT_EQ(0, unload_when_free());
+	probe = probe__open_cpu(probe__intree_attr("ibs_op"), 0);
+	EXPECT_TRUE(is_sampling(&probe));
+	probe__close(&probe);
+
+	ASSERT_EQ(0, load());
+	probe = probe__open(probe__attr(OP_ALL));
+	EXPECT_TRUE(is_sampling(&probe));
+}
+
+static void use_perf_and_fork(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.size = sizeof(attr),
+					.config = PERF_COUNT_SW_TASK_CLOCK,
+					.inherit = 1 };
+
+	if (probe__open(attr).fd < 0 || system("true"))
+		_exit(1);
+	host__work(10000);
+}
+
+TEST_F(live, a_task_that_slept_through_rmmod_wakes_unharmed)
+{
+	pid_t sleeper = host__spawn(use_perf_and_fork);
+	struct probe probe =
+		probe__open_at(probe__attr(OP_ALL), sleeper, -1, -1, 0);
+
+	ASSERT_GE(probe.fd, 0);
+	probe__close(&probe);
+	EXPECT_EQ(0, unload_when_free());
+	EXPECT_TRUE(host__finish(sleeper));
+	ASSERT_EQ(0, load());
+}
+
+TEST_F(live, sampling_goes_on_after_hotplug)
+{
+	struct probe task = probe__open(probe__attr(OP_ALL));
+	struct probe cpu = probe__open_cpu(probe__attr(FETCH_ALL), 1);
+
+	ASSERT_TRUE(unit_is_on(1));
+	host__write_number(CPU1_ONLINE, 0);
+	EXPECT_FALSE(unit_is_on(1));
+	EXPECT_TRUE(is_sampling(&task));
+	host__write_number(CPU1_ONLINE, 1);
+
+	host__pin(1);
+	EXPECT_TRUE(is_sampling(&task));
+	probe__close(&cpu);
+	cpu = probe__open_cpu(probe__attr(OP_ALL), 1);
+	EXPECT_TRUE(is_sampling(&cpu));
+}
+
+TEST_F(live, sampling_goes_on_after_suspend)
+{
+	struct probe cpu = probe__open_cpu(probe__attr(OP_ALL), 0);
+	struct probe task = probe__open(at_period(FETCH_ALL, 8192));
+
+	ASSERT_EQ(0, system("rtcwake -m mem -s 3 >/dev/null"));
+	EXPECT_TRUE(is_sampling(&cpu));
+	host__pin(1);
+	host__work(400000);
+	EXPECT_GT(machine__counters(1).tagged[MACHINE_FETCH], 20);
+	EXPECT_GT(probe__count(&task), 20 * 8192);
+}
+
+static void sample_everywhere(void)
+{
+	for (int cpu = 0; cpu < 2; cpu++) {
+		probe__open_cpu(sampling(OP_ALL, PERF_SAMPLE_IP), cpu);
+		probe__open_cpu(probe__attr(FETCH_ALL), cpu);
+	}
+	raise(SIGSTOP);
+}
+
+TEST_F(live, sigkill_leaves_no_unit_running)
+{
+	pid_t victim = host__spawn(sample_everywhere);
+
+	kill(victim, SIGCONT);
+	waitpid(victim, NULL, WUNTRACED);
+	EXPECT_TRUE(unit_is_on(0) && unit_is_on(1));
+	kill(victim, SIGKILL);
+	waitpid(victim, NULL, 0);
+	EXPECT_FALSE(unit_is_on(0) || unit_is_on(1));
+}
+
+TEST_F(live, late_nmis_are_claimed)
+{
+	struct probe op = probe__open(at_period(OP_ALL, 4096));
+	struct probe fetch = probe__open(at_period(FETCH_ALL, 4096));
+
+	machine__set(MACHINE_LATE_NMI_ODDS, 1);
+	for (int i = 0; i < 300; i++) {
+		probe__enable(&op, i & 1);
+		probe__enable(&fetch, i & 2);
+		host__work(i);
+	}
+	EXPECT_GT(machine__counters(0).late_nmis, 100);
+}
+
+TEST_F(live, a_foreign_nmi_touches_no_msr)
+{
+	struct machine_counters counters;
+
+	ASSERT_EQ(0, system("echo l >/proc/sysrq-trigger"));
+	counters = machine__counters(MACHINE_ALL_CPUS);
+	EXPECT_GT(counters.nmis, 0);
+	EXPECT_EQ(0, machine__all_msrs(counters.reads));
+	EXPECT_EQ(0, machine__all_msrs(counters.writes));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Tests of the module use TEST_F(live, ...) or TEST_F(replay, ...). Both start
+ * on CPU 0 with no budget. In a replay nothing is sampled but what play() gives.
+ *
+ * The register bits here are written out from AMD's definitions, so that a wrong
+ * bit in include/ibs cannot cancel out.
+ */
+#ifndef SELFTESTS_FIXTURE_H
+#define SELFTESTS_FIXTURE_H
+
+#include <err.h>
+#include <sys/ioctl.h>
+
+#include <ibs/abi.h>
+
+#include "../../machine/guest.h"
+#include "harness.h"
+#include "module/host.h"
+#include "module/probe.h"
+
+#define DEFINE_FIXTURE(name, hold)               \
+	FIXTURE(name){};                         \
+	FIXTURE_TEARDOWN_PARENT(name)            \
+	{                                        \
+		host__restore();                 \
+	}                                        \
+	FIXTURE_SETUP(name)                      \
+	{                                        \
+		ASSERT_TRUE(machine__present()); \
+		host__pin(0);                    \
+		host__set_budget(0, 0);          \
+		machine__hold(hold);             \
+		machine__reset_counters();       \
+	}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
+DEFINE_FIXTURE(live, false)
+DEFINE_FIXTURE(replay, true)
+#pragma GCC diagnostic pop
+
+enum {
+	FETCH_ALL = 0xf000,
+	FETCH_LATENCY = 0xf00e,
+	OP_ALL = 0xf100,
+	BRANCHES = 0xf103,
+	MISPREDICTED = 0xf104,
+	LOADS = 0xf201,
+	STORES = 0xf202,
+	LOAD_LATENCY = 0xf219,
+	REMOTE_DRAM = 0xf246,
+};
+
+#define USER_IP 0x401234ULL
+#define USER_DATA 0x7f0012345678ULL
+#define KERNEL_ADDRESS 0xffffffff81234560ULL
+#define PHYSICAL 0x12345678ULL
+
+#define DATA_BRANCH (1ULL << 37)
+#define DATA_MISPREDICTED (1ULL << 36)
+#define DATA_RIP_INVALID (1ULL << 38)
+#define DATA3_LOAD 0x1ULL
+#define DATA3_STORE 0x2ULL
+#define DATA3_ADDRESSES 0x60000ULL
+#define DATA3_MISS 0x100080ULL /* of L1 and L2 */
+#define DATA2_REMOTE_DRAM 0x13
+#define FETCH_COMPLETED (1ULL << 50 | 1ULL << 52)
+
+/* Every address register is filled, whatever its valid bit says. */
+static inline struct machine_image op_image(uint64_t data, uint64_t data2,
+					    uint64_t data3)
+{
+	return (struct machine_image){
+		.unit = MACHINE_OP,
+		.regs = { 0, USER_IP, data, data2, data3, USER_DATA, PHYSICAL,
+			  USER_IP + 0x40 },
+	};
+}
+
+static inline struct machine_image fetch_image(uint64_t ctl)
+{
+	return (struct machine_image){ .unit = MACHINE_FETCH,
+				       .regs = { ctl, USER_IP, PHYSICAL } };
+}
+
+static inline struct machine_image plain_op(void)
+{
+	return op_image(0, DATA2_REMOTE_DRAM, 0);
+}
+
+static inline struct machine_image remote_load(uint64_t latency)
+{
+	return op_image(0x00700002, DATA2_REMOTE_DRAM,
+			DATA3_LOAD | DATA3_ADDRESSES | DATA3_MISS |
+				latency << 32);
+}
+
+static inline void play_many(struct machine_image image, int times)
+{
+	while (times--)
+		if (machine__queue(&image))
+			errx(1, "the replay queue is full");
+	if (machine__drain())
+		errx(1, "the unit is not armed");
+}
+
+static inline void play(struct machine_image image)
+{
+	play_many(image, 1);
+}
+
+static inline struct perf_event_attr sampling(unsigned int id, uint64_t fields)
+{
+	struct perf_event_attr attr = probe__attr(id);
+
+	attr.sample_type = fields;
+	return attr;
+}
+
+static inline struct perf_event_attr at_period(unsigned int id, uint64_t period)
+{
+	struct perf_event_attr attr = probe__attr(id);
+
+	attr.sample_period = period;
+	return attr;
+}
+
+static inline struct perf_event_attr tally(struct perf_event_attr attr,
+					   int kind)
+{
+	attr.config |= kind << 12;
+	attr.sample_type = 0;
+	return attr;
+}
+
+static inline bool unit_is_on(int cpu)
+{
+	return machine__peek(cpu, MACHINE_OP_CTL) & 1ULL << 17 ||
+	       machine__peek(cpu, MACHINE_FETCH_CTL) & 1ULL << 48;
+}
+
+/* The errno of opening @attr. */
+#define EXPECT_OPEN(errno_, attr) EXPECT_EQ(errno_, probe__refusal(attr))
+
+#define EXPECT_NEAR(wanted, got, percent)                          \
+	do {                                                       \
+		uint64_t wanted_ = (wanted), got_ = (got);         \
+		EXPECT_GE(got_, wanted_ *(100 - (percent)) / 100); \
+		EXPECT_LE(got_, wanted_ *(100 + (percent)) / 100); \
+	} while (0)
+
+#endif

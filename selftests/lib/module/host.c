@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "../../machine/guest.h"
+#include "module/host.h"
+
+#define PARAMETERS "/sys/module/ibs_pseudo/parameters/"
+#define NOBODY 65534
+
+long host__read_number(const char *path)
+{
+	FILE *file = fopen(path, "r");
+	long number;
+
+	if (!file || fscanf(file, "%li", &number) != 1)
+		err(1, "%s", path);
+	fclose(file);
+	return number;
+}
+
+void host__write_number(const char *path, long number)
+{
+	FILE *file = fopen(path, "w");
+
+	if (!file || fprintf(file, "%ld\n", number) < 0 || fclose(file))
+		err(1, "%s", path);
+}
+
+void host__pin(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		err(1, "pinning to CPU %d", cpu);
+}
+
+uint64_t host__now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static const char *setting(const char *name)
+{
+	const char *value = getenv(name);
+
+	if (!value)
+		errx(1, "%s is not set; use selftests/run", name);
+	return value;
+}
+
+bool host__cpu_is(const char *names)
+{
+	return strstr(names, setting("IBS_CPU"));
+}
+
+bool host__kernel_is(const char *version)
+{
+	return !strcmp(version, setting("IBS_KERNEL"));
+}
+
+void host__set_budget(long max_rate, long max_time_percent)
+{
+	host__write_number(PARAMETERS "max_rate", max_rate);
+	host__write_number(PARAMETERS "max_time_percent", max_time_percent);
+}
+
+void host__become_nobody(void)
+{
+	host__write_number("/proc/sys/kernel/perf_event_paranoid", 2);
+	if (setgid(NOBODY) || setuid(NOBODY) || prctl(PR_SET_DUMPABLE, 1))
+		err(1, "dropping privilege");
+}
+
+static uint64_t first_knobs[MACHINE_KNOBS];
+static long first_paranoid;
+
+static void __attribute__((constructor)) remember_settings(void)
+{
+	for (int knob = 0; knob < MACHINE_KNOBS; knob++) {
+		first_knobs[knob] = machine__set(knob, 0);
+		machine__set(knob, first_knobs[knob]);
+	}
+	first_paranoid =
+		host__read_number("/proc/sys/kernel/perf_event_paranoid");
+}
+
+void host__restore(void)
+{
+	for (int knob = 0; knob < MACHINE_KNOBS; knob++)
+		machine__set(knob, first_knobs[knob]);
+	host__write_number("/proc/sys/kernel/perf_event_paranoid",
+			   first_paranoid);
+	host__set_budget(25000, 25);
+}
+
+pid_t host__spawn(void (*fn)(void))
+{
+	pid_t child = fork();
+
+	if (child < 0)
+		err(1, "fork");
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		raise(SIGSTOP);
+		fn();
+		_exit(0);
+	}
+	waitpid(child, NULL, WUNTRACED);
+	return child;
+}
+
+bool host__finish(pid_t child)
+{
+	int status;
+
+	kill(child, SIGCONT);
+	return waitpid(child, &status, 0) == child && !status;
+}
+
+void host__work(unsigned long rounds)
+{
+	static uint32_t table[1 << 16];
+	static uint64_t state = 1;
+	volatile uint32_t *slots = table;
+
+	while (rounds--) {
+		state = state * 6364136223846793005ULL + 1442695040888963407ULL;
+		slots[state >> 48]++;
+		if (state >> 47 & 1)
+			slots[0] += slots[1];
+		/* A length that varies keeps the samples out of step. */
+		for (unsigned int i = state >> 45 & 3; i; i--)
+			slots[2]++;
+	}
+}
