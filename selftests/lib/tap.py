@@ -4,7 +4,6 @@
 import os
 import subprocess
 import sys
-import traceback
 import unittest
 from pathlib import Path
 
@@ -42,7 +41,7 @@ class _Result(unittest.TestResult):
         name = test.id().replace("__main__.", "").replace("#", "")
         print(f"{verdict} {self.count} {name}{directive}")
         if error:
-            for line in "".join(traceback.format_exception(*error)).split("\n"):
+            for line in self._exc_info_to_string(error, test).splitlines():
                 print("#", line)
         sys.stdout.flush()
 

@@ -1,0 +1,25 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Record every event that the CPU supports, at once, from a replayed list.
+# check: zen3 zen4
+# check-all: all zen4,zen6@all
+# shellcheck source=selftests/lib/tap.sh
+. "$IBS_SRC/selftests/lib/tap.sh"
+
+# Over its budget, the module would lengthen the period.
+parameters=/sys/module/ibs_pseudo/parameters
+rate=$(cat $parameters/max_rate) percent=$(cat $parameters/max_time_percent)
+budget() {
+	echo "$1" >$parameters/max_rate
+	echo "$2" >$parameters/max_time_percent
+}
+
+budget 0 0
+ibs-machine set hold 1 >/dev/null
+for backend in module kernel; do
+	tap_check "ibsrec --backend $backend" ibsrec --backend $backend -o $backend.data -a -c 65536 -m 16M \
+		-e "$(paste -sd , events.txt)" -- ibs-machine replay images.txt
+done
+ibs-machine set hold 0 >/dev/null
+budget "$rate" "$percent"
+tap_done
