@@ -44,7 +44,7 @@ fill_once()
 	[ ! -e "$dir/.complete" ] || return 0
 	rm -rf "$dir"
 	mkdir -p "$dir"
-	cd "$dir"
+	cd "$dir" || exit
 	"$@" >&2
 	touch "$dir/.complete"
 }

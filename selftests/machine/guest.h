@@ -11,11 +11,15 @@
 
 #include "protocol.h"
 
-static inline uint64_t machine__request(enum machine_request request, uint64_t a, uint64_t b)
+static inline uint64_t machine__request(enum machine_request request,
+					uint64_t a, uint64_t b)
 {
 	uint64_t result = MACHINE_LEAF, number = request;
 
-	__asm__ volatile("cpuid" : "+a"(result), "+c"(number), "+b"(a), "+d"(b) : : "memory");
+	__asm__ volatile("cpuid"
+			 : "+a"(result), "+c"(number), "+b"(a), "+d"(b)
+			 :
+			 : "memory");
 	return result;
 }
 
@@ -59,7 +63,9 @@ static inline int machine__drain(void)
 	while ((state = machine__request(MACHINE_QUEUE_STATE, 0, 0))) {
 		if (state & MACHINE_QUEUE_WANTS_KERNEL)
 			syscall(SYS_getppid);
-		polls = state == last && (state & MACHINE_QUEUE_UNARMED) ? polls + 1 : 0;
+		polls = state == last && (state & MACHINE_QUEUE_UNARMED) ?
+				polls + 1 :
+				0;
 		last = state;
 		if (polls == 1000000) {
 			machine__request(MACHINE_QUEUE_DROP, 0, 0);

@@ -34,16 +34,20 @@ static const char *const knobs[MACHINE_KNOBS] = {
 static const char *const units[MACHINE_UNITS] = { "fetch", "op" };
 
 static const char *const msrs[MACHINE_MSRS] = {
-	"fetch_ctl", "fetch_linad", "fetch_physad", "op_ctl",
-	"op_rip",    "op_data",	    "op_data2",	    "op_data3",
-	"dc_linad",  "dc_physad",   "ibs_ctl",	    "br_target",
-	"fetch_extd", "op_data4",   "op_ctl2",	    "fetch_ctl2",
+	"fetch_ctl",  "fetch_linad", "fetch_physad", "op_ctl",
+	"op_rip",     "op_data",     "op_data2",     "op_data3",
+	"dc_linad",   "dc_physad",   "ibs_ctl",	     "br_target",
+	"fetch_extd", "op_data4",    "op_ctl2",	     "fetch_ctl2",
 };
 
 static const char *const quirks[MACHINE_QUIRKS] = {
-	"420",	"zero_count_nmi", "717",  "718",  "719", "fetch_not_reset",
-	"1197", "1238",		  "1293", "1347", "invalid_rip",
-	"kernel_address", "filtered",
+	"420",	       "zero_count_nmi",
+	"717",	       "718",
+	"719",	       "fetch_not_reset",
+	"1197",	       "1238",
+	"1293",	       "1347",
+	"invalid_rip", "kernel_address",
+	"filtered",
 };
 
 static const char *const sources[MACHINE_SOURCES] = {
@@ -68,7 +72,7 @@ static void print_each(FILE *out, const char *name, const uint64_t *values,
 	fprintf(out, "%s %" PRIu64 "\n", name, sum);
 }
 
-static uint64_t number(const char *text, int base)
+static uint64_t parse_u64(const char *text, int base)
 {
 	char *end;
 	uint64_t value = strtoull(text, &end, base);
@@ -80,7 +84,7 @@ static uint64_t number(const char *text, int base)
 
 static int cpu_number(const char *text)
 {
-	uint64_t cpu = number(text, 10);
+	uint64_t cpu = parse_u64(text, 10);
 
 	if (machine__peek((int)cpu, MACHINE_IBS_CTL) == (uint64_t)-EINVAL)
 		errx(2, "there is no CPU %s", text);
@@ -94,7 +98,7 @@ static int set(char **args)
 
 		if (strcmp(args[0], knobs[knob]) != 0)
 			continue;
-		old = machine__set(knob, number(args[1], 0));
+		old = machine__set(knob, parse_u64(args[1], 0));
 		if (old == (uint64_t)-EINVAL)
 			errx(2, "%s is too large", args[1]);
 		printf("%" PRIu64 "\n", old);
@@ -124,7 +128,7 @@ static void queue_line(char *line)
 	for (size_t i = 0; (word = strtok(NULL, blanks)); i++) {
 		if (i == ARRAY_SIZE(image.regs))
 			errx(2, "'%s' is one register too many", word);
-		image.regs[i] = number(word, 16);
+		image.regs[i] = parse_u64(word, 16);
 	}
 	if (machine__queue(&image))
 		errx(1, "the queue is full");
@@ -222,7 +226,8 @@ static int peek(char **args)
 	int cpu = cpu_number(args[0]);
 
 	for (int msr = 0; msr < MACHINE_MSRS; msr++)
-		printf("%s 0x%" PRIx64 "\n", msrs[msr], machine__peek(cpu, msr));
+		printf("%s 0x%" PRIx64 "\n", msrs[msr],
+		       machine__peek(cpu, msr));
 	return 0;
 }
 
@@ -255,7 +260,8 @@ int main(int argc, char **argv)
 		    argc - 2 < commands[i].least || argc - 2 > commands[i].most)
 			continue;
 		if (!machine__present())
-			errx(1, "this is not the IBS machine: use selftests/machine/run");
+			errx(1,
+			     "this is not the IBS machine: use selftests/machine/run");
 		return commands[i].run(argv + 2);
 	}
 	fputs(usage, stderr);

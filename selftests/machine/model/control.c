@@ -28,26 +28,30 @@ static int queue_image(const struct request *request)
 	} copy;
 
 	for (size_t i = 0; i < ARRAY_SIZE(copy.words); i++)
-		copy.words[i] = cpu_ldq_data_ra(request->core->env, request->first + 8 * i,
+		copy.words[i] = cpu_ldq_data_ra(request->core->env,
+						request->first + 8 * i,
 						request->host_pc);
 	return replay_queue(request->core, &copy.image);
 }
 
 /* Give the guest the sum, over one core or all, of the @words at @offset in struct core. */
-static void copy_sum(const struct request *request, int cpu, size_t offset, size_t words)
+static void copy_sum(const struct request *request, int cpu, size_t offset,
+		     size_t words)
 {
 	for (size_t word = 0; word < words; word++) {
 		uint64_t sum = 0;
 
 		for (int i = 0; i < nr_cores; i++)
 			if (cpu == MACHINE_ALL_CPUS || cpu == i)
-				sum += ldq_he_p((char *)&cores[i] + offset + 8 * word);
-		cpu_stq_data_ra(request->core->env, request->first + 8 * word, sum,
-				request->host_pc);
+				sum += ldq_he_p((char *)&cores[i] + offset +
+						8 * word);
+		cpu_stq_data_ra(request->core->env, request->first + 8 * word,
+				sum, request->host_pc);
 	}
 }
 
-static uint64_t serve(enum machine_request number, const struct request *request)
+static uint64_t serve(enum machine_request number,
+		      const struct request *request)
 {
 	uint64_t first = request->first, second = request->second;
 
@@ -77,7 +81,8 @@ static uint64_t serve(enum machine_request number, const struct request *request
 		truth_start(request->core, first);
 		return 0;
 	case MACHINE_TRUTH_STOP:
-		copy_sum(request, MACHINE_ALL_CPUS, offsetof(struct core, truth),
+		copy_sum(request, MACHINE_ALL_CPUS,
+			 offsetof(struct core, truth),
 			 WORDS(struct machine_truth));
 		truth_stop();
 		return 0;
@@ -91,7 +96,8 @@ static uint64_t serve(enum machine_request number, const struct request *request
 
 bool ibs_cpuid(CPUX86State *env, uintptr_t host_pc)
 {
-	struct request request = { core_of(env), host_pc, env->regs[R_EBX], env->regs[R_EDX] };
+	struct request request = { core_of(env), host_pc, env->regs[R_EBX],
+				   env->regs[R_EDX] };
 
 	switch ((uint32_t)env->regs[R_EAX]) {
 	case CAPS_LEAF:

@@ -13,12 +13,15 @@ static bool is_filtered(const struct core *core, const struct fetch *fetch)
 {
 	uint64_t ctl2 = core->msr[MACHINE_FETCH_CTL2];
 
-	return ((core->msr[MACHINE_FETCH_CTL] & FETCH_L3_ONLY) && !missed_l3(fetch)) ||
+	return ((core->msr[MACHINE_FETCH_CTL] & FETCH_L3_ONLY) &&
+		!missed_l3(fetch)) ||
 	       fetch->latency < 128 * field_get(FETCH2_LATENCY, ctl2) ||
-	       (ctl2 & (is_kernel_address(fetch->linear) ? FETCH2_DROP_HIGH : FETCH2_DROP_LOW));
+	       (ctl2 & (is_kernel_address(fetch->linear) ? FETCH2_DROP_HIGH :
+							   FETCH2_DROP_LOW));
 }
 
-static uint64_t translation_bits(struct core *core, const struct translation *page)
+static uint64_t translation_bits(struct core *core,
+				 const struct translation *page)
 {
 	unsigned int size = page->page_size;
 
@@ -33,7 +36,8 @@ static uint64_t translation_bits(struct core *core, const struct translation *pa
 
 static uint64_t cache_bits(const struct core *core, const struct fetch *fetch)
 {
-	uint64_t bits = FETCH_COMPLETE | flag_if(fetch->source != MACHINE_L1, FETCH_IC_MISS);
+	uint64_t bits = FETCH_COMPLETE |
+			flag_if(fetch->source != MACHINE_L1, FETCH_IC_MISS);
 
 	if (has_trait(core, ZEN_FIELDS))
 		bits |= flag_if(fetch->source > MACHINE_L2, FETCH_L2_MISS);
@@ -50,7 +54,8 @@ static uint64_t status_bits(struct core *core, const struct fetch *fetch)
 	if (fetch->page.mapped)
 		status |= translation_bits(core, &fetch->page);
 	else if (has_trait(core, FETCH_NEEDS_PHYS))
-		status = random_bits(core) & FETCH_STATUS & ~(FETCH_COMPLETE | FETCH_PHYS_VALID);
+		status = random_bits(core) & FETCH_STATUS &
+			 ~(FETCH_COMPLETE | FETCH_PHYS_VALID);
 	else
 		status |= random_bits(core) & FETCH_PAGE_SIZE;
 
@@ -67,7 +72,8 @@ static void tag(struct core *core, const struct fetch *fetch)
 {
 	uint64_t *msr = core->msr;
 
-	msr[MACHINE_FETCH_CTL] = (msr[MACHINE_FETCH_CTL] & ~FETCH_STATUS) | status_bits(core, fetch);
+	msr[MACHINE_FETCH_CTL] = (msr[MACHINE_FETCH_CTL] & ~FETCH_STATUS) |
+				 status_bits(core, fetch);
 	msr[MACHINE_FETCH_LINAD] = fetch->linear;
 	if (fetch->page.mapped)
 		msr[MACHINE_FETCH_PHYSAD] = fetch->page.physical;
@@ -75,7 +81,8 @@ static void tag(struct core *core, const struct fetch *fetch)
 		msr[MACHINE_FETCH_EXTD] = fetch->page.latency;
 
 	if (has_trait(core, MILAN_ERRATA) &&
-	    (core->frontend.slept || one_in(core, knobs[MACHINE_ERRATUM_ODDS]))) {
+	    (core->frontend.slept ||
+	     one_in(core, knobs[MACHINE_ERRATUM_ODDS]))) {
 		played(core, MACHINE_ERRATUM_1197);
 		msr[MACHINE_FETCH_LINAD] = 0;
 	}
@@ -90,7 +97,8 @@ void fetch_count(struct core *core, const struct fetch *fetch)
 	if (!is_counting(core, MACHINE_FETCH))
 		return;
 	if (unit->count != unit->max)
-		unit->count = (unit->count + (fetch->fate == FETCH_COMPLETED)) & COUNTER_MASK;
+		unit->count = (unit->count + (fetch->fate == FETCH_COMPLETED)) &
+			      COUNTER_MASK;
 	else if (is_filtered(core, fetch))
 		unit_drop_sample(core, MACHINE_FETCH);
 	else

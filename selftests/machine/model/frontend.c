@@ -17,7 +17,8 @@ static void read_window(struct core *core, struct fetch *fetch)
 	uint64_t line = fetch->page.physical >> LINE_SHIFT;
 
 	fetch->latency = 3 + random_below(core, 4) + fetch->page.latency;
-	fetch->op_cache_miss = !tags_touch(frontend->op_cache, fetch->page.physical >> WINDOW_SHIFT);
+	fetch->op_cache_miss = !tags_touch(
+		frontend->op_cache, fetch->page.physical >> WINDOW_SHIFT);
 	if (!fetch->op_cache_miss || tags_touch(frontend->icache, line))
 		return;
 	fetch->source = memory_read_code(core, line);
@@ -26,7 +27,8 @@ static void read_window(struct core *core, struct fetch *fetch)
 
 static void fetch_window(struct core *core, uint64_t linear)
 {
-	struct fetch fetch = { linear, translate(core, linear), FETCH_COMPLETED };
+	struct fetch fetch = { linear, translate(core, linear),
+			       FETCH_COMPLETED };
 
 	if (!fetch.page.mapped)
 		return;
@@ -41,9 +43,11 @@ void frontend_fetch_block(struct core *core)
 	const struct block *block = &core->block;
 	uint64_t last = (block->pc + block->shape.bytes - 1) >> WINDOW_SHIFT;
 
-	for (uint64_t window = block->pc >> WINDOW_SHIFT; window <= last; window++) {
+	for (uint64_t window = block->pc >> WINDOW_SHIFT; window <= last;
+	     window++) {
 		if (window != core->frontend.window)
-			fetch_window(core, MAX(window << WINDOW_SHIFT, block->pc));
+			fetch_window(core,
+				     MAX(window << WINDOW_SHIFT, block->pc));
 		core->frontend.window = window;
 	}
 }
@@ -51,7 +55,8 @@ void frontend_fetch_block(struct core *core)
 /* A fetch down the wrong path is killed before its translation, or aborted after it. */
 static void fetch_wrong_path(struct core *core, uint64_t linear)
 {
-	struct fetch fetch = { .linear = linear, .latency = 1 + random_below(core, 4) };
+	struct fetch fetch = { .linear = linear,
+			       .latency = 1 + random_below(core, 4) };
 
 	if (one_in(core, 2))
 		fetch.page = translate(core, linear);
@@ -59,7 +64,8 @@ static void fetch_wrong_path(struct core *core, uint64_t linear)
 	fetch_count(core, &fetch);
 }
 
-void frontend_redirect(struct core *core, const struct branch *branch, uint64_t fall_through)
+void frontend_redirect(struct core *core, const struct branch *branch,
+		       uint64_t fall_through)
 {
 	if (branch->mispredicted && is_counting(core, MACHINE_FETCH))
 		fetch_wrong_path(core, fall_through);

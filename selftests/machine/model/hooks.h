@@ -52,7 +52,8 @@ union ibs_site {
 };
 
 void ibs_reset(CPUX86State *env);
-void ibs_interrupt(CPUX86State *env, int vector, bool is_fault, bool is_external);
+void ibs_interrupt(CPUX86State *env, int vector, bool is_fault,
+		   bool is_external);
 void ibs_iret(CPUX86State *env);
 
 /* These return true if the access was the model's. */

@@ -42,26 +42,34 @@ static int home_node(uint64_t line)
 
 static enum machine_source dram(const struct core *core, uint64_t line)
 {
-	return home_node(line) == core->node ? MACHINE_LOCAL_DRAM : MACHINE_REMOTE_DRAM;
+	return home_node(line) == core->node ? MACHINE_LOCAL_DRAM :
+					       MACHINE_REMOTE_DRAM;
 }
 
-static enum machine_source cache_of(const struct core *core, const struct core *owner)
+static enum machine_source cache_of(const struct core *core,
+				    const struct core *owner)
 {
 	if (owner->complex == core->complex)
 		return MACHINE_L3;
-	return owner->node == core->node ? MACHINE_PEER_CACHE : MACHINE_REMOTE_CACHE;
+	return owner->node == core->node ? MACHINE_PEER_CACHE :
+					   MACHINE_REMOTE_CACHE;
 }
 
 uint16_t memory_latency(struct core *core, enum machine_source source)
 {
 	static const uint16_t least[MACHINE_SOURCES] = {
-		[MACHINE_MISS_BUFFER] = 90,   [MACHINE_L2] = 10,
-		[MACHINE_L3] = 40,	      [MACHINE_PEER_CACHE] = 190,
-		[MACHINE_REMOTE_CACHE] = 480, [MACHINE_LOCAL_DRAM] = 230,
-		[MACHINE_REMOTE_DRAM] = 420,  [MACHINE_IO] = 900,
+		[MACHINE_MISS_BUFFER] = 90,
+		[MACHINE_L2] = 10,
+		[MACHINE_L3] = 40,
+		[MACHINE_PEER_CACHE] = 190,
+		[MACHINE_REMOTE_CACHE] = 480,
+		[MACHINE_LOCAL_DRAM] = 230,
+		[MACHINE_REMOTE_DRAM] = 420,
+		[MACHINE_IO] = 900,
 	};
 	unsigned int base = least[source];
-	unsigned int latency = base + random_below(core, base / 4) + random_below(core, base / 4);
+	unsigned int latency = base + random_below(core, base / 4) +
+			       random_below(core, base / 4);
 
 	/* Queueing and refresh give a long tail. */
 	if (source > MACHINE_L3 && one_in(core, 16))
@@ -89,7 +97,8 @@ static bool keeps_storing(struct core *core, uint64_t line)
 	const struct hot_line *hot = hot_line(core, line);
 
 	return (core->env->hflags & IBS_HF_WATCHED) && hot->line == line &&
-	       hot->stores == HOT_LINE_STORES && core->clock - hot->stored_at <= HOT_LINE_OPS;
+	       hot->stores == HOT_LINE_STORES &&
+	       core->clock - hot->stored_at <= HOT_LINE_OPS;
 }
 
 static void take_for_writing(union line_state *state, int core)
@@ -106,42 +115,49 @@ static void take_for_writing(union line_state *state, int core)
  * they fight over would change hands once a turn. So a core that was storing to
  * the line when the host stopped it is taken to go on doing so.
  */
-static void let_rival_store(struct core *core, union line_state *state, uint64_t line)
+static void let_rival_store(struct core *core, union line_state *state,
+			    uint64_t line)
 {
 	int rival = state->writer == core->index ? state->rival : state->writer;
 
-	if (rival != core->index && keeps_storing(&cores[rival], line) && one_in(core, 2))
+	if (rival != core->index && keeps_storing(&cores[rival], line) &&
+	    one_in(core, 2))
 		take_for_writing(state, rival);
 }
 
 static bool complex_shares(const struct core *core, union line_state state)
 {
 	for (int i = 0; i < nr_cores; i++)
-		if ((state.sharers & BIT(i)) && cores[i].complex == core->complex)
+		if ((state.sharers & BIT(i)) &&
+		    cores[i].complex == core->complex)
 			return true;
 	return false;
 }
 
-static enum machine_source beyond_l2(struct core *core, union line_state *state, uint64_t line,
-				     bool *modified)
+static enum machine_source beyond_l2(struct core *core, union line_state *state,
+				     uint64_t line, bool *modified)
 {
 	const struct core *writer = &cores[state->writer];
 	bool in_l3;
 
-	if (!tags_hold(writer->data.l2, line) && !tags_hold(l3[writer->complex].tags, line))
+	if (!tags_hold(writer->data.l2, line) &&
+	    !tags_hold(l3[writer->complex].tags, line))
 		state->dirty = false;
 	in_l3 = tags_touch(l3[core->complex].tags, line);
-	if (state->dirty && writer != core && state->sharers == BIT(state->writer)) {
+	if (state->dirty && writer != core &&
+	    state->sharers == BIT(state->writer)) {
 		*modified = true;
 		state->contended = true;
 		return cache_of(core, writer);
 	}
 	if (in_l3 && complex_shares(core, *state))
 		return MACHINE_L3;
-	return state->dirty && writer != core ? cache_of(core, writer) : dram(core, line);
+	return state->dirty && writer != core ? cache_of(core, writer) :
+						dram(core, line);
 }
 
-static enum machine_source find_line(struct core *core, uint64_t line, bool store, bool *modified)
+static enum machine_source find_line(struct core *core, uint64_t line,
+				     bool store, bool *modified)
 {
 	union line_state *entry = &directory[line % ARRAY_SIZE(directory)];
 	union line_state old = { qatomic_read(&entry->bits) }, state = old;
@@ -150,7 +166,8 @@ static enum machine_source find_line(struct core *core, uint64_t line, bool stor
 
 	if (state.contended)
 		let_rival_store(core, &state, line);
-	usable = store ? state.sharers == BIT(core->index) : state.sharers & BIT(core->index);
+	usable = store ? state.sharers == BIT(core->index) :
+			 state.sharers & BIT(core->index);
 	if (tags_touch(core->data.l1, line) && usable)
 		source = MACHINE_L1;
 	else if (tags_touch(core->data.l2, line) && usable)
@@ -169,11 +186,13 @@ static enum machine_source find_line(struct core *core, uint64_t line, bool stor
 }
 
 /* What an access owes to the few ops before it. */
-static void meet_earlier_ops(struct core *core, struct access *access, uint64_t line)
+static void meet_earlier_ops(struct core *core, struct access *access,
+			     uint64_t line)
 {
 	struct data_side *data = &core->data;
 
-	if (access->source == MACHINE_LOCAL_DRAM || access->source == MACHINE_REMOTE_DRAM) {
+	if (access->source == MACHINE_LOCAL_DRAM ||
+	    access->source == MACHINE_REMOTE_DRAM) {
 		data->pending_line = line;
 		data->pending_since = core->clock;
 	} else if (access->source == MACHINE_L1 && line == data->pending_line &&
@@ -186,7 +205,8 @@ static void meet_earlier_ops(struct core *core, struct access *access, uint64_t 
 		data->last_store_at = core->clock;
 	} else {
 		access->forwarded = access->linear == data->last_store &&
-				    core->clock - data->last_store_at <= IN_FLIGHT_OPS;
+				    core->clock - data->last_store_at <=
+					    IN_FLIGHT_OPS;
 	}
 }
 
@@ -195,15 +215,16 @@ void memory_access(struct core *core, struct access *access, int mmu_index)
 {
 	uint64_t line;
 
-	access->page =
-		tlb_translate(core, &core->data.tlb, access->linear, MMU_DATA_LOAD, mmu_index);
+	access->page = tlb_translate(core, &core->data.tlb, access->linear,
+				     MMU_DATA_LOAD, mmu_index);
 	if (!access->page.mapped)
 		return;
 	line = access->page.physical >> LINE_SHIFT;
 	if (access->page.device) {
 		access->source = MACHINE_IO;
 	} else {
-		access->source = find_line(core, line, access->kind & IBS_STORE, &access->modified);
+		access->source = find_line(core, line, access->kind & IBS_STORE,
+					   &access->modified);
 		meet_earlier_ops(core, access, line);
 	}
 	if (access->source != MACHINE_L1)
@@ -214,5 +235,6 @@ enum machine_source memory_read_code(struct core *core, uint64_t line)
 {
 	if (tags_touch(core->data.l2, line))
 		return MACHINE_L2;
-	return tags_touch(l3[core->complex].tags, line) ? MACHINE_L3 : dram(core, line);
+	return tags_touch(l3[core->complex].tags, line) ? MACHINE_L3 :
+							  dram(core, line);
 }

@@ -34,7 +34,8 @@ enum trait {
 	ERRATUM_719 = BIT(3),
 	FETCH_RESETS_ON_ENABLE = BIT(4),
 	MILAN_ERRATA = BIT(5), /* 1197, 1238, 1293, 1347, and no CacheHitSt */
-	ZEN_FIELDS = BIT(6), /* L2Miss, SwPf, width and so on, in place of the older bits */
+	ZEN_FIELDS = BIT(
+		6), /* L2Miss, SwPf, width and so on, in place of the older bits */
 	THRESHOLD_NEEDS_L3_ONLY = BIT(7),
 	FETCH_NEEDS_PHYS = BIT(8),
 };
@@ -125,18 +126,18 @@ struct hot_line {
 };
 
 struct data_side {
-	struct tlb tlb;
 	TAGS(l1, 512);
 	TAGS(l2, 4096);
+	struct tlb tlb;
 	struct hot_line hot_lines[16];
 	uint64_t pending_line, pending_since;
 	uint64_t last_store, last_store_at;
 };
 
 struct frontend {
-	struct tlb tlb;
 	TAGS(op_cache, 256);
 	TAGS(icache, 512);
+	struct tlb tlb;
 	uint64_t window;
 	bool slept;
 };
@@ -265,8 +266,9 @@ void pipeline_retire(struct core *core);
 void pipeline_update_watch(struct core *core);
 
 /* tlb.c */
-struct translation tlb_translate(struct core *core, struct tlb *tlb, uint64_t linear,
-				 MMUAccessType type, int mmu_index);
+struct translation tlb_translate(struct core *core, struct tlb *tlb,
+				 uint64_t linear, MMUAccessType type,
+				 int mmu_index);
 
 /* memory.c */
 void memory_access(struct core *core, struct access *access, int mmu_index);
@@ -275,7 +277,8 @@ uint16_t memory_latency(struct core *core, enum machine_source source);
 
 /* frontend.c */
 void frontend_fetch_block(struct core *core);
-void frontend_redirect(struct core *core, const struct branch *branch, uint64_t fall_through);
+void frontend_redirect(struct core *core, const struct branch *branch,
+		       uint64_t fall_through);
 
 /* predictor.c */
 bool predictor_misses(struct predictor *predictor, const struct branch *branch,

@@ -14,7 +14,8 @@ static unsigned int stall_cycles(const struct op *op)
 
 	if (op->access)
 		cycles += op->access->page.latency;
-	if (op->access && (op->access->kind & (IBS_LOAD | IBS_PREFETCH)) == IBS_LOAD)
+	if (op->access &&
+	    (op->access->kind & (IBS_LOAD | IBS_PREFETCH)) == IBS_LOAD)
 		cycles += op->access->latency;
 	if (op->branch && op->branch->mispredicted)
 		cycles += MISPREDICT_CYCLES;
@@ -29,9 +30,11 @@ static uint64_t branch_bits(struct core *core, const struct branch *branch)
 			flag_if(is_return, DATA_RETURN);
 
 	if (has_cap(core, CAP_FUSED))
-		bits |= flag_if(branch->kind == IBS_FUSED_CONDITIONAL, DATA_FUSED);
+		bits |= flag_if(branch->kind == IBS_FUSED_CONDITIONAL,
+				DATA_FUSED);
 	if (!has_trait(core, ZEN_FIELDS))
-		bits |= flag_if(is_return && branch->mispredicted, DATA_MISP_RETURN) |
+		bits |= flag_if(is_return && branch->mispredicted,
+				DATA_MISP_RETURN) |
 			flag_if(branch->kind == IBS_FAR_BRANCH, DATA_RESYNC);
 	return bits;
 }
@@ -39,17 +42,20 @@ static uint64_t branch_bits(struct core *core, const struct branch *branch)
 static void set_rip_and_data(struct core *core, const struct op *op)
 {
 	unsigned int waited = 1 + random_below(core, 12);
-	uint64_t data = field_put(DATA_COMP_TO_RETIRE, waited) |
-			field_put(DATA_TAG_TO_RETIRE, waited + 6 + stall_cycles(op));
+	uint64_t data =
+		field_put(DATA_COMP_TO_RETIRE, waited) |
+		field_put(DATA_TAG_TO_RETIRE, waited + 6 + stall_cycles(op));
 
 	if (op->branch)
 		data |= branch_bits(core, op->branch);
 	else if (one_in(core, 8))
-		data |= random_bits(core) & (DATA_RETURN | DATA_TAKEN | DATA_MISPREDICTED);
+		data |= random_bits(core) &
+			(DATA_RETURN | DATA_TAKEN | DATA_MISPREDICTED);
 	if (has_trait(core, ZEN_FIELDS))
 		data |= flag_if(op->kind == IBS_MICROCODED, DATA_MICROCODE);
 
-	if (has_cap(core, CAP_RIP_INVALID) && one_in(core, knobs[MACHINE_INVALID_RIP_ODDS])) {
+	if (has_cap(core, CAP_RIP_INVALID) &&
+	    one_in(core, knobs[MACHINE_INVALID_RIP_ODDS])) {
 		played(core, MACHINE_INVALID_RIP);
 		data |= DATA_RIP_INVALID;
 	} else {
@@ -62,7 +68,8 @@ static void set_target(struct core *core, const struct branch *branch)
 {
 	uint64_t target = branch->taken ? branch->target : 0;
 
-	if (has_trait(core, ERRATUM_717) && one_in(core, knobs[MACHINE_ERRATUM_ODDS])) {
+	if (has_trait(core, ERRATUM_717) &&
+	    one_in(core, knobs[MACHINE_ERRATUM_ODDS])) {
 		played(core, MACHINE_ERRATUM_717);
 		target = random_bits(core) >> 17;
 	}
@@ -79,11 +86,15 @@ static uint64_t tlb_bits(struct core *core, const struct translation *page)
 	uint64_t misses = DATA3_L1_TLB_MISS | DATA3_L2_TLB_MISS;
 
 	if (!page->mapped)
-		return has_cap(core, CAP_PAGE_SIZE) ? random_bits(core) & BITS(5, 2) : misses;
-	return DATA3_PHYS_VALID | flag_if(page->outcome != TLB_L1_HIT, DATA3_L1_TLB_MISS) |
+		return has_cap(core, CAP_PAGE_SIZE) ?
+			       random_bits(core) & BITS(5, 2) :
+			       misses;
+	return DATA3_PHYS_VALID |
+	       flag_if(page->outcome != TLB_L1_HIT, DATA3_L1_TLB_MISS) |
 	       flag_if(page->outcome == TLB_WALK, DATA3_L2_TLB_MISS) |
-	       (has_cap(core, CAP_PAGE_SIZE) ? field_put(DATA3_PAGE_SIZE, page->page_size) :
-					       large_hits[page->outcome][page->page_size]);
+	       (has_cap(core, CAP_PAGE_SIZE) ?
+			field_put(DATA3_PAGE_SIZE, page->page_size) :
+			large_hits[page->outcome][page->page_size]);
 }
 
 static bool missed_l2(const struct access *access)
@@ -96,7 +107,8 @@ static uint64_t zen_bits(struct core *core, const struct access *access)
 	return flag_if(missed_l2(access), DATA3_L2_MISS) |
 	       flag_if(access->kind & IBS_PREFETCH, DATA3_PREFETCH) |
 	       field_put(DATA3_WIDTH, 1 + ctz32(pow2ceil(access->width))) |
-	       field_put(DATA3_OPEN_REQUESTS, missed_l1(access) ? 1 + random_below(core, 8) : 0) |
+	       field_put(DATA3_OPEN_REQUESTS,
+			 missed_l1(access) ? 1 + random_below(core, 8) : 0) |
 	       field_put(DATA3_TLB_LATENCY, access->page.latency);
 }
 
@@ -110,7 +122,8 @@ static uint64_t access_bits(struct core *core, const struct op *op)
 	bits |= flag_if(access->kind & IBS_LOAD, DATA3_LOAD) |
 		flag_if(access->kind & IBS_STORE, DATA3_STORE) |
 		flag_if(missed_l1(access), DATA3_DC_MISS) |
-		flag_if(access->linear % boundary + access->width > boundary, DATA3_MISALIGNED) |
+		flag_if(access->linear % boundary + access->width > boundary,
+			DATA3_MISALIGNED) |
 		flag_if(op->kind == IBS_STREAMING, DATA3_WRITE_COMBINING) |
 		flag_if(op->kind == IBS_LOCKED, DATA3_LOCKED) |
 		flag_if(access->source == MACHINE_MISS_BUFFER, DATA3_MAB);
@@ -131,7 +144,8 @@ static uint64_t access_bits(struct core *core, const struct op *op)
 static uint64_t source_bits(struct core *core, const struct access *access)
 {
 	enum machine_source source = access->source;
-	bool remote = source == MACHINE_REMOTE_CACHE || source == MACHINE_REMOTE_DRAM;
+	bool remote = source == MACHINE_REMOTE_CACHE ||
+		      source == MACHINE_REMOTE_DRAM;
 	bool cache = source >= MACHINE_L3 && source <= MACHINE_REMOTE_CACHE;
 	unsigned int code = core->generation->source_codes[source];
 
@@ -139,9 +153,11 @@ static uint64_t source_bits(struct core *core, const struct access *access)
 	if (access->modified && !has_trait(core, ZEN_FIELDS))
 		code = 2;
 	return code | flag_if(remote, DATA2_REMOTE) |
-	       flag_if(remote && has_cap(core, CAP_STREAMING), DATA2_REMOTE_SOCKET) |
-	       (has_trait(core, MILAN_ERRATA) ? random_bits(core) & DATA2_OWNED :
-						flag_if(cache && !access->modified, DATA2_OWNED));
+	       flag_if(remote && has_cap(core, CAP_STREAMING),
+		       DATA2_REMOTE_SOCKET) |
+	       (has_trait(core, MILAN_ERRATA) ?
+			random_bits(core) & DATA2_OWNED :
+			flag_if(cache && !access->modified, DATA2_OWNED));
 }
 
 static void set_data2(struct core *core, const struct op *op)
@@ -150,7 +166,8 @@ static void set_data2(struct core *core, const struct op *op)
 	uint64_t *data2 = &core->msr[MACHINE_OP_DATA2];
 
 	/* Before Zen no bit tells an L2 hit, so a code of 0 has to. */
-	if (access && (access->kind & IBS_LOAD) && access->source != MACHINE_L1 &&
+	if (access && (access->kind & IBS_LOAD) &&
+	    access->source != MACHINE_L1 &&
 	    (access->source != MACHINE_L2 || !has_trait(core, ZEN_FIELDS)))
 		*data2 = source_bits(core, access);
 	if (has_cap(core, CAP_STREAMING))
@@ -160,15 +177,19 @@ static void set_data2(struct core *core, const struct op *op)
 
 static uint64_t spoil_by_errata(struct core *core, uint64_t data3)
 {
-	if (has_trait(core, ERRATUM_717) && !(data3 & DATA3_DC_MISS) && one_in(core, 4)) {
+	if (has_trait(core, ERRATUM_717) && !(data3 & DATA3_DC_MISS) &&
+	    one_in(core, 4)) {
 		played(core, MACHINE_ERRATUM_717);
 		data3 |= DATA3_MAB;
 	}
-	if (has_trait(core, MILAN_ERRATA) && (data3 & (DATA3_PREFETCH | DATA3_MAB))) {
+	if (has_trait(core, MILAN_ERRATA) &&
+	    (data3 & (DATA3_PREFETCH | DATA3_MAB))) {
 		played(core, MACHINE_ERRATUM_1293);
-		core->msr[MACHINE_OP_DATA2] = (2 + random_below(core, 3)) |
-					      (random_bits(core) & (DATA2_REMOTE | DATA2_OWNED));
-		data3 ^= random_bits(core) & (DATA3_L2_MISS | DATA3_OPEN_REQUESTS);
+		core->msr[MACHINE_OP_DATA2] =
+			(2 + random_below(core, 3)) |
+			(random_bits(core) & (DATA2_REMOTE | DATA2_OWNED));
+		data3 ^= random_bits(core) &
+			 (DATA3_L2_MISS | DATA3_OPEN_REQUESTS);
 	}
 	return data3;
 }
@@ -186,13 +207,15 @@ void op_set_data3(struct core *core, uint64_t data3)
 
 static void set_memory_registers(struct core *core, const struct op *op)
 {
-	const uint64_t valid = DATA3_LOAD | DATA3_STORE | DATA3_LINEAR_VALID | DATA3_PHYS_VALID;
+	const uint64_t valid = DATA3_LOAD | DATA3_STORE | DATA3_LINEAR_VALID |
+			       DATA3_PHYS_VALID;
 	const struct access *access = op->access;
 	uint64_t *msr = core->msr;
 
 	set_data2(core, op);
 	if (!access) {
-		op_set_data3(core, flag_if(one_in(core, 8), msr[MACHINE_OP_DATA3] & ~valid));
+		op_set_data3(core, flag_if(one_in(core, 8),
+					   msr[MACHINE_OP_DATA3] & ~valid));
 		return;
 	}
 	op_set_data3(core, spoil_by_errata(core, access_bits(core, op)));
@@ -203,7 +226,8 @@ static void set_memory_registers(struct core *core, const struct op *op)
 
 static bool is_filtered(const struct core *core, const struct op *op)
 {
-	uint64_t ctl = core->msr[MACHINE_OP_CTL], ctl2 = core->msr[MACHINE_OP_CTL2];
+	uint64_t ctl = core->msr[MACHINE_OP_CTL],
+		 ctl2 = core->msr[MACHINE_OP_CTL2];
 	const struct access *access = op->access;
 
 	if (ctl2 & (is_kernel_address(op->rip) ? OP2_DROP_HIGH : OP2_DROP_LOW))
@@ -216,7 +240,8 @@ static bool is_filtered(const struct core *core, const struct op *op)
 	    (has_trait(core, THRESHOLD_NEEDS_L3_ONLY) && !(ctl & OP_L3_ONLY)))
 		return false;
 	/* Slow stores, and loads at exactly the threshold, get through: software drops those. */
-	return !access || access->latency < 128 * (field_get(OP_THRESHOLD, ctl) + 1);
+	return !access ||
+	       access->latency < 128 * (field_get(OP_THRESHOLD, ctl) + 1);
 }
 
 static bool shows_kernel_address(const struct op *op)
@@ -243,7 +268,9 @@ void op_count(struct core *core, const struct op *op)
 
 	if (!is_counting(core, MACHINE_OP))
 		return;
-	unit->count += core->msr[MACHINE_OP_CTL] & OP_COUNT_OPS ? 1 : 1 + stall_cycles(op) / 4;
+	unit->count += core->msr[MACHINE_OP_CTL] & OP_COUNT_OPS ?
+			       1 :
+			       1 + stall_cycles(op) / 4;
 	if (unit->count < unit->max)
 		return;
 	if (is_filtered(core, op))
@@ -259,7 +286,8 @@ void op_count_block(struct core *core, int ops, const struct branch *branch)
 	struct unit *unit = &core->units[MACHINE_OP];
 	uint64_t rip = block->pc;
 
-	if ((core->msr[MACHINE_OP_CTL] & OP_COUNT_OPS) && unit->count + ops < unit->max) {
+	if ((core->msr[MACHINE_OP_CTL] & OP_COUNT_OPS) &&
+	    unit->count + ops < unit->max) {
 		unit->count += ops;
 		return;
 	}
@@ -267,7 +295,9 @@ void op_count_block(struct core *core, int ops, const struct branch *branch)
 		struct op op = {
 			.rip = rip,
 			.kind = block_op_kind(block, i),
-			.access = block->accessed & BIT(i) ? &block->accesses[i] : NULL,
+			.access = block->accessed & BIT(i) ?
+					  &block->accesses[i] :
+					  NULL,
 			.branch = i == ops - 1 ? branch : NULL,
 		};
 

@@ -15,7 +15,8 @@ int nr_cores;
 
 static uint64_t current_pc(const CPUX86State *env)
 {
-	return env->hflags & HF_CS64_MASK ? env->eip : env->segs[R_CS].base + env->eip;
+	return env->hflags & HF_CS64_MASK ? env->eip :
+					    env->segs[R_CS].base + env->eip;
 }
 
 static bool nmi_on_its_way(const struct core *core)
@@ -28,7 +29,8 @@ static bool nmi_on_its_way(const struct core *core)
 void pipeline_update_watch(struct core *core)
 {
 	if (core->in_nmi || truth_is_on() || nmi_on_its_way(core) ||
-	    unit_is_enabled(core, MACHINE_FETCH) || unit_is_enabled(core, MACHINE_OP)) {
+	    unit_is_enabled(core, MACHINE_FETCH) ||
+	    unit_is_enabled(core, MACHINE_OP)) {
 		core->env->hflags |= IBS_HF_WATCHED;
 	} else {
 		core->env->hflags &= ~IBS_HF_WATCHED;
@@ -40,10 +42,13 @@ static struct branch resolve_branch(struct core *core)
 {
 	const struct block *block = &core->block;
 	uint64_t fall_through = block->pc + block->shape.bytes;
-	struct branch branch = { .kind = block->shape.branch, .target = current_pc(core->env) };
+	struct branch branch = { .kind = block->shape.branch,
+				 .target = current_pc(core->env) };
 
-	branch.taken = branch.target != fall_through || branch.kind > IBS_FUSED_CONDITIONAL;
-	branch.mispredicted = predictor_misses(&core->predictor, &branch, fall_through);
+	branch.taken = branch.target != fall_through ||
+		       branch.kind > IBS_FUSED_CONDITIONAL;
+	branch.mispredicted =
+		predictor_misses(&core->predictor, &branch, fall_through);
 	frontend_redirect(core, &branch, fall_through);
 	return branch;
 }
@@ -52,7 +57,8 @@ static void retire_ops(struct core *core, int ops, const struct branch *branch)
 {
 	for (int id = 0; id < MACHINE_UNITS; id++)
 		if (core->units[id].nmi_in > 0)
-			core->units[id].nmi_in = MAX(core->units[id].nmi_in - ops, 0);
+			core->units[id].nmi_in =
+				MAX(core->units[id].nmi_in - ops, 0);
 	if (core->in_nmi)
 		core->counters.nmi_instructions += ops;
 	else
@@ -122,7 +128,8 @@ void helper_ibs_block(CPUX86State *env, uint64_t lengths, uint64_t shape)
 	struct block *block = &core->block;
 
 	pipeline_retire(core);
-	if (unlikely(core->replay.images.length || core->replay.awaits_kernel) &&
+	if (unlikely(core->replay.images.length ||
+		     core->replay.awaits_kernel) &&
 	    !nmi_on_its_way(core))
 		replay_step(core);
 	if (unlikely(nmi_on_its_way(core)))
@@ -139,27 +146,33 @@ void helper_ibs_block(CPUX86State *env, uint64_t lengths, uint64_t shape)
 }
 
 /* QEMU splits a wide access, and a read-modify-write, in parts: they are one op's. */
-static void merge_access(struct core *core, struct access *first, const struct access *next)
+static void merge_access(struct core *core, struct access *first,
+			 const struct access *next)
 {
 	if (next->linear == first->linear)
 		first->kind |= next->kind;
-	else if (next->linear == first->linear + first->width && next->kind == first->kind)
+	else if (next->linear == first->linear + first->width &&
+		 next->kind == first->kind)
 		first->width = MIN(first->width + next->width, 64);
 	else if (one_in(core, 2))
 		*first = *next;
 }
 
-void helper_ibs_access(CPUX86State *env, target_ulong linear, uint32_t site_bits)
+void helper_ibs_access(CPUX86State *env, target_ulong linear,
+		       uint32_t site_bits)
 {
 	union ibs_site site = { site_bits };
 	struct core *core = core_of(env);
 	struct block *block = &core->block;
 	bool is_first = !(block->accessed & BIT(site.op));
-	struct access later, *access = is_first ? &block->accesses[site.op] : &later;
+	struct access later,
+		*access = is_first ? &block->accesses[site.op] : &later;
 
 	if (!block->models_data)
 		return;
-	*access = (struct access){ .linear = linear, .kind = site.kind, .width = site.width };
+	*access = (struct access){ .linear = linear,
+				   .kind = site.kind,
+				   .width = site.width };
 	memory_access(core, access, site.mmu_index);
 	if (!is_first)
 		merge_access(core, &block->accesses[site.op], access);
@@ -193,7 +206,8 @@ static void enter_nmi(struct core *core)
 	core->nmi_rsp = core->env->regs[R_ESP];
 }
 
-void ibs_interrupt(CPUX86State *env, int vector, bool is_fault, bool is_external)
+void ibs_interrupt(CPUX86State *env, int vector, bool is_fault,
+		   bool is_external)
 {
 	struct core *core = core_of(env);
 
@@ -214,17 +228,22 @@ void ibs_iret(CPUX86State *env)
 	struct core *core = core_of(env);
 
 	pipeline_retire(core);
-	if (in_user_mode(core) || (env->eip == core->nmi_rip && env->regs[R_ESP] == core->nmi_rsp))
+	if (in_user_mode(core) ||
+	    (env->eip == core->nmi_rip && env->regs[R_ESP] == core->nmi_rsp))
 		core->in_nmi = false;
 	pipeline_update_watch(core);
 }
 
 /* A machine is saved only just after boot, when this is all that differs from a reset. */
+static VMStateField saved_fields[] = {
+	VMSTATE_UINT64_ARRAY(msr, struct core, MACHINE_MSRS),
+	VMSTATE_UINT32_ARRAY(lvt, struct core, APIC_EXTENDED_LVTS),
+	VMSTATE_END_OF_LIST(),
+};
+
 static const VMStateDescription saved_core = {
 	.name = "ibs",
-	.fields = (VMStateField[]){ VMSTATE_UINT64_ARRAY(msr, struct core, MACHINE_MSRS),
-				    VMSTATE_UINT32_ARRAY(lvt, struct core, APIC_EXTENDED_LVTS),
-				    VMSTATE_END_OF_LIST() },
+	.fields = saved_fields,
 };
 
 static void create_core(struct core *core, CPUX86State *env)

@@ -8,10 +8,12 @@
 
 #define ENTRY(table, key) (&(table)[(key) % ARRAY_SIZE(table)])
 
-static bool direction_missed(struct predictor *predictor, uint64_t site, bool taken)
+static bool direction_missed(struct predictor *predictor, uint64_t site,
+			     bool taken)
 {
 	unsigned int history = predictor->history & (BIT(HISTORY_BITS) - 1);
-	int8_t *pattern = ENTRY(predictor->patterns, site ^ history << (16 - HISTORY_BITS));
+	int8_t *pattern = ENTRY(predictor->patterns,
+				site ^ history << (16 - HISTORY_BITS));
 	int8_t *run = ENTRY(predictor->runs, site);
 	bool guess = abs(*run) == STEADY_RUN ? *run > 0 : *pattern > 0;
 
@@ -26,7 +28,8 @@ static bool direction_missed(struct predictor *predictor, uint64_t site, bool ta
 	return guess != taken;
 }
 
-static bool target_missed(struct predictor *predictor, uint64_t site, uint64_t target)
+static bool target_missed(struct predictor *predictor, uint64_t site,
+			  uint64_t target)
 {
 	uint64_t *last = ENTRY(predictor->targets, site);
 	bool missed = *last != target;
@@ -50,7 +53,8 @@ bool predictor_misses(struct predictor *predictor, const struct branch *branch,
 	case IBS_INDIRECT_CALL:
 		return target_missed(predictor, fall_through, branch->target);
 	case IBS_RETURN:
-		return *ENTRY(predictor->returns, --predictor->depth) != branch->target;
+		return *ENTRY(predictor->returns, --predictor->depth) !=
+		       branch->target;
 	default:
 		return false;
 	}

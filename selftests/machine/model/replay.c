@@ -16,7 +16,8 @@ int replay_queue(struct core *core, const struct machine_image *image)
 {
 	struct replay *replay = &core->replay;
 
-	if (image->unit >= MACHINE_UNITS || (image->flags & ~MACHINE_NMI_IN_KERNEL))
+	if (image->unit >= MACHINE_UNITS ||
+	    (image->flags & ~MACHINE_NMI_IN_KERNEL))
 		return -EINVAL;
 	/* Another process's images are those that it left behind. */
 	if (replay->address_space != address_space(core))
@@ -42,14 +43,16 @@ uint64_t replay_progress(struct core *core)
 		return (replay->images.length + 1) | MACHINE_QUEUE_WANTS_KERNEL;
 	if (!next || replay->address_space != address_space(core))
 		return 0;
-	return replay->images.length | flag_if(!is_armed(core, next->unit), MACHINE_QUEUE_UNARMED);
+	return replay->images.length |
+	       flag_if(!is_armed(core, next->unit), MACHINE_QUEUE_UNARMED);
 }
 
 static void load_fetch(struct core *core, const uint64_t *regs)
 {
 	uint64_t *msr = core->msr;
 
-	msr[MACHINE_FETCH_CTL] = (msr[MACHINE_FETCH_CTL] & ~FETCH_STATUS) | (regs[0] & FETCH_STATUS);
+	msr[MACHINE_FETCH_CTL] = (msr[MACHINE_FETCH_CTL] & ~FETCH_STATUS) |
+				 (regs[0] & FETCH_STATUS);
 	msr[MACHINE_FETCH_LINAD] = regs[1];
 	msr[MACHINE_FETCH_PHYSAD] = regs[2];
 	msr[MACHINE_FETCH_EXTD] = regs[3];
@@ -91,8 +94,10 @@ void replay_step(struct core *core)
 	if (replay->awaits_kernel) {
 		if (!in_user_mode(core))
 			replay->awaits_kernel->nmi_in = unit_random_skid(core);
-	} else if (in_user_mode(core) && replay->address_space == address_space(core) &&
-		   core->clock >= replay->next_at && is_armed(core, next->unit)) {
+	} else if (in_user_mode(core) &&
+		   replay->address_space == address_space(core) &&
+		   core->clock >= replay->next_at &&
+		   is_armed(core, next->unit)) {
 		deliver(core, next);
 		g_free(g_queue_pop_head(&replay->images));
 	}

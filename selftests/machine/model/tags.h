@@ -9,7 +9,8 @@
 /* Keys are stored inverted, so that zeroed memory is an empty cache. */
 static inline bool set_holds(const uint64_t *set, uint64_t key)
 {
-	return set[0] == ~key || set[1] == ~key || set[2] == ~key || set[3] == ~key;
+	return set[0] == ~key || set[1] == ~key || set[2] == ~key ||
+	       set[3] == ~key;
 }
 
 static inline bool set_touch(uint64_t *set, uint64_t key)

@@ -24,11 +24,13 @@ struct ibs_opcode {
 
 static bool ibs_is_prefix(uint8_t byte, bool long_mode)
 {
-	return memchr("\xf0\xf2\xf3\x26\x2e\x36\x3e\x64\x65\x66\x67", byte, 11) ||
+	return memchr("\xf0\xf2\xf3\x26\x2e\x36\x3e\x64\x65\x66\x67", byte,
+		      11) ||
 	       (long_mode && (byte & 0xf0) == 0x40);
 }
 
-static struct ibs_opcode ibs_read_opcode(CPUX86State *env, target_ulong pc, int length)
+static struct ibs_opcode ibs_read_opcode(CPUX86State *env, target_ulong pc,
+					 int length)
 {
 	struct ibs_opcode opcode = { 0 };
 	uint8_t bytes[18] = { 0 }, *next = bytes;
@@ -56,7 +58,8 @@ static enum ibs_branch_kind ibs_branch_kind(struct ibs_opcode opcode)
 	switch (opcode.code) {
 	case 0x70 ... 0x7f:
 	case 0x0f80 ... 0x0f8f:
-		return ibs_block.after_compare ? IBS_FUSED_CONDITIONAL : IBS_CONDITIONAL;
+		return ibs_block.after_compare ? IBS_FUSED_CONDITIONAL :
+						 IBS_CONDITIONAL;
 	case 0xe0 ... 0xe3: /* loop, jrcxz */
 		return IBS_CONDITIONAL;
 	case 0xe9:
@@ -137,7 +140,8 @@ static void ibs_gen_block_start(DisasContextBase *block)
 	tcg_temp_free_i64(shape);
 }
 
-static void ibs_gen_instruction(CPUX86State *env, target_ulong pc, target_ulong end)
+static void ibs_gen_instruction(CPUX86State *env, target_ulong pc,
+				target_ulong end)
 {
 	union ibs_shape *shape = &ibs_block.shape;
 	uint64_t length = MIN(end - pc, 15);
@@ -161,8 +165,9 @@ static void ibs_gen_block_end(void)
 		return;
 	tcg_set_insn_param(ibs_block.lengths_op, 1,
 			   tcgv_i64_arg(tcg_constant_i64(ibs_block.lengths)));
-	tcg_set_insn_param(ibs_block.shape_op, 1,
-			   tcgv_i64_arg(tcg_constant_i64(ibs_block.shape.bits)));
+	tcg_set_insn_param(
+		ibs_block.shape_op, 1,
+		tcgv_i64_arg(tcg_constant_i64(ibs_block.shape.bits)));
 }
 
 /* A load may overwrite its own address. */
@@ -193,18 +198,20 @@ static void ibs_gen_access(TCGv copy, int mmu_index, MemOp size, int kind)
 }
 
 /* The model hears of an access after it, so never of one that faults. */
-#define IBS_WATCH(kind, address, index, size, access)     \
-	do {                                              \
-		TCGv copy = ibs_gen_copy(address);        \
-		(access);                                 \
-		ibs_gen_access(copy, index, size, kind);  \
+#define IBS_WATCH(kind, address, index, size, access)    \
+	do {                                             \
+		TCGv copy = ibs_gen_copy(address);       \
+		(access);                                \
+		ibs_gen_access(copy, index, size, kind); \
 	} while (0)
 
 #define IBS_MOVE(kind, name, value, address, index, size) \
-	IBS_WATCH(kind, address, index, size, (tcg_gen_qemu_##name)(value, address, index, size))
-#define IBS_ATOMIC(name, old, address, value, index, size)    \
-	IBS_WATCH(IBS_LOAD | IBS_STORE, address, index, size, \
-		  (tcg_gen_atomic_##name##_i64)(old, address, value, index, size))
+	IBS_WATCH(kind, address, index, size,             \
+		  (tcg_gen_qemu_##name)(value, address, index, size))
+#define IBS_ATOMIC(name, old, address, value, index, size)                  \
+	IBS_WATCH(IBS_LOAD | IBS_STORE, address, index, size,               \
+		  (tcg_gen_atomic_##name##_i64)(old, address, value, index, \
+						size))
 
 #define tcg_gen_qemu_ld_i32(...) IBS_MOVE(IBS_LOAD, ld_i32, __VA_ARGS__)
 #define tcg_gen_qemu_ld_i64(...) IBS_MOVE(IBS_LOAD, ld_i64, __VA_ARGS__)
@@ -221,6 +228,7 @@ static void ibs_gen_access(TCGv copy, int mmu_index, MemOp size, int kind)
 #define tcg_gen_atomic_xchg_i64(...) IBS_ATOMIC(xchg, __VA_ARGS__)
 #define tcg_gen_atomic_cmpxchg_i64(old, address, expected, value, index, size) \
 	IBS_WATCH(IBS_LOAD | IBS_STORE, address, index, size,                  \
-		  (tcg_gen_atomic_cmpxchg_i64)(old, address, expected, value, index, size))
+		  (tcg_gen_atomic_cmpxchg_i64)(old, address, expected, value,  \
+					       index, size))
 
 #endif

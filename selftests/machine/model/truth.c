@@ -14,14 +14,16 @@ static void set_counting(bool on)
 {
 	qatomic_set(&counting, on);
 	for (int i = 0; i < nr_cores; i++)
-		async_run_on_cpu(env_cpu(cores[i].env), update_watch, RUN_ON_CPU_NULL);
+		async_run_on_cpu(env_cpu(cores[i].env), update_watch,
+				 RUN_ON_CPU_NULL);
 }
 
 void truth_start(struct core *core, enum machine_scope scope)
 {
 	for (int i = 0; i < nr_cores; i++)
 		cores[i].truth = (struct machine_truth){ 0 };
-	only_address_space = scope == MACHINE_THIS_PROCESS ? address_space(core) : 0;
+	only_address_space =
+		scope == MACHINE_THIS_PROCESS ? address_space(core) : 0;
 	set_counting(true);
 }
 
@@ -37,7 +39,8 @@ bool truth_is_on(void)
 
 bool truth_covers(const struct core *core)
 {
-	return truth_is_on() && (!only_address_space || only_address_space == address_space(core));
+	return truth_is_on() && (!only_address_space ||
+				 only_address_space == address_space(core));
 }
 
 static void add_access(struct machine_truth *truth, const struct access *access)
@@ -64,9 +67,11 @@ void truth_add_block(struct core *core, int ops, const struct branch *branch)
 	struct machine_truth *truth = &core->truth;
 
 	truth->ops += ops;
-	for (uint32_t left = block->accessed & (BIT(ops) - 1); left; left &= left - 1) {
+	for (uint32_t left = block->accessed & (BIT(ops) - 1); left;
+	     left &= left - 1) {
 		add_access(truth, &block->accesses[ctz32(left)]);
-		truth->locked += block_op_kind(block, ctz32(left)) == IBS_LOCKED;
+		truth->locked += block_op_kind(block, ctz32(left)) ==
+				 IBS_LOCKED;
 	}
 	if (!branch)
 		return;

@@ -11,10 +11,13 @@ static const struct {
 	enum machine_msr ctl, ctl2;
 	uint64_t enable, valid, max, mode;
 } layouts[MACHINE_UNITS] = {
-	[MACHINE_FETCH] = { MACHINE_FETCH_CTL, MACHINE_FETCH_CTL2, FETCH_ENABLE, FETCH_VALID,
-			    FETCH_MAX, FETCH_RANDOM | FETCH_L3_ONLY },
-	[MACHINE_OP] = { MACHINE_OP_CTL, MACHINE_OP_CTL2, OP_ENABLE, OP_VALID, OP_MAX | OP_MAX_HIGH,
-			 OP_COUNT_OPS | OP_L3_ONLY | OP_THRESHOLD | OP_THRESHOLD_ON },
+	[MACHINE_FETCH] = { MACHINE_FETCH_CTL, MACHINE_FETCH_CTL2, FETCH_ENABLE,
+			    FETCH_VALID, FETCH_MAX,
+			    FETCH_RANDOM | FETCH_L3_ONLY },
+	[MACHINE_OP] = { MACHINE_OP_CTL, MACHINE_OP_CTL2, OP_ENABLE, OP_VALID,
+			 OP_MAX | OP_MAX_HIGH,
+			 OP_COUNT_OPS | OP_L3_ONLY | OP_THRESHOLD |
+				 OP_THRESHOLD_ON },
 };
 
 void unit_reset_all(struct core *core)
@@ -37,7 +40,8 @@ bool unit_is_routed(const struct core *core)
 {
 	uint32_t entry = core->lvt[LVT_OFFSET];
 
-	return !(entry & LVT_MASKED) && field_get(LVT_MODE, entry) == LVT_MODE_NMI;
+	return !(entry & LVT_MASKED) &&
+	       field_get(LVT_MODE, entry) == LVT_MODE_NMI;
 }
 
 /* Inside an NMI the next one is latched at once: the kernel relies on their coming back to back. */
@@ -61,7 +65,8 @@ void unit_tag(struct core *core, enum machine_unit id, int skid)
 void unit_drop_sample(struct core *core, enum machine_unit id)
 {
 	played(core, MACHINE_FILTERED);
-	core->units[id].count = 1 + random_below(core, id == MACHINE_OP ? 127 : 15);
+	core->units[id].count =
+		1 + random_below(core, id == MACHINE_OP ? 127 : 15);
 }
 
 /* Handlers will see every Val that is set, so this NMI stands for all that are on their way. */
@@ -82,9 +87,12 @@ uint64_t unit_peek(const struct core *core, enum machine_msr msr)
 {
 	switch (msr) {
 	case MACHINE_FETCH_CTL:
-		return core->msr[msr] | field_put(FETCH_COUNT, core->units[MACHINE_FETCH].count >> 4);
+		return core->msr[msr] |
+		       field_put(FETCH_COUNT,
+				 core->units[MACHINE_FETCH].count >> 4);
 	case MACHINE_OP_CTL:
-		return core->msr[msr] | field_put(OP_COUNT, core->units[MACHINE_OP].count);
+		return core->msr[msr] |
+		       field_put(OP_COUNT, core->units[MACHINE_OP].count);
 	default:
 		return core->msr[msr];
 	}
@@ -96,7 +104,8 @@ static void load_fetch_count(struct core *core, uint64_t old, uint64_t ctl)
 	uint32_t count = field_get(FETCH_COUNT, ctl) << 4;
 
 	unit->max = field_get(FETCH_MAX, ctl) << 4;
-	if (has_trait(core, FETCH_RESETS_ON_ENABLE) && (old & ctl & FETCH_ENABLE) && unit->max) {
+	if (has_trait(core, FETCH_RESETS_ON_ENABLE) &&
+	    (old & ctl & FETCH_ENABLE) && unit->max) {
 		/* The count goes on from where it was, and has to wrap to reach MaxCnt again. */
 		if ((old & FETCH_VALID) && !(ctl & FETCH_VALID)) {
 			played(core, MACHINE_FETCH_NOT_RESET);
@@ -118,7 +127,8 @@ static void write_ctl(struct core *core, enum machine_unit id, uint64_t ctl)
 	struct unit *unit = &core->units[id];
 	uint64_t old = core->msr[layouts[id].ctl];
 
-	if (unit->running && (ctl & layouts[id].enable) && (ctl & layouts[id].max) &&
+	if (unit->running && (ctl & layouts[id].enable) &&
+	    (ctl & layouts[id].max) &&
 	    ((old ^ ctl) & (layouts[id].max | layouts[id].mode)))
 		core->counters.reprogrammed++;
 
@@ -161,7 +171,8 @@ static void stopped_running(struct core *core, enum machine_unit id)
 		unit->nmi_in = 0;
 		return;
 	}
-	if (core->in_nmi || unit->nmi_in != NO_NMI || !one_in(core, knobs[MACHINE_LATE_NMI_ODDS]))
+	if (core->in_nmi || unit->nmi_in != NO_NMI ||
+	    !one_in(core, knobs[MACHINE_LATE_NMI_ODDS]))
 		return;
 	if (!enabled) {
 		play_late_nmi(core, id);
@@ -172,8 +183,8 @@ static void stopped_running(struct core *core, enum machine_unit id)
 	}
 }
 
-static void write_control(struct core *core, enum machine_unit id, enum machine_msr msr,
-			  uint64_t value)
+static void write_control(struct core *core, enum machine_unit id,
+			  enum machine_msr msr, uint64_t value)
 {
 	struct unit *unit = &core->units[id];
 	bool was_running = unit->running;
@@ -191,8 +202,10 @@ static void write_control(struct core *core, enum machine_unit id, enum machine_
 static bool msr_exists(const struct core *core, enum machine_msr msr)
 {
 	static const uint32_t needs[MACHINE_MSRS] = {
-		[MACHINE_BR_TARGET] = CAP_BRANCH_TARGET, [MACHINE_FETCH_EXTD] = CAP_FETCH_EXTD,
-		[MACHINE_OP_DATA4] = CAP_DATA4,		 [MACHINE_OP_CTL2] = CAP_CTL2,
+		[MACHINE_BR_TARGET] = CAP_BRANCH_TARGET,
+		[MACHINE_FETCH_EXTD] = CAP_FETCH_EXTD,
+		[MACHINE_OP_DATA4] = CAP_DATA4,
+		[MACHINE_OP_CTL2] = CAP_CTL2,
 		[MACHINE_FETCH_CTL2] = CAP_CTL2,
 	};
 
@@ -203,11 +216,15 @@ static uint64_t reserved_bits(const struct core *core, enum machine_msr msr)
 {
 	switch (msr) {
 	case MACHINE_FETCH_CTL:
-		return BITS(63, 62) | flag_if(!has_cap(core, CAP_ZEN4), FETCH_L3_ONLY);
+		return BITS(63, 62) |
+		       flag_if(!has_cap(core, CAP_ZEN4), FETCH_L3_ONLY);
 	case MACHINE_OP_CTL:
-		return BITS(31, 27) | flag_if(!has_cap(core, CAP_ZEN4), OP_L3_ONLY) |
-		       flag_if(!has_cap(core, CAP_LONG_COUNT), OP_MAX_HIGH | OP_COUNT_HIGH) |
-		       flag_if(!has_cap(core, CAP_LOAD_LATENCY), OP_THRESHOLD | OP_THRESHOLD_ON);
+		return BITS(31, 27) |
+		       flag_if(!has_cap(core, CAP_ZEN4), OP_L3_ONLY) |
+		       flag_if(!has_cap(core, CAP_LONG_COUNT),
+			       OP_MAX_HIGH | OP_COUNT_HIGH) |
+		       flag_if(!has_cap(core, CAP_LOAD_LATENCY),
+			       OP_THRESHOLD | OP_THRESHOLD_ON);
 	case MACHINE_FETCH_CTL2:
 		return BITS(63, 7);
 	case MACHINE_OP_CTL2:
@@ -262,7 +279,8 @@ bool ibs_wrmsr(CPUX86State *env, uintptr_t host_pc)
 
 	if (msr >= MACHINE_MSRS)
 		return false;
-	if (!msr_exists(core, msr) || msr == MACHINE_IBS_CTL || (value & reserved_bits(core, msr)))
+	if (!msr_exists(core, msr) || msr == MACHINE_IBS_CTL ||
+	    (value & reserved_bits(core, msr)))
 		raise_exception_ra(env, EXCP0D_GPF, host_pc);
 	core->counters.writes[msr]++;
 	core->counters.nmi_writes[msr] += core->in_nmi;
