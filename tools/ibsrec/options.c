@@ -22,6 +22,7 @@ static const char usage[] =
 	"  -F, --freq N           interrupts a second on each CPU (default 4000)\n"
 	"  -c, --count N          or one interrupt every N ops\n"
 	"  -g                     call chains, by frame pointer\n"
+	"      --alloc[=SIZE]     name COMMAND's heap blocks, from SIZE up (64K)\n"
 	"Where (default: COMMAND, or all CPUs without one):\n"
 	"  -a, --all-cpus\n"
 	"  -C, --cpu LIST         these CPUs, such as 0-3,8\n"
@@ -49,6 +50,7 @@ enum {
 	OPTION_FILTER = 256,
 	OPTION_FOR,
 	OPTION_CALL_GRAPH,
+	OPTION_ALLOC,
 	OPTION_CPU,
 	OPTION_DURATION,
 	OPTION_MAX_SIZE,
@@ -66,6 +68,7 @@ static const struct option long_options[] = {
 	{ "freq", required_argument, NULL, 'F' },
 	{ "count", required_argument, NULL, 'c' },
 	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+	{ "alloc", optional_argument, NULL, OPTION_ALLOC },
 	{ "all-cpus", no_argument, NULL, 'a' },
 	{ "cpu", required_argument, NULL, OPTION_CPU },
 	{ "pid", required_argument, NULL, 'p' },
@@ -178,6 +181,10 @@ static bool take_output_option(struct ibsrec *rec, int option)
 		recorder->catalog.keep_all = true;
 		recorder->catalog.archive_path = optarg;
 		return true;
+	case OPTION_ALLOC:
+		recorder->heap.totals.threshold = number__option(
+			"--alloc", optarg ?: "64K", NUMBER_SIZE, 1, INT64_MAX);
+		return true;
 	case 'q':
 		rec->quiet = true;
 		return true;
@@ -216,6 +223,17 @@ static void take_option(struct ibsrec *rec, int option)
 	}
 }
 
+static void check_alloc(char *const *command)
+{
+	uint64_t size;
+
+	if (!command)
+		die_usage(
+			"--alloc works only on a command that ibsrec starts; for a running process, see ibsreport --regions");
+	if (!number__parse(*command, NUMBER_SIZE, &size))
+		die_usage("write --alloc=%s, without a space", *command);
+}
+
 void ibsrec__parse_options(struct ibsrec *rec, int argc, char **argv)
 {
 	int option;
@@ -233,5 +251,7 @@ void ibsrec__parse_options(struct ibsrec *rec, int argc, char **argv)
 	if (rec->cpu_name && !rec->explain)
 		die_usage(
 			"--cpu takes CPU numbers; a name such as zen4 goes only with --explain");
+	if (rec->recorder.heap.totals.threshold)
+		check_alloc(rec->run.workload.argv);
 	target__check_options(&rec->target);
 }

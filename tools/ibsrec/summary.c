@@ -33,7 +33,8 @@ static u64 samples(const struct evlist *evlist)
 {
 	u64 count = 0;
 
-	array__for_each(evsel, &evlist->evsels) count += evsel->delivered;
+	array__for_each(evsel, &evlist->evsels)
+		count += evsel->delivered;
 	return count;
 }
 
@@ -42,7 +43,8 @@ static double watched_seconds(const struct evlist *evlist)
 {
 	u64 ns = 0;
 
-	array__for_each(cpu, &evlist->cpus) ns += cpu->enabled_ns;
+	array__for_each(cpu, &evlist->cpus)
+		ns += cpu->enabled_ns;
 	return (double)MAX(ns, 1) / NS_PER_SECOND;
 }
 
@@ -86,8 +88,7 @@ static void print_events(const struct evlist *evlist)
 {
 	fprintf(stderr, "%12s %12s %12s %12s  %s\n", "seen", "kept", "dropped",
 		"lost", "event");
-	array__for_each(evsel, &evlist->evsels)
-	{
+	array__for_each(evsel, &evlist->evsels) {
 		u64 seen = interrupts_of(evsel), lost = evsel->total.lost;
 		const char *filter = evsel->spec->filter_text;
 		char *name;
@@ -177,5 +178,6 @@ void ibsrec__summarise(const struct ibsrec *rec)
 					" that are not at their paths on this host",
 				catalog->archive_path);
 	}
+	heap_tracker__summarise(&rec->recorder.heap, rec->quiet);
 	evlist__warn(&rec->evlist);
 }

@@ -24,6 +24,8 @@ enum note_kind {
 	NOTE_EVENT = 2, /* struct meta_event */
 	NOTE_CPU = 3, /* struct meta_cpu */
 	NOTE_FEATURE = 4, /* u64 feature, then an early copy of its bytes */
+	NOTE_HEAP = 5, /* struct heap_event */
+	NOTE_HEAP_TOTALS = 6, /* struct heap_totals */
 };
 
 struct note {

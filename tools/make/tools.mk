@@ -19,7 +19,8 @@ $(COMMANDS:%=$(B)/%): $(B)/%: $$(call objects,tools/$$*) $(LIBRARY)
 	$(call link,$(or $(LIBS_$*),$(LIBS)))
 
 # It is loaded into users' programs, which have no sanitizer run time.
+# Its unwinder is a private copy: the shared one calls malloc() under a lock.
 $(B)/obj/tools/preload/%.o $(B)/libibsalloc.so: OWN_FLAGS := \
 	-fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-sanitize=all
 $(B)/libibsalloc.so: $(call objects,tools/preload)
-	$(call link,-shared -ldl)
+	$(call link,-shared -static-libgcc -ldl)

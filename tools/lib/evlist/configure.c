@@ -50,6 +50,8 @@ static void configure_tracker(struct evlist *evlist)
 	if (!evlist->sink)
 		return;
 
+	attr->use_clockid = !!evlist->clock;
+	attr->clockid = evlist->clock;
 	attr->mmap = 1;
 	attr->mmap2 = 1;
 	attr->mmap_data = evlist->data_mappings;
@@ -63,8 +65,9 @@ static bool uses_both_units(const struct evlist *evlist)
 {
 	bool used[IBS_NR_UNITS] = {};
 
-	array__for_each(evsel, &evlist->evsels) if (evsel->spec->ibs)
-		used[evsel->spec->unit] = true;
+	array__for_each(evsel, &evlist->evsels)
+		if (evsel->spec->ibs)
+			used[evsel->spec->unit] = true;
 	return used[IBS_UNIT_OP] && used[IBS_UNIT_FETCH];
 }
 
@@ -101,8 +104,7 @@ static void limit_frequencies(struct evlist *evlist)
 		LONG_MAX, "/proc/sys/kernel/perf_event_max_sample_rate");
 	bool lowered = false;
 
-	array__for_each(evsel, &evlist->evsels)
-	{
+	array__for_each(evsel, &evlist->evsels) {
 		if (evsel->attr.freq && evsel->attr.sample_freq > limit) {
 			evsel->attr.sample_freq = limit;
 			lowered = true;
@@ -221,8 +223,7 @@ int evlist__configure(struct evlist *evlist)
 	u64 id = 0;
 
 	configure_tracker(evlist);
-	array__for_each(evsel, &evlist->evsels)
-	{
+	array__for_each(evsel, &evlist->evsels) {
 		int err = configure_evsel(evlist, evsel);
 
 		if (err)

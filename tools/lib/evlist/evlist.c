@@ -68,6 +68,8 @@ static int open_one(struct source *source, const struct evlist *evlist,
 	int cpu = evlist->cpus.at[slot % evlist->cpus.nr].cpu;
 	int group = source->leader == source ? -1 : source->leader->fds[slot];
 
+	source->attr.use_clockid = !!evlist->clock;
+	source->attr.clockid = evlist->clock;
 	if (source->leader != source && group < 0)
 		return -ESRCH;
 	if (source->per_thread)
@@ -143,8 +145,7 @@ static int open_source(struct source *source, struct evlist *evlist)
 
 static void close_sources(struct evlist *evlist)
 {
-	array__for_each(cpu, &evlist->cpus)
-	{
+	array__for_each(cpu, &evlist->cpus) {
 		ring__unmap(&cpu->ring);
 		free(cpu->routes.at);
 		*cpu = (struct evlist_cpu){ .cpu = cpu->cpu };

@@ -100,6 +100,8 @@ struct evlist {
 	bool per_cpu; /* keep CPUs apart, even when counting tasks */
 	bool callchains;
 	bool data_mappings;
+	clockid_t clock; /* of the records; 0 is perf's own */
+	u64 drain_ns; /* the longest time between rounds; 0 is the default */
 	bool delayed; /* the workload's exec does not start the events */
 	struct evlist_sink *sink; /* needed with EVSEL_SAMPLE */
 

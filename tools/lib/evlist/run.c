@@ -65,8 +65,9 @@ static int watch_all(struct run *run)
 		return -errno;
 
 	err = catch_signals(run) ?: watch(run, run->signals);
-	array__for_each(cpu, &run->evlist->cpus) if (!err && cpu->ring.control)
-		err = watch(run, cpu->ring_fd);
+	array__for_each(cpu, &run->evlist->cpus)
+		if (!err && cpu->ring.control)
+			err = watch(run, cpu->ring_fd);
 	return err;
 }
 
@@ -128,7 +129,8 @@ static u64 time_until(u64 deadline, u64 now)
 
 static void sleep_until_needed(const struct run *run)
 {
-	u64 now = now_ns() - run->start_ns, ns = DRAIN_INTERVAL_NS;
+	u64 ns = run->evlist->drain_ns ?: DRAIN_INTERVAL_NS;
+	u64 now = now_ns() - run->start_ns;
 	struct epoll_event events[WAKEUPS_MAX];
 
 	if (run->state == RUN_DELAYED)

@@ -58,6 +58,7 @@ static bool end_round(struct evlist_sink *sink)
 	struct recorder *recorder = recorder_of(sink);
 	struct writer *writer = &recorder->writer;
 
+	heap_tracker__drain(&recorder->heap, writer);
 	if (writer->plain_size + writer->nr_pending > recorder->size_at_round)
 		writer__end_round(writer);
 	recorder->size_at_round = writer->plain_size;
@@ -105,15 +106,15 @@ int recorder__open(struct recorder *recorder, struct evlist *evlist,
 	recorder->writer.output = &recorder->output;
 	recorder->evlist = evlist;
 	evlist->sink = &recorder->sink;
-	return choose_archive(recorder);
+	return choose_archive(recorder) ?:
+		       heap_tracker__open(&recorder->heap, evlist);
 }
 
 static bool samples_kernel(const struct evlist *evlist)
 {
-	array__for_each(
-		evsel,
-		&evlist->evsels) if (evsel->id &&
-				     !evsel->attr.exclude_kernel) return true;
+	array__for_each(evsel, &evlist->evsels)
+		if (evsel->id && !evsel->attr.exclude_kernel)
+			return true;
 	return false;
 }
 
@@ -137,8 +138,9 @@ static int write_start(struct recorder *recorder)
 	struct blob notes = {};
 	int err;
 
-	array__for_each(evsel, &evlist->evsels) if (evsel->id) *
-		array__push(&events) = event_for_file(evsel);
+	array__for_each(evsel, &evlist->evsels)
+		if (evsel->id)
+			*array__push(&events) = event_for_file(evsel);
 	*array__push(&events) = (struct writer_event){ evlist->tracker,
 						       evlist->tracker_id,
 						       TRACKER_NAME };
@@ -228,6 +230,7 @@ int recorder__finish(struct recorder *recorder, u64 duration_ns)
 	recorder->run.finished = 1;
 	recorder->run.duration_ns = duration_ns;
 	describe__evlist(&notes, recorder->evlist, recorder->run);
+	heap_tracker__finish(&recorder->heap, &notes);
 	err = writer__finish(writer, &notes);
 	blob__exit(&notes);
 
@@ -244,6 +247,7 @@ int recorder__finish(struct recorder *recorder, u64 duration_ns)
 void recorder__exit(struct recorder *recorder)
 {
 	catalog__exit(&recorder->catalog);
+	heap_tracker__exit(&recorder->heap);
 	writer__exit(&recorder->writer);
 	if (recorder->name)
 		output__close(&recorder->output);

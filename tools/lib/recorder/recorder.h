@@ -3,6 +3,7 @@
 #ifndef IBS_TOOLS_RECORDER_H
 #define IBS_TOOLS_RECORDER_H
 
+#include "heap/tracker.h"
 #include "meta.h"
 #include "recorder/catalog.h"
 #include "writer/writer.h"
@@ -14,6 +15,7 @@ struct recorder {
 	/* Options in these are to be set before recorder__open(). */
 	struct writer writer;
 	struct catalog catalog;
+	struct heap_tracker heap;
 	struct meta_run run; /* its purpose */
 
 	const char *name; /* of the output, for messages */

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "heap/notes.h"
+#include "heap/tracker.h"
+#include "message.h"
+
+#define LIBRARY "libibsalloc.so"
+#define INSTALLED_FOLDER "../lib/ibs_pseudo"
+
+/* Above the descriptors that scripts choose by number. */
+#define INHERITED_FD_MIN 100
+
+/* A sender that takes this long to fill its slot was killed or stopped. */
+#define STUCK_SECONDS 2
+
+/* Senders wake nobody. This is enough for 3 million allocations a second. */
+#define DRAIN_NS 10000000
+
+#define SLOT_TAKEN (1ULL << 63)
+
+static char *find_library(void)
+{
+	char *self = realpath("/proc/self/exe", NULL);
+	const char *folder = self ? dirname(self) : ".";
+	char *beside = strfmt("%s/" LIBRARY, folder);
+	char *installed = strfmt("%s/" INSTALLED_FOLDER "/" LIBRARY, folder);
+	char *path = realpath(beside, NULL) ?: realpath(installed, NULL);
+
+	if (!path)
+		message("--alloc needs %s or %s; copy it along with ibsrec",
+			beside, installed);
+	free(installed);
+	free(beside);
+	free(self);
+	return path;
+}
+
+/* Ours goes first, to stand in front of an allocator that the user preloads. */
+static int preload_library(void)
+{
+	const char *others = getenv("LD_PRELOAD");
+	char *path = find_library(), *list;
+	int err = 0;
+
+	if (!path)
+		return -ENOENT;
+	if (strpbrk(path, " :")) {
+		message("--alloc cannot preload %s: the loader allows no space or colon in the path; move it, with ibsrec",
+			path);
+		err = -EINVAL;
+	}
+	list = strfmt("%s%s%s", path, others ? ":" : "", others ?: "");
+	setenv("LD_PRELOAD", list, 1);
+	free(list);
+	free(path);
+	return err;
+}
+
+/* Sealed, so that the workload cannot take the memory from under us. */
+static int create_queue(struct heap_tracker *tracker)
+{
+	int fd = memfd_create("ibsrec-alloc", MFD_ALLOW_SEALING);
+	void *queue;
+
+	if (fd < 0)
+		return -errno;
+	tracker->fd = fcntl(fd, F_DUPFD, INHERITED_FD_MIN);
+	if (tracker->fd < 0)
+		tracker->fd = fd;
+	else
+		close(fd);
+
+	if (ftruncate(tracker->fd, sizeof(*tracker->queue)) ||
+	    fcntl(tracker->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW))
+		return -errno;
+	queue = mmap(NULL, sizeof(*tracker->queue), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_POPULATE, tracker->fd, 0);
+	if (queue == MAP_FAILED)
+		return -errno;
+	tracker->queue = queue;
+	return 0;
+}
+
+static int announce_queue(struct heap_tracker *tracker)
+{
+	struct stat file, namespace;
+	char *text;
+
+	if (fstat(tracker->fd, &file) || stat(HEAP_PID_NAMESPACE, &namespace))
+		return -errno;
+	tracker->queue->version = HEAP_QUEUE_VERSION;
+	tracker->queue->pid_namespace = namespace.st_ino;
+	tracker->queue->totals = tracker->totals;
+
+	text = strfmt("%d %d %ju", getpid(), tracker->fd,
+		      (uintmax_t)file.st_ino);
+	setenv(HEAP_QUEUE_VARIABLE, text, 1);
+	free(text);
+	return 0;
+}
+
+int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist)
+{
+	int err;
+
+	if (!tracker->totals.threshold)
+		return 0;
+	err = preload_library();
+	if (err)
+		return err;
+	evlist->clock = HEAP_CLOCK;
+	evlist->drain_ns = DRAIN_NS;
+	evlist->data_mappings = true;
+	err = create_queue(tracker) ?: announce_queue(tracker);
+	if (err)
+		message("cannot set up shared memory for --alloc: %s",
+			strerror(-err));
+	return err;
+}
+
+/* False if its sender is still writing it. */
+static bool take_slot(struct heap_tracker *tracker, uint64_t ticket,
+		      struct writer *writer)
+{
+	struct heap_slot *slot =
+		&tracker->queue->slots[ticket % HEAP_QUEUE_SLOTS];
+	uint64_t filled = __atomic_load_n(&slot->filled, __ATOMIC_ACQUIRE);
+	struct heap_event event;
+
+	if (filled != ticket + 1)
+		return filled == ((ticket + 1) | SLOT_TAKEN);
+	event = slot->event;
+	/* The compiler must not read the frame count from the slot again. */
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	slot->filled = filled | SLOT_TAKEN;
+
+	event.nr_frames = MIN(event.nr_frames, HEAP_FRAMES_MAX);
+	writer__note(writer, NOTE_HEAP, &event, heap_event__size(&event));
+	tracker->totals.allocations += event.type == HEAP_ALLOCATE ||
+				       event.type == HEAP_MAP;
+	return true;
+}
+
+static bool is_abandoned(struct heap_tracker *tracker)
+{
+	struct timespec now;
+
+	clock_gettime(HEAP_CLOCK, &now);
+	tracker->stuck_since = tracker->stuck_since ?: now.tv_sec;
+	return now.tv_sec - tracker->stuck_since >= STUCK_SECONDS;
+}
+
+/* An empty slot holds up the queue's tail, but not the events behind it. */
+void heap_tracker__drain(struct heap_tracker *tracker, struct writer *writer)
+{
+	struct heap_queue *queue = tracker->queue;
+	uint64_t ticket = tracker->tail, nr;
+
+	if (!queue)
+		return;
+	nr = __atomic_load_n(&queue->head, __ATOMIC_RELAXED) - ticket;
+	for (nr = MIN(nr, HEAP_QUEUE_SLOTS); nr; nr--, ticket++) {
+		bool taken = take_slot(tracker, ticket, writer);
+
+		if (ticket == tracker->tail &&
+		    (taken || is_abandoned(tracker))) {
+			tracker->tail++;
+			tracker->stuck_since = 0;
+		}
+	}
+	__atomic_store_n(&queue->tail, tracker->tail, __ATOMIC_RELEASE);
+}
+
+void heap_tracker__finish(struct heap_tracker *tracker, struct blob *closing)
+{
+	struct heap_totals totals;
+	struct note *note;
+
+	if (!tracker->queue)
+		return;
+	tracker->queue->closed = true;
+	totals = tracker->queue->totals;
+	totals.threshold = tracker->totals.threshold;
+	totals.allocations = tracker->totals.allocations;
+	tracker->totals = totals;
+
+	note = must(note__new(NOTE_HEAP_TOTALS, &totals, sizeof(totals)));
+	blob__add(closing, note, note->header.size);
+	free(note);
+}
+
+void heap_tracker__summarise(const struct heap_tracker *tracker, bool quiet)
+{
+	struct warnings warnings = {};
+
+	if (!tracker->queue)
+		return;
+	if (!quiet)
+		message("tracked %" PRIu64 " allocations of %" PRIu64
+			" bytes or more",
+			tracker->totals.allocations, tracker->totals.threshold);
+	heap_totals__warn(&tracker->totals, &warnings);
+	array__for_each(text, &warnings.texts)
+		message("%s", *text);
+	warnings__exit(&warnings);
+}
+
+void heap_tracker__exit(struct heap_tracker *tracker)
+{
+	if (!tracker->queue)
+		return;
+	munmap(tracker->queue, sizeof(*tracker->queue));
+	close(tracker->fd);
+	tracker->queue = NULL;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* ibsrec's end of --alloc. All zeroes is a tracker that does nothing. */
+#ifndef TOOLS_HEAP_TRACKER_H
+#define TOOLS_HEAP_TRACKER_H
+
+#include "evlist/evlist.h"
+#include "heap/queue.h"
+#include "writer/writer.h"
+
+struct heap_tracker {
+	struct heap_queue *queue;
+	int fd;
+
+	/* Our own copies: the workload can write anything into the queue. */
+	uint64_t tail;
+	struct heap_totals totals;
+	time_t stuck_since; /* when the slot at @tail was first found empty */
+};
+
+/*
+ * Makes the programs that we start from now on report their allocations, if
+ * totals.threshold is set. @evlist is not open yet. Says what is wrong.
+ */
+int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist);
+
+/* Call in each round, just before it ends. */
+void heap_tracker__drain(struct heap_tracker *tracker, struct writer *writer);
+
+/* Stops the senders, and adds the totals to the @closing records. */
+void heap_tracker__finish(struct heap_tracker *tracker, struct blob *closing);
+void heap_tracker__summarise(const struct heap_tracker *tracker, bool quiet);
+void heap_tracker__exit(struct heap_tracker *tracker);
+
+#endif
