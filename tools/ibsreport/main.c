@@ -9,11 +9,19 @@
 
 #include "views/views.h"
 
-const struct view *const all_views[] = {
-	&summary_view,	&counts_view,	&top_view,  &memory_view,
-	&tlb_view,	&data_view,	&numa_view, &sharing_view,
-	&branches_view, &annotate_view, &dump_view, NULL
-};
+const struct view *const all_views[] = { &summary_view,
+					 &counts_view,
+					 &top_view,
+					 &memory_view,
+					 &tlb_view,
+					 &data_view,
+					 &numa_view,
+					 &sharing_view,
+					 &branches_view,
+					 &annotate_view,
+					 &dump_view,
+					 &diff_view,
+					 NULL };
 
 static const struct view *const page_views[] = {
 	&summary_view,	&counts_view,	&top_view,  &memory_view,
@@ -159,5 +167,6 @@ int main(int argc, char **argv)
 	raise_file_limit();
 	status = run(&options);
 	free(options.selectors.at);
+	free(options.regions.at);
 	return status;
 }

@@ -23,6 +23,7 @@ enum {
 	OPT_TABLE,
 	OPT_FOLDED,
 	OPT_HTML,
+	OPT_REGIONS,
 	OPT_ARCHIVE,
 	OPT_SYMFS,
 	OPT_CPU,
@@ -41,6 +42,7 @@ static const struct option long_options[] = {
 	{ "table", required_argument, NULL, OPT_TABLE },
 	{ "folded", no_argument, NULL, OPT_FOLDED },
 	{ "html", required_argument, NULL, OPT_HTML },
+	{ "regions", required_argument, NULL, OPT_REGIONS },
 	{ "archive", required_argument, NULL, OPT_ARCHIVE },
 	{ "symfs", required_argument, NULL, OPT_SYMFS },
 	{ "cpu", required_argument, NULL, OPT_CPU },
@@ -62,6 +64,7 @@ static const char options_help[] =
 	"      --table NAME    with --csv, another table\n"
 	"      --folded        print call stacks for a flame graph\n"
 	"      --html FILE     write all views, or the one named, as one page\n"
+	"      --regions FILE  name memory by the START SIZE NAME lines of FILE\n"
 	"      --archive DIR   the folder of ibsrec --archive (default FILE.archive)\n"
 	"      --symfs DIR     look for binaries and sources under this root\n"
 	"      --cpu NAME      decode as this CPU, not as the recording says\n"
@@ -72,6 +75,7 @@ static const char options_help[] =
 static _Noreturn void print_help(void)
 {
 	puts("Usage: ibsreport [OPTION...] [VIEW]\n"
+	     "       ibsreport [OPTION...] diff [BEFORE [AFTER]]\n"
 	     "Shows which code and data cost the time in an IBS recording.\n\nViews:");
 	for (const struct view *const *view = all_views; *view; view++)
 		printf("  %-9s %s\n", (*view)->name, (*view)->help);
@@ -154,6 +158,9 @@ static void take_option(struct options *options, int option)
 		set_format(options, FORMAT_HTML);
 		options->html_path = optarg;
 		break;
+	case OPT_REGIONS:
+		*array__push(&options->regions) = optarg;
+		break;
 	case OPT_ARCHIVE:
 		options->archive = folder_option("--archive", optarg);
 		break;
@@ -185,6 +192,9 @@ static void check_combination(struct options *options)
 		die_usage("--table goes with --csv");
 	if (options->format == FORMAT_FOLDED && options->view)
 		die_usage("--folded takes no view; choose its event with -e");
+	if (options->baseline && !strcmp(options->baseline, "-") &&
+	    !strcmp(options->input, "-"))
+		die_usage("only one of the recordings can come from a pipe");
 	if (page && options->view == &dump_view)
 		die_usage("dump makes no page; use --json or --csv");
 }
@@ -200,6 +210,13 @@ void options__parse(struct options *options, int argc, char **argv)
 		take_option(options, option);
 	if (optind < argc)
 		options->view = find_view(argv[optind++]);
+	if (options->view == &diff_view && optind < argc)
+		options->baseline = argv[optind++];
+	if (options->view == &diff_view && optind < argc)
+		options->input = argv[optind++];
+	if (options->view == &diff_view && optind < argc)
+		die_usage("diff takes two recordings: %s is one too many",
+			  argv[optind]);
 	if (optind < argc)
 		die_usage("one view at a time: %s is one too many",
 			  argv[optind]);

@@ -24,6 +24,7 @@ struct selector_argument {
 
 struct options {
 	const char *input;
+	const char *baseline; /* for diff: the earlier recording */
 	const struct view *view; /* NULL if none was named */
 	ARRAY_OF(struct selector_argument) selectors;
 	const char *sort;
@@ -34,6 +35,7 @@ struct options {
 	const char *table; /* for CSV; NULL means the first */
 	const char *html_path;
 
+	ARRAY_OF(const char *) regions;
 	const char *archive, *symfs;
 	bool has_cpu;
 	struct ibs_cpu cpu;

@@ -184,6 +184,17 @@ struct question *selection__ask_event(struct selection *selection,
 	return question;
 }
 
+struct question *selection__ask_all_ops(struct selection *selection)
+{
+	struct question *question =
+		selection__ask_event(selection, "ibs_op:ALL");
+
+	question->is_event = true;
+	question->source = NULL;
+	question__resolve(question, selection);
+	return question;
+}
+
 uint64_t question__count(const struct question *question, struct hit *hit)
 {
 	if (hit->source != question->source)

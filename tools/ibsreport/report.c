@@ -59,6 +59,16 @@ static _Noreturn void die_without_ibs(struct report *report)
 	    held);
 }
 
+static void read_regions(struct report *report)
+{
+	report->regions.pool = &report->pool;
+	report->regions.warnings = &report->warnings;
+	array__for_each(path, &report->options->regions)
+		regions__read(&report->regions, *path);
+	if (report->regions.all.nr)
+		report->objects.regions = &report->regions;
+}
+
 struct report *report__open(const char *path, const struct options *options)
 {
 	struct report *report = zalloc(sizeof(*report));
@@ -87,6 +97,7 @@ struct report *report__open(const char *path, const struct options *options)
 	dsos__init(&report->dsos);
 	report->tasks.dsos = &report->dsos;
 	report->objects.tasks = &report->tasks;
+	read_regions(report);
 	selection__init(&report->selection, &report->recording, options);
 	return report;
 }
@@ -95,6 +106,7 @@ void report__close(struct report *report)
 {
 	print_warnings(report);
 	selection__exit(&report->selection);
+	regions__exit(&report->regions);
 	objects__exit(&report->objects);
 	tasks__exit(&report->tasks);
 	dsos__exit(&report->dsos);
@@ -180,7 +192,9 @@ void report__run(struct report *report, const struct view *const *views,
 		docs[i].title = views[i]->title;
 		views[i]->finish(states.at[i], &docs[i]);
 	}
-	report__add_caveats(report, &docs[0]);
+	if (!views[0]->tells_caveats)
+		report__add_caveats(report, &docs[0]);
+	regions__warn_if_unused(&report->regions);
 	free(states.at);
 }
 

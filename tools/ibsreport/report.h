@@ -3,6 +3,7 @@
 #ifndef IBSREPORT_REPORT_H
 #define IBSREPORT_REPORT_H
 
+#include "heap/regions.h"
 #include "options.h"
 #include "output/table.h"
 #include "selection.h"
@@ -42,6 +43,7 @@ struct report {
 	struct dsos dsos;
 	struct tasks tasks;
 	struct objects objects;
+	struct regions regions;
 	struct selection selection;
 	struct forest forest;
 	ARRAY_OF(struct finding) findings;
@@ -51,6 +53,7 @@ struct report {
 
 struct view {
 	const char *name, *title, *help;
+	bool tells_caveats; /* by itself */
 	/* Asks its questions, and returns its state. */
 	void *(*start)(struct report *report);
 	void (*add)(void *state, struct hit *hit);

@@ -80,6 +80,9 @@ struct question *selection__ask(struct selection *selection, enum ibs_unit unit,
 struct question *selection__ask_event(struct selection *selection,
 				      const char *name);
 
+/* Every op of the recording, whatever -e and --filter select. */
+struct question *selection__ask_all_ops(struct selection *selection);
+
 /*
  * After the last sample: ibsrec's own total for @question over the whole run,
  * if it noted one that is better than what the samples give. Else NULL.

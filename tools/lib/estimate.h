@@ -17,4 +17,11 @@ struct interval {
 /* The 95% interval. With no sample, it is that of a value of 1. */
 struct interval estimate__interval(const struct estimate *estimate);
 
+/* The normal quantile at which so many intervals all hold, 95 times in 100. */
+double estimate__z_for(double comparisons);
+
+/* The interval of @after less @before, which come from different runs. */
+struct interval estimate__change(const struct estimate *before,
+				 const struct estimate *after, double z);
+
 #endif

@@ -5,7 +5,7 @@
 #include "../report.h"
 
 extern const struct view annotate_view, branches_view, counts_view, data_view,
-	dump_view, folded_view, memory_view, numa_view, sharing_view,
+	diff_view, dump_view, folded_view, memory_view, numa_view, sharing_view,
 	summary_view, tlb_view, top_view;
 
 /* Those that can be named on the command line. Ends in NULL. */

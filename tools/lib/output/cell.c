@@ -51,6 +51,8 @@ char *cell__for_people(const struct cell *cell, const struct column *column)
 	case CELL_NUMBER:
 		if (column->flags & COLUMN_PERCENT)
 			return format_percent(cell->number);
+		if (column->flags & COLUMN_WHOLE)
+			return strfmt("%.0f", cell->number);
 		return format_number(cell->number);
 	default:
 		return cell__for_programs(cell);

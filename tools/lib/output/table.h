@@ -22,6 +22,7 @@ enum column_flags {
 	COLUMN_HEAT = 1 << 5, /* a page draws these together as a heat map */
 	COLUMN_CODE = 1 << 6, /* a page keeps its white space */
 	COLUMN_TEXT_BAR = 1 << 7, /* a percentage that a terminal draws too */
+	COLUMN_WHOLE = 1 << 8, /* people see its numbers rounded */
 };
 
 struct column {

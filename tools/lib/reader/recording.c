@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "heap/notes.h"
 #include "reader/header.h"
 
 void recording__damaged(struct recording *recording, uint64_t offset)
@@ -48,6 +49,22 @@ static uint64_t time_of(const struct perf_event_header *record,
 	return record->size >= (nth + 2) * sizeof(*words) ? words[nth] : 0;
 }
 
+/* Unlike other notes, an allocation has its place among the samples. */
+static bool take_heap_note(struct recording *recording,
+			   const struct perf_event_header *record)
+{
+	struct heap_totals totals;
+	struct heap_event event;
+
+	if (heap_totals__read(&totals, record))
+		heap_totals__warn(&totals, recording->warnings);
+	if (!heap_event__read(&event, record))
+		return false;
+	order__push(&recording->order, record, event.time,
+		    recording->input.record_offset, NULL);
+	return true;
+}
+
 static void read_record(struct recording *recording)
 {
 	const struct perf_event_header *record = input__next(&recording->input);
@@ -61,7 +78,8 @@ static void read_record(struct recording *recording)
 		return;
 	}
 	if (record->type >= PERF_RECORD_USER_FIRST) {
-		if (!header__take_record(recording, record))
+		if (!take_heap_note(recording, record) &&
+		    !header__take_record(recording, record))
 			recording__damaged(recording, offset);
 		return;
 	}

@@ -54,6 +54,7 @@ struct site {
 	struct symbol *symbol;
 	const char *inlined; /* the innermost inlined function there, or NULL */
 	const struct source_line *line; /* or NULL */
+	int first_line; /* of the innermost function; 0 if not known */
 };
 
 /* One instruction. Equal locations have equal addresses. */
@@ -63,6 +64,7 @@ struct location {
 	struct symbol *symbol; /* or dso->unknown */
 	const struct site *site; /* see location__site() */
 	const char **inlined; /* with @site: outermost first, then NULL */
+	const struct source_line **inlined_at; /* where each was called */
 };
 
 /* Set the fields up to @symfs first. */

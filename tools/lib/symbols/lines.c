@@ -8,6 +8,7 @@
 
 struct inline_chain {
 	const char *names[NESTING_MAX];
+	const struct source_line *calls[NESTING_MAX];
 	size_t nr;
 };
 
@@ -50,16 +51,14 @@ static int compare_address(const void *key, const void *item)
 	return *address < range->start ? -1 : *address >= range->end;
 }
 
-static const struct source_line *find_line(struct dsos *dsos, Dwarf_Die *unit,
-					   Dwarf_Addr address)
+static const struct source_line *intern_line(struct dsos *dsos, Dwarf_Die *unit,
+					     const char *file, int number)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
-	const char *file = dwarf_linesrc(row, NULL, NULL), *folder;
 	struct source_line *line;
 	Dwarf_Attribute attribute;
-	int number;
+	const char *folder;
 
-	if (!file || dwarf_lineno(row, &number) || number <= 0)
+	if (!file || number <= 0)
 		return NULL;
 	folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	if (*file != '/' && folder && *folder == '/')
@@ -73,6 +72,33 @@ static const struct source_line *find_line(struct dsos *dsos, Dwarf_Die *unit,
 	line = pool__new(dsos->pool, struct source_line);
 	*line = (struct source_line){ file, number };
 	return pairmap__set(&dsos->lines, (uintptr_t)file, number, line);
+}
+
+static const struct source_line *find_line(struct dsos *dsos, Dwarf_Die *unit,
+					   Dwarf_Addr address)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+	int number = 0;
+
+	dwarf_lineno(row, &number);
+	return intern_line(dsos, unit, dwarf_linesrc(row, NULL, NULL), number);
+}
+
+static const struct source_line *find_call(struct dsos *dsos, Dwarf_Die *unit,
+					   Dwarf_Die *inlined)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, number;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute),
+			    &file) ||
+	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute),
+			    &number) ||
+	    dwarf_getsrcfiles(unit, &files, NULL))
+		return NULL;
+	return intern_line(dsos, unit, dwarf_filesrc(files, file, NULL, NULL),
+			   (int)number);
 }
 
 /* Namespaces and types cover no addresses themselves, but hold what does. */
@@ -151,11 +177,14 @@ static void read_dwarf(struct location *location, struct site *site,
 	if (!find_function(binary, &range->unit, location->symbol, address,
 			   &scope))
 		return;
+	dwarf_decl_line(&scope, &site->first_line);
 	while (chain->nr < NESTING_MAX &&
 	       find_scope(&scope, address, &scope, 0)) {
 		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
 		site->inlined = function_name(&scope, dsos->pool);
+		dwarf_decl_line(&scope, &site->first_line);
+		chain->calls[chain->nr] = find_call(dsos, &range->unit, &scope);
 		chain->names[chain->nr++] = site->inlined;
 	}
 }
@@ -174,8 +203,12 @@ const struct site *location__site(struct location *location)
 		read_dwarf(location, &wanted, &chain);
 	location->inlined =
 		pool__alloc(dsos->pool, (chain.nr + 1) * sizeof(char *));
-	for (size_t i = 0; i < chain.nr; i++)
+	location->inlined_at =
+		pool__alloc(dsos->pool, (chain.nr + 1) * sizeof(void *));
+	for (size_t i = 0; i < chain.nr; i++) {
 		location->inlined[i] = chain.names[i];
+		location->inlined_at[i] = chain.calls[i];
+	}
 
 	site = pairmap__get(&dsos->sites, (uintptr_t)wanted.symbol,
 			    (uintptr_t)wanted.line);

@@ -31,20 +31,25 @@ static void add(struct maps *maps, const struct map *like, uint64_t start,
 	must(tsearch(map, &maps->root, compare_maps));
 }
 
-void maps__insert(struct maps *maps, const struct map *map)
+void maps__remove(struct maps *maps, uint64_t start, uint64_t end)
 {
+	const struct map range = { .start = start, .end = end };
 	struct map **node;
 
-	if (map->start >= map->end)
-		return;
-	while ((node = tfind(map, &maps->root, compare_maps))) {
+	while (start < end &&
+	       (node = tfind(&range, &maps->root, compare_maps))) {
 		struct map *old = *node;
 
 		tdelete(old, &maps->root, compare_maps);
-		add(maps, old, old->start, map->start);
-		add(maps, old, map->end, old->end);
+		add(maps, old, old->start, start);
+		add(maps, old, end, old->end);
 		free(old);
 	}
+}
+
+void maps__insert(struct maps *maps, const struct map *map)
+{
+	maps__remove(maps, map->start, map->end);
 	add(maps, map, map->start, map->end);
 }
 

@@ -12,6 +12,7 @@ struct map {
 	const char *name;
 	struct dso *dso; /* of code */
 	const char *shared_file; /* of shared data: the same in every process */
+	struct call_path *path; /* of an allocation */
 };
 
 /* A new map replaces whatever it overlaps. All zeroes is an empty set. */
@@ -25,6 +26,7 @@ struct map_search {
 };
 
 void maps__insert(struct maps *maps, const struct map *map);
+void maps__remove(struct maps *maps, uint64_t start, uint64_t end);
 struct map_search maps__search(const struct maps *maps, uint64_t address);
 void maps__copy(struct maps *to, const struct maps *from);
 void maps__exit(struct maps *maps);

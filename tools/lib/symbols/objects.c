@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "heap/blocks.h"
+#include "heap/regions.h"
 #include "symbols/objects.h"
 
 /* The x86-64 code models keep a binary's variables this near to its code. */
@@ -135,10 +137,24 @@ static const struct map *if_owner(const struct map *code, const struct map *map)
 	return code;
 }
 
+static void find_variable(struct objects *objects,
+			  const struct process *process, const struct map *map,
+			  uint64_t address, struct datum *datum)
+{
+	struct map_search code = {};
+
+	if (process->layout && datum->space == process)
+		code = maps__search(&process->layout->code, address);
+	if (!name_variable(objects, process,
+			   if_owner(code.found ?: code.below, map), address,
+			   datum))
+		name_variable(objects, process, if_owner(code.above, map),
+			      address, datum);
+}
+
 void objects__resolve(struct objects *objects, const struct process *process,
 		      uint64_t address, struct datum *datum)
 {
-	struct map_search code = {};
 	const struct map *map = NULL;
 
 	if (is_kernel_address(address))
@@ -159,11 +175,9 @@ void objects__resolve(struct objects *objects, const struct process *process,
 	}
 	datum->object = datum->mapping;
 
-	if (process->layout && datum->space == process)
-		code = maps__search(&process->layout->code, address);
-	if (!name_variable(objects, process,
-			   if_owner(code.found ?: code.below, map), address,
-			   datum))
-		name_variable(objects, process, if_owner(code.above, map),
-			      address, datum);
+	if (!blocks__name(objects, process, address, datum))
+		find_variable(objects, process, map, address, datum);
+	if (objects->regions)
+		regions__name(objects->regions, objects, process, address,
+			      datum);
 }

@@ -26,6 +26,7 @@ struct datum {
 
 struct objects {
 	struct tasks *tasks;
+	struct regions *regions; /* of --regions, or NULL */
 	struct pairmap known;
 };
 

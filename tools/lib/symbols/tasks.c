@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "heap/blocks.h"
 #include "symbols/tasks.h"
 
 #define KERNEL_MAP "[kernel.kallsyms]"
@@ -17,10 +18,12 @@ static void drop_layout(struct process *process)
 		return;
 	maps__exit(&layout->code);
 	maps__exit(&layout->all);
+	maps__exit(&layout->blocks);
+	maps__exit(&layout->areas);
 	free(layout);
 }
 
-static struct layout *own_layout(struct process *process)
+struct layout *process__own_layout(struct process *process)
 {
 	struct layout *shared = process->layout, *layout;
 
@@ -31,6 +34,8 @@ static struct layout *own_layout(struct process *process)
 	if (shared) {
 		maps__copy(&layout->code, &shared->code);
 		maps__copy(&layout->all, &shared->all);
+		maps__copy(&layout->blocks, &shared->blocks);
+		maps__copy(&layout->areas, &shared->areas);
 		shared->users--;
 	}
 	process->layout = layout;
@@ -190,7 +195,7 @@ static void add_map(struct tasks *tasks, const struct perf_record_mmap *record,
 		map->dso =
 			dsos__file(dsos, DSO_FILE, map->name, build_id, inode);
 
-	layout = own_layout(process);
+	layout = process__own_layout(process);
 	maps__insert(&layout->all, map);
 	if (map->dso) {
 		maps__insert(&layout->code, map);
@@ -258,6 +263,8 @@ bool tasks__update(struct tasks *tasks, const struct record *record)
 		return take_comm(tasks, bytes);
 	case PERF_RECORD_CGROUP:
 		return take_cgroup(tasks, bytes);
+	case PERF_RECORD_EVENT_UPDATE:
+		return blocks__update(tasks, record->header);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		if (record->header->size < sizeof(struct perf_record_task))
@@ -306,4 +313,5 @@ void tasks__exit(struct tasks *tasks)
 	pairmap__exit(&tasks->threads);
 	pairmap__exit(&tasks->processes);
 	pairmap__exit(&tasks->cgroups);
+	pairmap__exit(&tasks->call_paths);
 }

@@ -11,6 +11,7 @@
 struct layout {
 	unsigned int users;
 	struct maps code, all;
+	struct maps blocks, areas; /* of --alloc: from malloc, and from mmap */
 	struct map last_code; /* where the last look-up ended */
 };
 
@@ -33,7 +34,7 @@ struct thread {
 struct tasks {
 	struct dsos *dsos;
 	struct process kernel;
-	struct pairmap threads, processes, cgroups;
+	struct pairmap threads, processes, cgroups, call_paths;
 	ARRAY_OF(struct process *) all;
 	bool has_data_maps;
 };
@@ -41,6 +42,9 @@ struct tasks {
 /* Takes in any record but a sample. False if it is damaged. */
 bool tasks__update(struct tasks *tasks, const struct record *record);
 void tasks__exit(struct tasks *tasks);
+
+/* The layout of @process, no longer shared, so that it may be changed. */
+struct layout *process__own_layout(struct process *process);
 
 struct thread *tasks__thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
 struct location *tasks__locate(struct tasks *tasks, struct process *process,

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Names that the user gives to memory, in a file. See Documentation/heap.md. */
+#ifndef TOOLS_HEAP_REGIONS_H
+#define TOOLS_HEAP_REGIONS_H
+
+#include "symbols/objects.h"
+
+/* Where a region's numbers count from, and in which process. */
+struct region_scope {
+	uint32_t pid; /* 0: in all */
+	const char *within; /* part of an object's name; NULL: addresses */
+	struct maps regions;
+};
+
+struct region {
+	struct region_scope *scope;
+	const char *name;
+	uint64_t start, end;
+	size_t serial;
+};
+
+/* Set @pool and @warnings; zero the rest. */
+struct regions {
+	struct pool *pool;
+	struct warnings *warnings;
+
+	struct pairmap scopes; /* by pid and @within */
+	ARRAY_OF(const char *) withins;
+	ARRAY_OF(struct region) all;
+	struct pairmap matches; /* from an object's name to one of @withins */
+	bool indexed, asked, used;
+};
+
+/* What is wrong with the file, or a line of it, becomes a warning. */
+void regions__read(struct regions *regions, const char *path);
+
+/* If a region holds @address, makes that the object of @datum. */
+void regions__name(struct regions *regions, struct objects *objects,
+		   const struct process *process, uint64_t address,
+		   struct datum *datum);
+
+/* Call after the last sample. */
+void regions__warn_if_unused(const struct regions *regions);
+void regions__exit(struct regions *regions);
+
+struct region_scope *regions__scope(struct regions *regions, uint32_t pid,
+				    const char *within);
+
+#endif
