@@ -1,0 +1,17 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The kernel's own IBS driver and stock perf, as independent witnesses of the model.
+#
+# check: zen4
+# check-all: all zen4@all zen6@7.3
+
+# shellcheck source=selftests/lib/tap.sh
+. "$IBS_SRC/selftests/lib/tap.sh"
+
+tap_check 'the kernel finds IBS' \
+	test -d /sys/bus/event_source/devices/ibs_op -a -d /sys/bus/event_source/devices/ibs_fetch
+tap_check 'perf records both units' \
+	perf record -a -N -B --no-bpf-event -d -W -o perf.data \
+	-e ibs_op/cnt_ctl=1,period=16384/ -e ibs_fetch/rand_en=1,period=32768/ -- \
+	planted -n 0.5 branch remote-global tlb false-sharing
+tap_done
