@@ -48,8 +48,7 @@ static void require_match(const char *pattern)
 			return;
 		suggester__offer(&suggester, event->name);
 	}
-	for_each_metric(metric)
-	{
+	for_each_metric(metric) {
 		if (metric_matches(pattern, metric))
 			return;
 		suggester__offer(&suggester, metric->name);
@@ -73,8 +72,7 @@ void listing__select(struct listing *listing, char **patterns)
 		if (wanted)
 			*array__push(&listing->events) = event;
 	}
-	for_each_metric(metric)
-	{
+	for_each_metric(metric) {
 		bool wanted = !*patterns;
 
 		for (char **pattern = patterns; *pattern; pattern++)

@@ -47,8 +47,7 @@ static void add_events(struct document *doc, const struct listing *listing)
 	};
 	struct table *table = add_table(doc, "events", 0, columns);
 
-	array__for_each(item, &listing->events)
-	{
+	array__for_each(item, &listing->events) {
 		const struct ibs_event *event = *item;
 		char alias[IBS_ALIAS_MAX];
 
@@ -76,8 +75,7 @@ static void add_metrics(struct document *doc, const struct listing *listing)
 	};
 	struct table *table = add_table(doc, "metrics", 0, columns);
 
-	array__for_each(item, &listing->metrics)
-	{
+	array__for_each(item, &listing->metrics) {
 		const struct metric *metric = *item;
 
 		table__text(table, metric->name);

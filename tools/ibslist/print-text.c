@@ -54,25 +54,21 @@ static bool same_section(const struct ibs_event *a, const struct ibs_event *b)
 static bool starts_section(const struct listing *listing,
 			   const struct ibs_event *event)
 {
-	array__for_each(
-		other,
-		&listing->events) if (same_section(*other,
-						   event)) return *other ==
-		event;
+	array__for_each(other, &listing->events)
+		if (same_section(*other, event))
+			return *other == event;
 	return false;
 }
 
 static void print_unit(const struct listing *listing, enum ibs_unit unit)
 {
-	array__for_each(first, &listing->events)
-	{
+	array__for_each(first, &listing->events) {
 		if ((*first)->unit != unit || !starts_section(listing, *first))
 			continue;
 		print_heading(ibs_unit_name(unit), (*first)->topic);
-		array__for_each(event,
-				&listing->events) if (same_section(*event,
-								   *first))
-			print_event(listing, *event);
+		array__for_each(event, &listing->events)
+			if (same_section(*event, *first))
+				print_event(listing, *event);
 	}
 }
 
@@ -99,8 +95,7 @@ void listing__print_text(const struct listing *listing)
 
 	print_unit(listing, IBS_UNIT_OP);
 	print_unit(listing, IBS_UNIT_FETCH);
-	array__for_each(metric, &listing->metrics)
-	{
+	array__for_each(metric, &listing->metrics) {
 		if (strcmp(group, (*metric)->group) != 0)
 			print_heading("metrics", (*metric)->group);
 		group = (*metric)->group;
@@ -110,17 +105,14 @@ void listing__print_text(const struct listing *listing)
 
 void listing__print_names(const struct listing *listing)
 {
-	array__for_each(event, &listing->events)
-	{
+	array__for_each(event, &listing->events) {
 		char *name = event__name(*event);
 
 		if (!listing->cpu || !ibs_event_lacks(*event, listing->cpu))
 			puts(name);
 		free(name);
 	}
-	array__for_each(metric,
-			&listing->metrics) if (!listing->cpu ||
-					       !metric__missing(*metric,
-								listing->cpu))
-		puts((*metric)->name);
+	array__for_each(metric, &listing->metrics)
+		if (!listing->cpu || !metric__missing(*metric, listing->cpu))
+			puts((*metric)->name);
 }

@@ -297,7 +297,7 @@ static int unknown_field(const struct comparison *c, struct word word)
 	if (!compared)
 		return event__unknown(c->scanner, word, c->unit, &suggester);
 	return scanner__unknown(c->scanner, "term", &suggester,
-				"ibslist(1) lists the terms");
+				"Documentation/filters.md lists the terms");
 }
 
 static bool find_field(struct comparison *c, const char *name)

@@ -10,6 +10,7 @@
 #include "lang/event-names.h"
 #include "lang/event-parse.h"
 #include "lang/ordinary.h"
+#include "sysfs.h"
 
 struct group {
 	struct event_draft *at;
@@ -54,6 +55,12 @@ static struct word scan_ordinary_name(struct scanner *scanner)
 	return name;
 }
 
+static bool is_pmu(struct word word)
+{
+	return sysfs__read_long(-1, SYSFS_PMUS "/%.*s/type", WORD_ARG(word)) >=
+	       0;
+}
+
 static int scan_head(struct event_draft *draft, struct scanner *scanner)
 {
 	struct word word = scanner__word(scanner, EVENT_NAME_CHARS);
@@ -73,6 +80,11 @@ static int scan_head(struct event_draft *draft, struct scanner *scanner)
 		draft->spec.attr.type = PERF_TYPE_RAW;
 		return 0;
 	}
+
+	if (has_terms && !event && is_pmu(word))
+		return scanner__fail(
+			scanner, word.at,
+			"events of any other PMU than ibs_op, ibs_fetch and cpu are not supported: use perf beside this command");
 
 	if (!event)
 		scanner->at = word.at;
@@ -161,8 +173,7 @@ static int scan_group(struct group *group, struct scanner *scanner)
 		return 0;
 
 	modifiers = scanner__word(scanner, "");
-	array__for_each(draft, group)
-	{
+	array__for_each(draft, group) {
 		unsigned int own = draft->modifiers;
 
 		if (event_draft__add_modifiers(draft, scanner, modifiers))
@@ -222,8 +233,7 @@ static int scan_item(struct event_list *list, struct scanner *scanner)
 	else
 		err = scan_event(array__push(&group), scanner);
 
-	array__for_each(draft, &group)
-	{
+	array__for_each(draft, &group) {
 		err = err ?: commit(list, draft, scanner, leader);
 		free(draft->spec.name);
 		free(draft->head);

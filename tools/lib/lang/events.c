@@ -11,8 +11,7 @@ int event_list__check_precise(const struct event_list *list, struct diag *diag)
 {
 	const struct event_spec *precise = NULL, *op = NULL;
 
-	array__for_each(spec, list)
-	{
+	array__for_each(spec, list) {
 		if (spec->ibs && spec->unit == IBS_UNIT_OP)
 			op = op ?: spec;
 		if (spec->attr.precise_ip &&
@@ -141,15 +140,15 @@ int event_list__resolve(struct event_list *list, const struct ibs_cpu *cpu,
 {
 	int err = event_list__check_precise(list, diag);
 
-	array__for_each(spec, list) if (!err && spec->ibs)
-		err = resolve(spec, cpu, privileged, diag);
+	array__for_each(spec, list)
+		if (!err && spec->ibs)
+			err = resolve(spec, cpu, privileged, diag);
 	return err;
 }
 
 void event_list__exit(struct event_list *list)
 {
-	array__for_each(spec, list)
-	{
+	array__for_each(spec, list) {
 		forget_resolution(spec);
 		free(spec->name);
 		free(spec->filter_text);

@@ -154,9 +154,10 @@ static void explain_tool(const struct event_spec *spec, bool module, FILE *out)
 	const char *place = "tool";
 
 	if (filter)
-		array__for_each(clause, &filter->clauses) if (clause->origin !=
-							      FROM_CONFIG)
-			print_line(out, &place, strfmt("%s", clause->text));
+		array__for_each(clause, &filter->clauses)
+			if (clause->origin != FROM_CONFIG)
+				print_line(out, &place,
+					   strfmt("%s", clause->text));
 	if (!module)
 		explain_sum(spec, &place, out);
 	if (*place)
@@ -194,5 +195,6 @@ static void explain_event(const struct event_spec *spec, bool module, FILE *out)
 
 void event_list__explain(const struct event_list *list, bool module, FILE *out)
 {
-	array__for_each(spec, list) explain_event(spec, module, out);
+	array__for_each(spec, list)
+		explain_event(spec, module, out);
 }

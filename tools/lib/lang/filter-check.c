@@ -88,8 +88,7 @@ int filter__check(const struct filter *filter, const struct ibs_cpu *cpu,
 	bool *dropped;
 	int err = 0;
 
-	array__for_each(condition, &filter->conditions)
-	{
+	array__for_each(condition, &filter->conditions) {
 		const char *why = why_never(condition, &solver);
 
 		if (why)

@@ -188,11 +188,11 @@ static struct hunt find_term(struct compiler *c, const struct formula *clause)
 	formula__add_formula(&hunt.wanted, clause);
 	formula__add_formula(&hunt.wanted, &c->passed);
 
-	array__for_each(node,
-			clause) if (node->type == NODE_TEST &&
-				    node->test.slot < NR_FACT_SLOTS &&
-				    slot__is_number(node->test.slot, unit))
-		propose_bounds(&hunt, &node->test);
+	array__for_each(node, clause)
+		if (node->type == NODE_TEST &&
+		    node->test.slot < NR_FACT_SLOTS &&
+		    slot__is_number(node->test.slot, unit))
+			propose_bounds(&hunt, &node->test);
 	/* The op type, the first fact, is the last resort: it reads two MSRs. */
 	if (unit == IBS_UNIT_OP)
 		propose_match(&hunt, BRANCH_BYTE_IDX, BRANCH_BITS >> 32);
@@ -208,8 +208,7 @@ static struct hunt find_term(struct compiler *c, const struct formula *clause)
 static void compile_clauses(struct compiler *c, const struct filter *filter,
 			    bool partly)
 {
-	array__for_each(clause, &filter->clauses)
-	{
+	array__for_each(clause, &filter->clauses) {
 		while (clause->origin == FROM_TEXT && !is_full(c) &&
 		       !is_settled(c, &clause->formula)) {
 			struct hunt hunt = find_term(c, &clause->formula);
@@ -241,8 +240,7 @@ static void compile_address(struct compiler *c, const struct formula *whole,
 	unsigned int byte = 0, idx;
 	u16 first, last;
 
-	array__for_each(node, whole)
-	{
+	array__for_each(node, whole) {
 		const struct test *test = &node->test;
 
 		if (node->type != NODE_TEST || test->slot != slot)
@@ -299,8 +297,7 @@ void filter__split(const struct filter *filter, const struct ibs_cpu *cpu,
 	struct compiler c = { .solver = SOLVER_INIT(cpu, filter->unit) };
 
 	*split = (struct filter_split){};
-	array__for_each(clause, &filter->clauses)
-	{
+	array__for_each(clause, &filter->clauses) {
 		if (clause->origin == FROM_CONFIG)
 			formula__add_formula(&c.passed, &clause->formula);
 		else if (clause->origin != FROM_WORD)
@@ -317,10 +314,10 @@ void filter__split(const struct filter *filter, const struct ibs_cpu *cpu,
 
 	/* What was proved must not be lost for want of budget. */
 	c.solver = (struct solver)SOLVER_INIT(cpu, filter->unit);
-	array__for_each(clause,
-			&filter->clauses) if (clause->origin == FROM_TEXT &&
-					      !is_settled(&c, &clause->formula))
-		leave(split, filter, clause);
+	array__for_each(clause, &filter->clauses)
+		if (clause->origin == FROM_TEXT &&
+		    !is_settled(&c, &clause->formula))
+			leave(split, filter, clause);
 
 	split->config1 = (u64)c.terms[1] << 32 | c.terms[0];
 	split->config2 = (u64)c.terms[3] << 32 | c.terms[2];

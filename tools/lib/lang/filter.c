@@ -16,13 +16,11 @@ void filter__delete(struct filter *filter)
 {
 	if (!filter)
 		return;
-	array__for_each(clause, &filter->clauses)
-	{
+	array__for_each(clause, &filter->clauses) {
 		free(clause->formula.at);
 		free(clause->text);
 	}
-	array__for_each(condition, &filter->conditions)
-	{
+	array__for_each(condition, &filter->conditions) {
 		free(condition->formula.at);
 		free(condition->text);
 		free(condition->input);
@@ -107,10 +105,9 @@ void filter__flatten(const struct filter *filter, struct formula *formula)
 bool filter__match(const struct filter *filter, const struct sample *sample,
 		   struct ibs_image *image)
 {
-	array__for_each(
-		clause,
-		&filter->clauses) if (!formula__match(&clause->formula, sample,
-						      image)) return false;
+	array__for_each(clause, &filter->clauses)
+		if (!formula__match(&clause->formula, sample, image))
+			return false;
 	return true;
 }
 
@@ -118,12 +115,10 @@ u64 filter__sample_type(const struct filter *filter)
 {
 	u64 type = 0;
 
-	array__for_each(
-		clause,
-		&filter->clauses) for (enum slot slot = 0; slot <= SLOT_RAW;
-				       slot++) if (formula__reads(&clause->formula,
-								  slot))
-		type |= slot__sample_type(slot);
+	array__for_each(clause, &filter->clauses)
+		for (enum slot slot = 0; slot <= SLOT_RAW; slot++)
+			if (formula__reads(&clause->formula, slot))
+				type |= slot__sample_type(slot);
 	return type;
 }
 
@@ -131,10 +126,11 @@ bool filter__reads_physical(const struct filter *filter)
 {
 	u32 cell = IBS_REG_CELL(slot__register(SLOT_PHYS_ADDR, filter->unit));
 
-	array__for_each(clause, &filter->clauses) array__for_each(
-		node,
-		&clause->formula) if (node->test.slot == SLOT_PHYS_ADDR ||
-				      node->test.cells & cell) return true;
+	array__for_each(clause, &filter->clauses)
+		array__for_each(node, &clause->formula)
+			if (node->test.slot == SLOT_PHYS_ADDR ||
+			    node->test.cells & cell)
+				return true;
 	return false;
 }
 
@@ -146,8 +142,9 @@ bool filter__implies(const struct filter *narrow, const struct filter *wide,
 	bool implied = narrow->unit == wide->unit;
 
 	filter__flatten(narrow, &given);
-	array__for_each(clause, &wide->clauses) implied =
-		implied && solver__implies(&solver, &given, &clause->formula);
+	array__for_each(clause, &wide->clauses)
+		implied = implied &&
+			  solver__implies(&solver, &given, &clause->formula);
 	free(given.at);
 	return implied;
 }
@@ -156,8 +153,8 @@ char *filter__text(const struct filter *filter)
 {
 	char *text = NULL;
 
-	array__for_each(clause,
-			&filter->clauses) if (clause->origin == FROM_TEXT)
-		text__append(&text, ", ", "%s", clause->text);
+	array__for_each(clause, &filter->clauses)
+		if (clause->origin == FROM_TEXT)
+			text__append(&text, ", ", "%s", clause->text);
 	return text;
 }

@@ -35,7 +35,8 @@ void formula__add_range(struct formula *formula, enum slot slot, u64 mask,
 
 void formula__add_formula(struct formula *formula, const struct formula *other)
 {
-	array__for_each(node, other) * array__push(formula) = *node;
+	array__for_each(node, other)
+		*array__push(formula) = *node;
 }
 
 static void add_image_test(struct formula *formula, enum ibs_unit unit,
@@ -70,8 +71,9 @@ void formula__add_words(struct formula *formula, const struct ibs_cpu *cpu,
 
 bool formula__reads(const struct formula *formula, enum slot slot)
 {
-	array__for_each(node, formula) if (node->type == NODE_TEST &&
-					   node->test.slot == slot) return true;
+	array__for_each(node, formula)
+		if (node->type == NODE_TEST && node->test.slot == slot)
+			return true;
 	return false;
 }
 

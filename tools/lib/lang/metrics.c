@@ -25,7 +25,9 @@ struct evaluation {
 
 static const struct metric *find_metric(struct word name)
 {
-	for_each_metric(metric) if (word__is(name, metric->name)) return metric;
+	for_each_metric(metric)
+		if (word__is(name, metric->name))
+			return metric;
 	return NULL;
 }
 
@@ -67,7 +69,8 @@ static int scan_name(struct evaluation *e, double *value)
 		if (end == word.at + word.len)
 			return 0;
 	}
-	for_each_metric(other) suggester__offer(&suggester, other->name);
+	for_each_metric(other)
+		suggester__offer(&suggester, other->name);
 	return event__unknown(&e->scanner, word, ANY_UNIT, &suggester);
 }
 

@@ -116,8 +116,7 @@ static void keep_distinct(struct aspect *aspect, const struct outcome *base)
 	size_t nr = 0;
 
 	array__sort(&aspect->outcomes, compare_outcomes);
-	array__for_each(outcome, &aspect->outcomes)
-	{
+	array__for_each(outcome, &aspect->outcomes) {
 		if (nr && !compare_outcomes(outcome, &kept[nr - 1]))
 			continue;
 		kept[nr++] = *outcome;

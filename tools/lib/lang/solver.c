@@ -51,13 +51,9 @@ static enum truth judge_test(const struct search *search,
 	if (test->low > test->high)
 		return NO;
 	if (is_opaque(search, test)) {
-		array__for_each(
-			guess,
-			&search->guesses) if (same_test(guess->test,
-							test)) return guess
-				->holds ?
-			YES :
-			NO;
+		array__for_each(guess, &search->guesses)
+			if (same_test(guess->test, test))
+				return guess->holds ? YES : NO;
 		return OPEN;
 	}
 	if (search->unknown.slots[test->slot] & test->mask)
@@ -100,13 +96,14 @@ static bool try_outcomes(struct search *search, size_t aspect)
 	struct outcome unknown = search->unknown;
 	u64 *sample = search->sample.slots;
 
-	array__for_each(slot, &search->slots) if (!search->is_number[*slot])
-		search->unknown.slots[*slot] &= ~owned[*slot];
-	array__for_each(choice, &search->choices[aspect])
-	{
-		array__for_each(slot, &search->slots) sample[*slot] ^=
-			(sample[*slot] ^ (*choice)->slots[*slot]) &
-			owned[*slot];
+	array__for_each(slot, &search->slots)
+		if (!search->is_number[*slot])
+			search->unknown.slots[*slot] &= ~owned[*slot];
+	array__for_each(choice, &search->choices[aspect]) {
+		array__for_each(slot, &search->slots)
+			sample[*slot] ^=
+				(sample[*slot] ^ (*choice)->slots[*slot]) &
+				owned[*slot];
 		if (find(search, aspect + 1))
 			return true;
 	}
@@ -128,8 +125,7 @@ static bool try_values(struct search *search, enum slot slot)
 	search->unknown.slots[slot] = 0;
 	if (try_value(search, slot, 0, max))
 		return true;
-	array__for_each(node, search->formula)
-	{
+	array__for_each(node, search->formula) {
 		const struct test *test = &node->test;
 
 		if (node->type != NODE_TEST || test->slot != slot)
@@ -182,20 +178,19 @@ static bool reads_alike(const struct search *search, const struct outcome *a,
 			const struct outcome *b)
 {
 	search->solver->budget--;
-	array__for_each(
-		slot,
-		&search->slots) if ((a->slots[*slot] ^ b->slots[*slot]) &
-				    search->read.slots[*slot]) return false;
+	array__for_each(slot, &search->slots)
+		if ((a->slots[*slot] ^ b->slots[*slot]) &
+		    search->read.slots[*slot])
+			return false;
 	return true;
 }
 
 static bool is_new_choice(const struct search *search, size_t aspect,
 			  const struct outcome *outcome)
 {
-	array__for_each(
-		choice,
-		&search->choices[aspect]) if (reads_alike(search, outcome,
-							  *choice)) return false;
+	array__for_each(choice, &search->choices[aspect])
+		if (reads_alike(search, outcome, *choice))
+			return false;
 	return true;
 }
 
@@ -217,19 +212,17 @@ static bool try_kind(struct search *search, const struct kind *kind)
 			continue;
 		array__for_each(slot, &search->slots)
 			search->unknown.slots[*slot] |=
-			aspect->owned.slots[*slot];
-		array__for_each(outcome,
-				&aspect->outcomes) if (is_new_choice(search, i,
-								     outcome)) *
-			array__push(&search->choices[i]) = outcome;
+				aspect->owned.slots[*slot];
+		array__for_each(outcome, &aspect->outcomes)
+			if (is_new_choice(search, i, outcome))
+				*array__push(&search->choices[i]) = outcome;
 	}
 	return find(search, 0);
 }
 
 static void note_reads(struct search *search)
 {
-	array__for_each(node, search->formula)
-	{
+	array__for_each(node, search->formula) {
 		enum slot slot = node->test.slot;
 
 		if (node->type != NODE_TEST || slot == SLOT_RAW ||

@@ -1,0 +1,170 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+# check: zen4
+# check-all: zen4@6.1 fam10h zen3 zen5
+"""ibsstat: exact answers from replayed samples, and sound ones from live workloads."""
+
+import csv
+import json
+import os
+import unittest
+from pathlib import Path
+
+import tap
+
+PERIOD = 65536
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+
+BRANCH, MISPREDICTED = 1 << 37, 1 << 36
+LOAD, TRANSLATED, MISSED = 1, 3 << 17, 1 << 7 | 1 << 20
+DRAM, REMOTE = 3, 1 << 4
+
+
+def op(data=0, data2=0, data3=0):
+    return f"op 0 401000 {data:x} {data2:x} {data3:x} 7000 9000 402000\n"
+
+
+def dram_load(node, cycles):
+    return op(data2=DRAM | node, data3=LOAD | TRANSLATED | MISSED | cycles << 32)
+
+
+# 100 ops: 40 branches, 10 of them mispredicted; 30 loads, 12 of them from DRAM.
+OPS = ([op(BRANCH)] * 30 + [op(BRANCH | MISPREDICTED)] * 10 + [op()] * 30
+       + [op(data3=LOAD | TRANSLATED)] * 18
+       + [dram_load(0, 200)] * 9 + [dram_load(REMOTE, 500)] * 2 + [dram_load(REMOTE, 800)])
+
+
+def by_name(text):
+    document = json.loads(text)
+    return {row["name"]: row for row in document["events"] + document["metrics"]}
+
+
+def ibsstat(*args, prefix=(), **options):
+    return tap.run(*prefix, "ibsstat", *args, **options)
+
+
+class Replay(unittest.TestCase):
+    def setUp(self):
+        Path("ops").write_text("".join(OPS))
+        tap.run("ibs-machine", "set", "hold", 1)
+        self.addCleanup(tap.run, "ibs-machine", "set", "hold", 0)
+        # The budget would lengthen the period.
+        for limit in Path("/sys/module/ibs_pseudo/parameters").glob("max_*"):
+            self.addCleanup(limit.write_text, limit.read_text())
+            limit.write_text("0")
+
+    def replay(self, *args):
+        return ibsstat("-a", "-c", PERIOD, *args,
+                       "--", "taskset", "-c", 1, "ibs-machine", "replay", "ops").stdout
+
+    def check_backend(self, backend):
+        rows = by_name(self.replay(
+            "--backend", backend, "--json",
+            "-e", "ibs_op:ALL,MISPREDICTED_BRANCH,NB_REMOTE_DRAM,DC_LOAD_LAT,LOCKED",
+            "-e", "LOAD/name=slow/", "--filter", "weight > 200",
+            "-e", "DC_LOAD_LAT/name=here/", "--filter", "cpu == 1, mem_remote == 1",
+            "-e", "LOAD/name=elsewhere/", "--filter", "cpu == 0",
+            "-M", "branch_mispredict_rate,numa,load_miss_latency,remote_dram_latency",
+            "-M", "mispredicts_per_kop,return_mispredict_rate,mine=LOAD/BRANCH_RETIRED"))
+
+        for name, samples, total in [
+                ("ibs_op:ALL", 100, 100), ("ibs_op:MISPREDICTED_BRANCH", 10, 10),
+                ("ibs_op:NB_REMOTE_DRAM", 3, 3), ("ibs_op:DC_LOAD_LAT", 12, 3600),
+                ("ibs_op:LOCKED", 0, 0), ("slow", 3, 3), ("here", 3, 1800), ("elsewhere", 0, 0)]:
+            self.assertEqual([rows[name][key] for key in ("samples", "count", "seen")],
+                             [samples, total * PERIOD, 100], name)
+        for name, value in [
+                ("branch_mispredict_rate", 25), ("remote_share", 25), ("remote_latency_share", 50),
+                ("load_miss_latency", 300), ("remote_dram_latency", 600),
+                ("mispredicts_per_kop", 100), ("mine", 0.75), ("return_mispredict_rate", None)]:
+            self.assertEqual(rows[name]["value"], value, name)
+
+        # Wilson's intervals for 10 and 0 in 100; the sum counts as 8.64 samples of 416.7.
+        for name, low, high in [("ibs_op:MISPREDICTED_BRANCH", 5.523, 17.437),
+                                ("ibs_op:LOCKED", 0, 3.699), ("ibs_op:DC_LOAD_LAT", 1900, 6575)]:
+            self.assertAlmostEqual(rows[name]["low"] / PERIOD, low, delta=high / 200)
+            self.assertAlmostEqual(rows[name]["high"] / PERIOD, high, delta=high / 200)
+
+    def test_module(self):
+        self.check_backend("module")
+
+    def test_in_tree_driver(self):
+        self.check_backend("kernel")
+
+    def test_intervals_and_cpus_add_up_in_csv(self):
+        text = self.replay("-x,", "-A", "-I", "50", "-e", "LOAD/name='=1+1'/")
+        totals = {}
+        for row in csv.DictReader(text.splitlines()):
+            self.assertEqual(row["name"], "'=1+1")
+            totals[row["cpu"]] = totals.get(row["cpu"], 0) + int(row["count"])
+        self.assertEqual(totals, {"0": 0, "1": 30 * PERIOD})
+
+    def test_overview(self):
+        text = self.replay()
+        self.assertRegex(text, r"\nbranch_mispredict_rate +25.0 +% +40 ")
+        self.assertRegex(text, r"\nremote_dram +10.0% +600.0 +50.0% +3\n")
+        self.assertEqual("icache_miss_rate" in text, tap.CPU != "zen3")
+
+
+class Live(unittest.TestCase):
+    def test_overview_fits_a_screen_and_shows_the_fault(self):
+        text = ibsstat("--all-user", "planted", "-n", 0.3, "remote-global").stdout
+        self.assertLessEqual(len(text.splitlines()), 24)
+        self.assertRegex(text, r"\nremote_dram +\d")
+
+    def test_a_fix_shows_in_the_metric(self):
+        broken, fixed = [by_name(ibsstat(
+            "-j", "--all-user", "-c", 4096, "-M", "branch_mispredict_rate",
+            "planted", *option, "-n", 0.3, "branch").stdout)["branch_mispredict_rate"]["value"]
+            for option in ([], ["--fixed"])]
+        self.assertGreater(broken, 3 * fixed + 1)
+
+    def test_every_metric_without_privilege(self):
+        loop = "i=0; while [ $((i += 1)) -lt 2000 ]; do :; done"
+        result = ibsstat("-j", "-M", "all", "-e", "task-clock", "/bin/sh", "-c", loop,
+                         prefix=NOBODY)
+        rows = by_name(result.stdout)
+        self.assertIn("user mode only", result.stderr)
+        self.assertLessEqual(set(tap.run("ibslist", "--names", "metrics").stdout.split()),
+                             set(rows))
+        self.assertGreater(rows["task-clock"]["count"], 0)
+        self.assertGreater(rows["branch_share"]["value"], 0)
+        self.assertGreater(min(row["running_percent"] for row in rows.values()), 99)
+
+    def test_a_running_process_by_intervals(self):
+        child = os.spawnlp(os.P_NOWAIT, "sh", "sh", "-c", "while :; do :; done")
+        try:
+            text = ibsstat("-j", "-p", child, "-I", "0.3s", "--interval-count", 3,
+                           "-e", "LOAD").stdout
+        finally:
+            os.kill(child, 9)
+            os.waitpid(child, 0)
+        rows = [json.loads(line) for line in text.splitlines()]
+        self.assertEqual(len(rows), 3)
+        self.assertGreater(sum(row["samples"] for row in rows), 0)
+
+    def test_the_status_is_the_workloads(self):
+        text = ibsstat("-e", "ibs_op/LOAD,cycles/", "sh", "-c", "exit 7", status=7).stdout
+        self.assertIn("is biased", text)
+
+    def test_refusals(self):
+        self.assertRegex(ibsstat("-a", "true", prefix=NOBODY, status=1).stderr,
+                         "whole CPUs needs CAP_PERFMON")
+        result = ibsstat("-M", "op_cache_miss_rate", "true", status=None)
+        self.assertEqual("OP_CACHE_MISSES is missing" in result.stderr,
+                         tap.CPU in ("fam10h", "zen3"))
+
+
+class Check(unittest.TestCase):
+    def test_ready(self):
+        host = json.loads(tap.run("ibslist", "--check", "--json").stdout)["host"]
+        self.assertTrue(host["ibs"] and host["module"] and host["may_all_cpus"])
+        self.assertFalse(host["container"])
+
+    def test_a_container_without_the_capability(self):
+        text = tap.run("unshare", "--pid", "--fork", "setpriv",
+                       "--bounding-set=-perfmon,-sys_admin", "ibslist", "--check").stdout
+        self.assertRegex(" ".join(text.split()), "needs CAP_PERFMON.*--cap-add PERFMON")
+
+
+tap.main()
