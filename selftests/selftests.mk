@@ -35,6 +35,7 @@ $(B)/selftests/planted: $(call objects,selftests/workloads)
 
 .PHONY: test-programs check check-all bench stress fuzz run-fuzzers test-packages
 test-programs: tools $(B)/selftests/planted $(call programs_in,programs)
+	@:
 
 test-packages:
 	$(Q)tools/deps/install build machine test
@@ -46,7 +47,7 @@ check: test-packages ## run the tests [T=NAME CPU=zen4 KERNEL=6.12 V=1]
 	$(Q)$(RUN_TESTS)
 
 check-all: test-packages ## run the slow tests too, on every CPU and kernel
-	$(Q)tools/deps/install check-all
+	$(Q)tools/deps/install check-all deb
 	$(Q)$(RUN_TESTS) --all
 
 # A C file beside a script of the same name is that script's helper.
@@ -55,17 +56,17 @@ BENCHMARKS := $(BENCH_SCRIPTS) \
 	$(filter-out $(addprefix $(B)/,$(basename $(BENCH_SCRIPTS))),$(call programs_in,bench))
 
 bench: test-packages ## run the benchmarks [T=NAME]
-	$(Q)$(MAKE) test-programs $(call programs_in,bench)
+	$(Q)$(MAKE) $(JOBS) test-programs $(call programs_in,bench)
 	$(Q)set -e; for b in $(foreach b,$(BENCHMARKS),$(if $(findstring $(or $(T),/),$b),$b)); do \
 		echo "== $$b"; $(IN_TEST_ENV) $$b; done
 
 stress: test-packages ## race and fuzz the module on a debug kernel
-	$(Q)$(MAKE) test-programs $(call programs_in,stress)
+	$(Q)$(MAKE) $(JOBS) test-programs $(call programs_in,stress)
 	$(Q)$(IN_TEST_ENV) selftests/stress/run
 
 fuzz: ## run each libFuzzer target [T=NAME FUZZ_SECONDS=60]
 	$(Q)tools/deps/install build fuzz
-	$(Q)$(MAKE) VARIANT=fuzz CC=clang run-fuzzers
+	$(Q)$(MAKE) $(JOBS) VARIANT=fuzz CC=clang run-fuzzers
 
 # selftests/fuzz/NAME.seeds/ and NAME.dict are used where they exist.
 run-fuzzers: $(filter %$(T),$(FUZZERS))
@@ -73,3 +74,20 @@ run-fuzzers: $(filter %$(T),$(FUZZERS))
 		$f -max_total_time=$(FUZZ_SECONDS) -timeout=20 -close_fd_mask=3 -artifact_prefix=$f. \
 		$(addprefix -dict=,$(wildcard $(f:$(B)/%=%).dict)) \
 		$f.corpus $(wildcard $(f:$(B)/%=%).seeds);)
+
+.PHONY: demo check-hw
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+demo: ## profile a program with known faults, in the IBS machine [HOST=1: here]
+	$(Q)$(if $(ON_HOST),,selftests/demo/announce)
+	$(Q)tools/deps/install build $(if $(ON_HOST),,machine)
+	$(Q)$(MAKE) $(JOBS) test-programs $(if $(ON_HOST),module)
+	$(Q)$(IN_TEST_ENV) selftests/demo/run $(O)/demo $(if $(ON_HOST),host)
+
+# Some shells export HOST as the host's name.
+demo: ON_HOST = $(and $(filter command,$(origin HOST)),$(filter 1,$(HOST)))
+
+check-hw: ## check the module on this host's own IBS, and write a report [LOAD=yes]
+	$(Q)selftests/hardware/run --possible || exit $$(($$? != 4)); set -e; \
+	tools/deps/install build test; $(MAKE) $(JOBS) test-programs module; \
+	$(IN_TEST_ENV) selftests/hardware/run $(if $(filter yes,$(LOAD)),--yes) kmod/ibs_pseudo.ko $(O)

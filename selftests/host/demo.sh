@@ -1,0 +1,21 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The demo runs the three commands, and its report names both faults first.
+# sanitize: no
+# shellcheck source=selftests/lib/tap.sh
+. "$IBS_SRC/selftests/lib/tap.sh"
+
+"$IBS_SRC/selftests/demo/run" demo >output 2>&1
+tap_equal "it succeeds" $? 0
+sed 's/^/# /' output
+
+tap_equal "its commands" "$(awk '$1 == "$" { print $2 }' output | uniq | xargs)" \
+	"insmod ibslist ibsrec ibsreport"
+
+# first_row EVENT
+first_row() {
+	sed -n "/^\$ ibsreport top.* $1/,\$p" output | grep -m 1 '\.c:[0-9]'
+}
+tap_exits "the remote array" 0 'walk_global' first_row NB_REMOTE_DRAM
+tap_exits "the random branch" 0 'random_branch' first_row MISPREDICTED_BRANCH
+tap_done
