@@ -16,6 +16,7 @@ include tools/make/compile.mk
 include tools/make/tools.mk
 include selftests/selftests.mk
 include tools/make/lint.mk
+include tools/make/install.mk
 
 module:
 ifneq ($(wildcard $(KDIR)/Makefile),)
