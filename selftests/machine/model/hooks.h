@@ -55,6 +55,7 @@ void ibs_reset(CPUX86State *env);
 void ibs_interrupt(CPUX86State *env, int vector, bool is_fault,
 		   bool is_external);
 void ibs_iret(CPUX86State *env);
+void ibs_check_breakpoint(CPUX86State *env, uintptr_t host_pc);
 
 /* These return true if the access was the model's. */
 bool ibs_cpuid(CPUX86State *env, uintptr_t host_pc);

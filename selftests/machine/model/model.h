@@ -200,6 +200,12 @@ static inline bool has_trait(const struct core *core, enum trait trait)
 	return core->generation->traits & trait;
 }
 
+static inline uint64_t current_pc(const CPUX86State *env)
+{
+	return env->hflags & HF_CS64_MASK ? env->eip :
+					    env->segs[R_CS].base + env->eip;
+}
+
 static inline bool in_user_mode(const struct core *core)
 {
 	return (core->env->hflags & HF_CPL_MASK) == 3;

@@ -13,12 +13,6 @@
 struct core cores[MAX_CORES];
 int nr_cores;
 
-static uint64_t current_pc(const CPUX86State *env)
-{
-	return env->hflags & HF_CS64_MASK ? env->eip :
-					    env->segs[R_CS].base + env->eip;
-}
-
 static bool nmi_on_its_way(const struct core *core)
 {
 	return core->units[MACHINE_FETCH].nmi_in != NO_NMI ||
