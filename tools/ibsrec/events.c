@@ -77,8 +77,9 @@ static void add_once(struct ibsrec *rec, const char *name,
 {
 	const struct ibs_event *event = event__find(name);
 
-	array__for_each(spec, &rec->events) if (is_whole(spec, event) &&
-						!spec->chose_modes) return;
+	array__for_each(spec, &rec->events)
+		if (is_whole(spec, event) && !spec->chose_modes)
+			return;
 	if (!ibs_event_lacks(event, cpu))
 		event_list__add(&rec->events, event);
 }
@@ -93,8 +94,9 @@ static void add_purpose(struct ibsrec *rec, const struct purpose *purpose,
 
 static bool samples_unit(const struct ibsrec *rec, enum ibs_unit unit)
 {
-	array__for_each(spec, &rec->events) if (spec->ibs &&
-						spec->unit == unit) return true;
+	array__for_each(spec, &rec->events)
+		if (spec->ibs && spec->unit == unit)
+			return true;
 	return false;
 }
 
@@ -134,10 +136,9 @@ static bool has_total(const struct ibsrec *rec, const struct ibs_event *parent,
 		if (is_whole(&rec->events.at[i], parent) &&
 		    sampled_alike(&rec->events.at[i], child))
 			return true;
-	array__for_each(spec,
-			&rec->parents) if (is_whole(spec, parent) &&
-					   sampled_alike(spec,
-							 child)) return true;
+	array__for_each(spec, &rec->parents)
+		if (is_whole(spec, parent) && sampled_alike(spec, child))
+			return true;
 	return false;
 }
 
@@ -170,6 +171,13 @@ static void add_parent(struct ibsrec *rec, const struct ibs_event *parent,
 	spec->attr.config2 = own.config2;
 	spec->attr.exclusive = 0;
 	spec->chose_modes = child->chose_modes;
+	if (spec->attr.exclude_kernel != spec->attr.exclude_user) {
+		char *name = spec->name;
+
+		spec->name = strfmt("%s:%c", name,
+				    spec->attr.exclude_user ? 'k' : 'u');
+		free(name);
+	}
 }
 
 static void add_parents(struct ibsrec *rec, const struct ibs_cpu *cpu)

@@ -5,7 +5,9 @@
 
 static bool needs_ibs(const struct ibsrec *rec)
 {
-	array__for_each(spec, &rec->events) if (spec->ibs) return true;
+	array__for_each(spec, &rec->events)
+		if (spec->ibs)
+			return true;
 	return rec->purposes || !rec->events.nr;
 }
 

@@ -76,7 +76,7 @@ void ibsrec__clear_status(const struct ibsrec *rec)
 		fputs(CLEAR_LINE, stderr);
 }
 
-/* Where we do the counting, a lost sample was never seen. */
+/* An inherited group may be read between its tallies' updates. */
 static u64 interrupts_of(const struct evsel *evsel)
 {
 	const struct counts *total = &evsel->total;
@@ -133,7 +133,7 @@ static const char *why_no_interrupt(const struct counts *total)
 		return "the target never ran while sampling was on";
 	if (total->running_ns < total->enabled_ns / 2)
 		return "something else held the hardware";
-	return "the target ran for less than one period; record for longer, or raise -F";
+	return "the target ran for less than one period; record for longer, or sample more often";
 }
 
 static void advise(const struct ibsrec *rec, const struct evsel *evsel)
@@ -153,7 +153,7 @@ static void advise(const struct ibsrec *rec, const struct evsel *evsel)
 		message("%s: no samples: none of %llu interrupts matched. If it happens at all, %d samples would take over %s at this rate",
 			name, seen, ENOUGH_SAMPLES, wait);
 	else
-		message("%s: few samples: %llu of %llu interrupts matched. For %d, record for about %s, or raise -F",
+		message("%s: few samples: %llu of %llu interrupts matched. For %d, record for about %s, or sample more often",
 			name, kept, seen, ENOUGH_SAMPLES, wait);
 	free(wait);
 }

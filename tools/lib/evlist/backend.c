@@ -37,8 +37,9 @@ static int refuse(char *why)
 
 static bool needs_ibs(const struct evlist *evlist)
 {
-	array__for_each(evsel,
-			&evlist->evsels) if (evsel->spec->ibs) return true;
+	array__for_each(evsel, &evlist->evsels)
+		if (evsel->spec->ibs)
+			return true;
 	return false;
 }
 

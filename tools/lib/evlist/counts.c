@@ -141,6 +141,8 @@ static struct counts counts_on(const struct evlist *evlist,
 		counts.count = reading->value;
 		counts.squares = reading->value;
 	}
+	/* An interrupt whose sample was lost never reached our count. */
+	counts.seen += reading->lost;
 	apply_tallies(&counts, evlist, source, cpu);
 	counts.lost = reading->lost;
 	counts.enabled_ns = reading->enabled_ns;
@@ -171,8 +173,7 @@ static u64 sum_up_cpu(struct evlist *evlist, size_t index)
 
 	cpu->enabled_ns = 0;
 	cpu->waiting_ns = 0;
-	array__for_each(evsel, &evlist->evsels)
-	{
+	array__for_each(evsel, &evlist->evsels) {
 		const struct counts *counts = &evsel->counts[index];
 		u64 *most = &interrupts[evsel->spec->unit];
 
@@ -192,8 +193,7 @@ static u64 sum_up_cpu(struct evlist *evlist, size_t index)
 void evlist__read(struct evlist *evlist)
 {
 	read_sources(evlist);
-	array__for_each(evsel, &evlist->evsels)
-	{
+	array__for_each(evsel, &evlist->evsels) {
 		evsel->total = (struct counts){};
 		for (size_t cpu = 0; cpu < evlist->cpus.nr; cpu++) {
 			evsel->counts[cpu] = counts_on(evlist, evsel, cpu);

@@ -32,8 +32,7 @@ void evlist__follow_forks(struct evlist *evlist)
 	ARRAY_OF(struct perf_record_task) forks = {};
 	union record_buffer spare;
 
-	array__for_each(cpu, &evlist->cpus)
-	{
+	array__for_each(cpu, &evlist->cpus) {
 		const struct perf_event_header *record;
 		struct ring_span span;
 
@@ -48,9 +47,10 @@ void evlist__follow_forks(struct evlist *evlist)
 
 	/* A stranger's child may get the id of a process that was ours. */
 	array__sort(&forks, compare_forks);
-	array__for_each(fork, &forks) if (fork->pid != fork->ppid)
-		pidset__put(evlist->followed, fork->pid,
-			    pidset__has(evlist->followed, fork->ppid));
+	array__for_each(fork, &forks)
+		if (fork->pid != fork->ppid)
+			pidset__put(evlist->followed, fork->pid,
+				    pidset__has(evlist->followed, fork->ppid));
 	free(forks.at);
 }
 
@@ -126,8 +126,9 @@ static void drain_ring(struct evlist *evlist, struct evlist_cpu *cpu)
 
 bool evlist__drain(struct evlist *evlist)
 {
-	array__for_each(cpu, &evlist->cpus) if (cpu->ring.control)
-		cpu->unread = ring__peek(&cpu->ring);
+	array__for_each(cpu, &evlist->cpus)
+		if (cpu->ring.control)
+			cpu->unread = ring__peek(&cpu->ring);
 
 	/*
 	 * A child's first samples may be in one ring and its birth in another.
@@ -136,6 +137,7 @@ bool evlist__drain(struct evlist *evlist)
 	if (evlist->followed && !evlist->target->tids.nr)
 		evlist__follow_forks(evlist);
 
-	array__for_each(cpu, &evlist->cpus) drain_ring(evlist, cpu);
+	array__for_each(cpu, &evlist->cpus)
+		drain_ring(evlist, cpu);
 	return !evlist->sink || evlist->sink->round(evlist->sink);
 }

@@ -215,11 +215,8 @@ static size_t fds_needed(const struct evlist *evlist)
 
 static void start_following(struct evlist *evlist)
 {
-	const struct target *target = evlist->target;
-
-	if (!target->of_tasks || evlist->followed)
-		return;
-	evlist->followed = zalloc(sizeof(*evlist->followed));
+	if (evlist->target->of_tasks && !evlist->followed)
+		evlist->followed = zalloc(sizeof(*evlist->followed));
 }
 
 static int plan_within_limits(struct evlist *evlist)
@@ -315,18 +312,18 @@ void evlist__track(struct evlist *evlist)
 		pidset__put(evlist->followed, *id, true);
 }
 
+/* The last start first and stop last: totals go there, and must cover the rest. */
 void evlist__enable(struct evlist *evlist)
 {
-	evlist__for_each_source(source,
-				evlist) if (source->role != SOURCE_TRACKER)
-		source__switch(source, PERF_EVENT_IOC_ENABLE);
+	for (size_t i = evlist->nr_sources - 1; i > 0; i--)
+		source__switch(&evlist->sources[i], PERF_EVENT_IOC_ENABLE);
 }
 
 void evlist__disable(struct evlist *evlist)
 {
-	/* The tracker last, so that it explains every sample. */
-	for (size_t i = evlist->nr_sources; i--;)
+	for (size_t i = 1; i < evlist->nr_sources; i++)
 		source__switch(&evlist->sources[i], PERF_EVENT_IOC_DISABLE);
+	source__switch(evlist__tracker(evlist), PERF_EVENT_IOC_DISABLE);
 }
 
 void evlist__exit(struct evlist *evlist)

@@ -15,6 +15,9 @@ static const char *advice(const struct source *source,
 {
 	bool ibs = source->evsel && source->evsel->spec->ibs;
 
+	if (err == -ENOENT && ibs && evlist->target->cgroup)
+		return "The cgroup lacks the perf_event controller. It gets it once any controller is enabled:\necho +pids >/sys/fs/cgroup/cgroup.subtree_control";
+
 	switch (-err) {
 	case EACCES:
 	case EPERM:
@@ -64,8 +67,7 @@ static void list_cpus(const struct evlist *evlist)
 {
 	size_t listed = 0;
 
-	array__for_each(cpu, &evlist->cpus)
-	{
+	array__for_each(cpu, &evlist->cpus) {
 		if (cpu->cpu < 0 || (!cpu->lost_records && !waited(cpu)) ||
 		    listed++ >= CPUS_LISTED_MAX)
 			continue;
@@ -85,8 +87,7 @@ void evlist__warn(const struct evlist *evlist)
 	u64 lost = 0, waiting = 0, enabled = 0;
 	bool any_waited = false;
 
-	array__for_each(cpu, &evlist->cpus)
-	{
+	array__for_each(cpu, &evlist->cpus) {
 		lost += cpu->lost_records;
 		waiting += cpu->waiting_ns;
 		enabled += cpu->enabled_ns;

@@ -115,8 +115,7 @@ static int add_shared_source(struct evlist *evlist, enum ibs_unit unit)
 {
 	struct source *source = NULL;
 
-	array__for_each(evsel, &evlist->evsels)
-	{
+	array__for_each(evsel, &evlist->evsels) {
 		if (!evsel->spec->ibs || evsel->spec->unit != unit)
 			continue;
 		if (!source) {
@@ -181,8 +180,8 @@ static void list_cpus(struct evlist *evlist)
 		array__push(&evlist->cpus)->cpu = -1;
 		return;
 	}
-	array__for_each(cpu, &target->cpus) array__push(&evlist->cpus)->cpu =
-		*cpu;
+	array__for_each(cpu, &target->cpus)
+		array__push(&evlist->cpus)->cpu = *cpu;
 }
 
 static void prepare_counts(struct evlist *evlist, struct evsel *evsel)
@@ -207,9 +206,9 @@ int evlist__plan(struct evlist *evlist)
 	tracker = add_source(evlist, SOURCE_TRACKER, NULL, &evlist->tracker);
 	tracker->attr.task |= !!evlist->followed;
 
-	array__for_each(evsel, &evlist->evsels) if (!evlist->shared ||
-						    !evsel->spec->ibs)
-		add_own_source(evlist, evsel);
+	array__for_each(evsel, &evlist->evsels)
+		if (!evlist->shared || !evsel->spec->ibs)
+			add_own_source(evlist, evsel);
 	for (int unit = 0; evlist->shared && unit < IBS_NR_UNITS; unit++)
 		if (add_shared_source(evlist, unit))
 			return -EINVAL;
@@ -225,14 +224,14 @@ int evlist__plan(struct evlist *evlist)
 			zalloc(evlist->cpus.nr * sizeof(*source->readings));
 		finish_attr(evlist, source);
 	}
-	array__for_each(evsel, &evlist->evsels) prepare_counts(evlist, evsel);
+	array__for_each(evsel, &evlist->evsels)
+		prepare_counts(evlist, evsel);
 	return 0;
 }
 
 void evlist__forget_plan(struct evlist *evlist)
 {
-	array__for_each(evsel, &evlist->evsels)
-	{
+	array__for_each(evsel, &evlist->evsels) {
 		free(evsel->counts);
 		free(evsel->sifting);
 		evsel->counts = NULL;

@@ -172,6 +172,7 @@ void source__sift(const struct source *source, struct evlist *evlist,
 		return;
 	}
 	period = sample->period;
-	array__for_each(evsel, &evlist->evsels) if (evsel->source == source)
-		sift_shared(evlist, evsel, &candidate, period);
+	array__for_each(evsel, &evlist->evsels)
+		if (evsel->source == source)
+			sift_shared(evlist, evsel, &candidate, period);
 }

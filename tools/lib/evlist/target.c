@@ -67,9 +67,9 @@ static int choose_cpus(struct target *target)
 	char *text;
 
 	idlist__online_cpus(&online);
-	array__for_each(cpu, &online) if (!target->cpus.nr ||
-					  idlist__has(&target->cpus, *cpu))
-		idlist__add(&chosen, *cpu);
+	array__for_each(cpu, &online)
+		if (!target->cpus.nr || idlist__has(&target->cpus, *cpu))
+			idlist__add(&chosen, *cpu);
 
 	if (chosen.nr < target->cpus.nr) {
 		text = idlist__text(&online);
@@ -113,8 +113,7 @@ static int open_cgroup(struct target *target)
 
 static int check_tasks(const struct target *target)
 {
-	array__for_each(id, named_tasks(target))
-	{
+	array__for_each(id, named_tasks(target)) {
 		struct task_status task;
 
 		if (procfs__task(&task, *id) || task.has_ended) {
@@ -184,8 +183,7 @@ static void add_descendants(struct idlist *family)
 	size_t known;
 
 	procfs__processes(&all);
-	array__for_each(pid, &all)
-	{
+	array__for_each(pid, &all) {
 		struct task_status task;
 
 		/* Attached to our own shell, we would measure ourselves. */
@@ -195,9 +193,9 @@ static void add_descendants(struct idlist *family)
 	}
 	do {
 		known = family->nr;
-		array__for_each(kin,
-				&everyone) if (idlist__has(family, kin->parent))
-			idlist__add(family, kin->child);
+		array__for_each(kin, &everyone)
+			if (idlist__has(family, kin->parent))
+				idlist__add(family, kin->child);
 	} while (family->nr > known);
 
 	free(everyone.at);
@@ -212,8 +210,7 @@ bool target__scan(struct target *target)
 	idlist__exit(&target->processes);
 	if (target->workload)
 		idlist__add(&target->processes, target->workload);
-	array__for_each(id, named_tasks(target))
-	{
+	array__for_each(id, named_tasks(target)) {
 		struct task_status task;
 
 		if (!procfs__task(&task, *id))
@@ -222,7 +219,8 @@ bool target__scan(struct target *target)
 	if (target->pids.nr)
 		add_descendants(&target->processes);
 
-	array__for_each(tid, &target->tids) idlist__add(&threads, *tid);
+	array__for_each(tid, &target->tids)
+		idlist__add(&threads, *tid);
 	if (!target->tids.nr)
 		array__for_each(pid, &target->processes)
 			procfs__threads(&threads, *pid);
@@ -236,8 +234,7 @@ bool target__scan(struct target *target)
 
 bool target__has_ended(const struct target *target)
 {
-	array__for_each(id, named_tasks(target))
-	{
+	array__for_each(id, named_tasks(target)) {
 		struct task_status task;
 
 		if (!procfs__task(&task, *id) && !task.has_ended)

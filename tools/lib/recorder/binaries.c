@@ -77,23 +77,23 @@ static int open_binary(struct porter *porter, const struct binary *binary,
 		       const struct perf_record_mmap2 *mmap)
 {
 	pid_t pid = (pid_t)mmap->pid;
-	int fd;
+	int first, fd;
 
 	if (is_vdso(binary))
 		return open_vdso();
 
-	fd = if_mapped_file(binary,
-			    porter__open_file(porter, pid, binary->path));
-	if (fd >= 0)
-		return fd;
+	first = if_mapped_file(binary,
+			       porter__open_file(porter, pid, binary->path));
+	if (first >= 0)
+		return first;
 	fd = if_mapped_file(binary,
 			    porter__open_mapping(porter, pid, mmap->start,
 						 mmap->start + mmap->len));
 	if (fd >= 0)
 		return fd;
 	/* The process has ended, but may have shared our root. */
-	return if_mapped_file(binary,
-			      porter__open_file(porter, 0, binary->path));
+	fd = if_mapped_file(binary, porter__open_file(porter, 0, binary->path));
+	return fd >= 0 ? fd : first;
 }
 
 /* Passes @fd on if it has the binary's build id. */

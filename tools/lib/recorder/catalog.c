@@ -48,7 +48,7 @@ int catalog__open(struct catalog *catalog, bool has_kernel)
 static bool open_archive(struct catalog *catalog, const char *what)
 {
 	if (catalog->archive >= 0 || catalog->failed)
-		return !catalog->failed;
+		return catalog->archive >= 0;
 
 	if (catalog->archive_path)
 		catalog->archive = porter__open_archive(&catalog->porter);
@@ -71,7 +71,7 @@ static void count_copy(struct catalog *catalog, const char *what, int err)
 		message("cannot copy %s to %s: %s", what, catalog->archive_path,
 			strerror(-err));
 	catalog->nr_archived += !err;
-	catalog->failed |= err == -ENOSPC;
+	catalog->failed |= !!err;
 }
 
 static int compare_processes(const void *left, const void *right)
@@ -93,7 +93,9 @@ static struct process *find_process(struct catalog *catalog, u32 pid)
 
 static void process__map(struct process *process, struct binary *binary)
 {
-	array__for_each(known, &process->binaries) if (*known == binary) return;
+	array__for_each(known, &process->binaries)
+		if (*known == binary)
+			return;
 	*array__push(&process->binaries) = binary;
 }
 
@@ -110,16 +112,17 @@ static void keep_jit_map(struct catalog *catalog, struct jit *jit)
 
 static void forget_jit(struct catalog *catalog, struct process *process)
 {
-	array__for_each(entry, &catalog->jits) if (*entry == process) *entry =
-		catalog->jits.at[--catalog->jits.nr];
+	array__for_each(entry, &catalog->jits)
+		if (*entry == process)
+			*entry = catalog->jits.at[--catalog->jits.nr];
 	jit__delete(process->jit);
 }
 
 static void retire(struct catalog *catalog, struct process *process)
 {
 	if (pidset__has(catalog->sampled, process->pid)) {
-		array__for_each(binary, &process->binaries)(*binary)->sampled =
-			true;
+		array__for_each(binary, &process->binaries)
+			(*binary)->sampled = true;
 		if (process->jit)
 			keep_jit_map(catalog, process->jit);
 	}
@@ -217,11 +220,11 @@ void catalog__record(struct catalog *catalog, struct perf_event_header *record)
 	u16 mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
 	if (record->type == PERF_RECORD_MMAP2 &&
-	    mode == PERF_RECORD_MISC_USER &&
-	    !(record->misc & PERF_RECORD_MISC_MMAP_DATA)) {
+	    mode == PERF_RECORD_MISC_USER) {
 		/* Another tool's event may have left this flag on the record. */
 		record->misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
-		notice_code(catalog, (void *)record);
+		if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA))
+			notice_code(catalog, (void *)record);
 	} else if ((record->type == PERF_RECORD_FORK ||
 		    record->type == PERF_RECORD_EXIT) &&
 		   task->pid == task->tid) {
@@ -231,8 +234,9 @@ void catalog__record(struct catalog *catalog, struct perf_event_header *record)
 
 void catalog__end_round(struct catalog *catalog)
 {
-	array__for_each(process, &catalog->jits) if ((*process)->jit->fd < 0)
-		jit__look((*process)->jit);
+	array__for_each(process, &catalog->jits)
+		if ((*process)->jit->fd < 0)
+			jit__look((*process)->jit);
 	apply_ripe_changes(catalog);
 }
 
@@ -260,18 +264,17 @@ static void name_unread(const struct catalog *catalog)
 {
 	size_t count = 0;
 
-	array__for_each(entry, &catalog->binaries.all)
-	{
+	array__for_each(entry, &catalog->binaries.all) {
 		const struct binary *binary = *entry;
-		bool denied = binary->error == -EACCES;
+		bool gone = binary->error == -ENOENT ||
+			    binary->error == -ESTALE;
 
 		if (binary->sampled && binary->error &&
 		    count++ < UNREAD_LISTED_MAX)
 			message("could not read %s, so it may have no symbols: %s",
 				binary->path,
-				denied ?
-					strerror(EACCES) :
-					"it was gone, or in a mount namespace that had ended or that needs CAP_SYS_PTRACE");
+				gone ? "it, or the mount namespace that had it, was gone too soon" :
+				       strerror(-binary->error));
 	}
 	if (count > UNREAD_LISTED_MAX)
 		message("nor %zu more binaries", count - UNREAD_LISTED_MAX);
@@ -282,8 +285,7 @@ void catalog__archive(struct catalog *catalog)
 	struct elf_id kernel = elf_id__of_notes(KERNEL_NOTES);
 
 	name_unread(catalog);
-	array__for_each(entry, &catalog->binaries.all)
-	{
+	array__for_each(entry, &catalog->binaries.all) {
 		const struct binary *binary = *entry;
 
 		if (binary->sampled && binary->fd >= 0 &&

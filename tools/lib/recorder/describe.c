@@ -83,8 +83,7 @@ void describe__evlist(struct blob *notes, const struct evlist *evlist,
 	if (!run.finished)
 		return;
 
-	array__for_each(cpu, &evlist->cpus)
-	{
+	array__for_each(cpu, &evlist->cpus) {
 		struct meta_cpu totals = {
 			.cpu = cpu->cpu,
 			.lost_records = cpu->lost_records,

@@ -86,8 +86,7 @@ static void add_cpu_groups(struct blob *out, const struct idlist *online,
 	struct blob groups = {};
 	u32 count = 0;
 
-	array__for_each(cpu, online)
-	{
+	array__for_each(cpu, online) {
 		char *list = sysfs__read(SYSFS_CPUS "/cpu%d/topology/%s", *cpu,
 					 file);
 
@@ -143,8 +142,7 @@ static u64 number_after(const char *text, const char *label)
 static void add_nodes(struct blob *out, const struct idlist *nodes)
 {
 	blob__add_u32(out, nodes->nr);
-	array__for_each(node, nodes)
-	{
+	array__for_each(node, nodes) {
 		char *info = sysfs__read(SYSFS_NODES "/node%d/meminfo", *node);
 
 		blob__add_u32(out, *node);
@@ -185,7 +183,8 @@ static void add_memory(struct blob *out, const struct idlist *nodes)
 	blob__add_u64(out, MEM_TOPOLOGY_VERSION);
 	blob__add_u64(out, strtoull(size, NULL, 16));
 	blob__add_u64(out, nodes->nr);
-	array__for_each(node, nodes) add_memory_blocks(out, *node);
+	array__for_each(node, nodes)
+		add_memory_blocks(out, *node);
 	free(size);
 }
 

@@ -11,6 +11,9 @@
 
 #define TRACKER_NAME "dummy:u"
 
+/* What totals add to a note. */
+#define TOTALS_SIZE_MAX 256
+
 static struct recorder *recorder_of(struct evlist_sink *sink)
 {
 	return (void *)((char *)sink - offsetof(struct recorder, sink));
@@ -146,6 +149,9 @@ static int write_start(struct recorder *recorder)
 						       TRACKER_NAME };
 
 	describe__evlist(&notes, evlist, recorder->run);
+	recorder->writer.closing_room =
+		notes.size +
+		TOTALS_SIZE_MAX * (1 + evlist->evsels.nr + evlist->cpus.nr);
 	err = writer__begin(&recorder->writer, events.at, events.nr, &notes);
 	blob__exit(&notes);
 	free(events.at);
@@ -168,7 +174,7 @@ int recorder__begin(struct recorder *recorder, char *const *argv)
 		return err ? cannot_write(recorder, err) : 0;
 
 	message("--max-size leaves no room for samples: the headers take %llu bytes",
-		2 * (u64)recorder->writer.size);
+		2 * (u64)recorder->writer.size + recorder->writer.closing_room);
 	return err;
 }
 
@@ -210,7 +216,8 @@ static int report_end(const struct recorder *recorder, int err)
 	if (!writer->error)
 		return 0;
 	if (writer->error == -EFBIG && writer->max_size) {
-		message("stopped: %s has reached --max-size", recorder->name);
+		message("stopped: %s has reached --max-size, and lacks the last %llu bytes of records",
+			recorder->name, (u64)writer->discarded);
 		return 0;
 	}
 	message("stopped: cannot write %s: %s\nIt is valid, and lacks only the last %llu bytes of records.",

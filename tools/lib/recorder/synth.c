@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "evlist/procfs.h"
@@ -13,6 +14,7 @@
 #include "writer/blob.h"
 
 #define KERNEL_PID ((u32)-1)
+#define KERNEL_IMAGE_LIMIT 0xffffffffc0000000
 
 /* Sends the fixed part of a record, followed by @name. */
 static void emit(const struct evlist *evlist, const void *start, size_t size,
@@ -79,21 +81,28 @@ static u64 next_number(char **rest, int base)
 	return strtoull(next_word(rest), NULL, base);
 }
 
+/* In a line of /proc/modules; 0 if hidden. */
+static u64 module_address(const char *line)
+{
+	const char *address = strstr(line, " 0x");
+
+	return address ? strtoull(address, NULL, 16) : 0;
+}
+
 static void emit_modules(const struct evlist *evlist)
 {
 	struct lines lines = { .file = fopen("/proc/modules", "re") };
 	char *line;
 
 	while ((line = lines__next(&lines))) {
-		const char *module = next_word(&line), *address;
-		struct perf_record_mmap2 mmap = { .len = next_number(&line,
-								     10) };
+		struct perf_record_mmap2 mmap = { .start = module_address(
+							  line) };
+		const char *module = next_word(&line);
 		char *name, *notes;
 
-		address = strstr(line, " 0x");
-		mmap.start = address ? strtoull(address, NULL, 16) : 0;
 		if (!mmap.start)
 			continue;
+		mmap.len = next_number(&line, 10);
 		name = strfmt("[%s]", module);
 		notes = strfmt("/sys/module/%s/notes/.note.gnu.build-id",
 			       module);
@@ -102,6 +111,19 @@ static void emit_modules(const struct evlist *evlist)
 		free(notes);
 	}
 	lines__close(&lines);
+}
+
+/* On x86-64, the kernel's image lies below the modules. */
+static u64 kernel_end(void)
+{
+	struct lines lines = { .file = fopen("/proc/modules", "re") };
+	u64 end = KERNEL_IMAGE_LIMIT;
+	const char *line;
+
+	while ((line = lines__next(&lines)))
+		end = MIN(end, module_address(line) ?: end);
+	lines__close(&lines);
+	return end;
 }
 
 /* _text comes early. Reading on to _etext would take a good part of a second. */
@@ -125,14 +147,12 @@ static u64 kernel_start(void)
 
 int synth__kernel(const struct evlist *evlist)
 {
-	/* On x86-64, the kernel's image lies below this and modules above. */
-	const u64 modules_start = 0xffffffffc0000000;
 	struct perf_record_mmap2 mmap = { .start = kernel_start() };
 
 	if (!mmap.start)
 		return -EACCES;
 
-	mmap.len = modules_start - mmap.start;
+	mmap.len = kernel_end() - mmap.start;
 	mmap.pgoff = mmap.start;
 	emit_kernel_map(evlist, KERNEL_NAME "_text", &mmap, KERNEL_NOTES);
 	emit_modules(evlist);
@@ -209,7 +229,8 @@ static bool emit_process(const struct evlist *evlist, pid_t pid)
 	int mappings = 0;
 
 	procfs__threads(&threads, pid);
-	array__for_each(tid, &threads) emit_name(evlist, pid, *tid);
+	array__for_each(tid, &threads)
+		emit_name(evlist, pid, *tid);
 	/* A main thread that has ended shows none. */
 	array__for_each(tid, &threads)
 		mappings = mappings ?: emit_mappings(evlist, pid, *tid);
@@ -230,16 +251,16 @@ void synth__tasks(const struct evlist *evlist)
 	if (!target->of_tasks)
 		procfs__processes(&everyone);
 
-	array__for_each(pid, target->of_tasks ? &target->processes : &everyone)
-	{
+	array__for_each(pid,
+			target->of_tasks ? &target->processes : &everyone) {
 		if (!emit_process(evlist, *pid)) {
 			example = *pid;
 			hidden++;
 		}
 	}
 	if (hidden)
-		message("cannot read /proc/%d/maps: %zu running processes will have no symbols without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH",
-			example, hidden);
+		message("cannot read /proc/%d/maps: that process%s will have no symbols; it takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH",
+			example, hidden > 1 ? " and others" : "");
 	idlist__exit(&everyone);
 }
 

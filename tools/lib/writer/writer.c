@@ -60,11 +60,11 @@ static size_t whole_records(const char *records, size_t room)
 static void append_records(struct writer *writer, const char *records,
 			   size_t size)
 {
+	uint64_t limit = writer->max_size - writer->closing_room;
 	size_t wanted = size, done;
 
-	if (writer->max_size && writer->size + size > writer->max_size) {
-		wanted =
-			whole_records(records, writer->max_size - writer->size);
+	if (writer->max_size && writer->size + size > limit) {
+		wanted = whole_records(records, limit - writer->size);
 		writer->error = -EFBIG;
 	}
 	done = write_at(writer, writer->size, records, wanted);
@@ -172,7 +172,9 @@ int writer__begin(struct writer *writer, const struct writer_event *events,
 		preamble__of_file(&start, writer, events, nr_events);
 	blob__add(&start, opening->data, opening->size);
 
-	if (writer->max_size && start.size > writer->max_size / 2)
+	/* The features come again at the end. */
+	if (writer->max_size &&
+	    2 * start.size + writer->closing_room > writer->max_size)
 		writer->error = -EFBIG;
 	else if (write_at(writer, 0, start.data, start.size) < start.size)
 		writer->error = -errno;

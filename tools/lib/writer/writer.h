@@ -26,6 +26,7 @@ struct writer {
 	/* Set these before writer__begin(); features also until the end. */
 	const struct output *output;
 	uint64_t max_size; /* 0: no limit. Reaching it is -EFBIG. */
+	size_t closing_room; /* of that, to keep for the closing records */
 	int compression_level; /* 0: none */
 	struct blob features[WRITER_FEATURES];
 
