@@ -266,7 +266,7 @@ void synth__tasks(const struct evlist *evlist)
 
 void synth__cgroups(const struct evlist *evlist)
 {
-	char *roots[] = { procfs__cgroup_mount(), NULL };
+	char *roots[2] = { procfs__cgroup_mount(), NULL };
 	const FTSENT *entry;
 	FTS *walk = NULL;
 

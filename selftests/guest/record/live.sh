@@ -1,0 +1,91 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# ibsrec on real workloads. live.verify.py looks at the recordings.
+# check: zen4@6.1,6.12
+# check-all: zen3 zen5 zen4@7.3
+# shellcheck source=selftests/lib/tap.sh
+. "$IBS_SRC/selftests/lib/tap.sh"
+
+# record NAME ARGUMENT...
+record() {
+	name=$1
+	shift
+	if ibsrec -o "$name.data" "$@" 2>"$name.log"; then
+		tap_pass "$name"
+	else
+		tap_fail "$name" "$(cat "$name.log")"
+	fi
+}
+
+# The host's load must not stretch the periods.
+parameters=/sys/module/ibs_pseudo/parameters
+rate=$(cat $parameters/max_rate) percent=$(cat $parameters/max_time_percent)
+echo 0 >$parameters/max_rate
+echo 0 >$parameters/max_time_percent
+
+record branch -e ibs_op:MISPREDICTED_BRANCH -c 8192 -a -g -- planted branch
+record remote -e ibs_op:NB_REMOTE_DRAM -c 8192 -a -- planted -n 0.5 remote-global
+record local -e ibs_op:NB_REMOTE_DRAM -c 8192 -a -- planted -n 0.5 --fixed remote-global
+record default -- spinner -l 3
+record numa --for numa -c 8192 -- planted -n 0.3 remote-global
+
+tap_check 'a group and an ordinary event, compressed, to a pipe' sh -c \
+	'ibsrec -e "{LOAD,BRANCH_RETIRED}:u,cpu-clock/period=10000000,name=clock/" \
+		-c 65536 -z -o - spinner -l 2 >stream.data'
+
+# Far more threads than descriptors, beside a stranger.
+spinner -t 12 600000 &
+crowd=$!
+spinner 600000 &
+stranger=$!
+until [ "$(find /proc/$crowd/task -mindepth 1 -maxdepth 1 | wc -l)" = 12 ]; do sleep 0.1; done
+tap_exits 'a crowded process' 0 'filtering by process' prlimit --nofile=64 \
+	ibsrec -o crowd.data -e BRANCH_RETIRED -c 16384 -p $crowd -- spinner -l 1
+kill $crowd
+echo $crowd >crowd.pid
+
+ibsrec -o /tmp/killed.data -e BRANCH_RETIRED -c 16384 -p $stranger &
+recorder=$!
+until [ "$(stat -c %s /tmp/killed.data 2>/dev/null || echo 0)" -gt 30000 ]; do
+	kill -0 $recorder || break
+	sleep 0.2
+done
+kill -KILL $recorder $stranger
+wait
+mv /tmp/killed.data .
+
+# The in-tree driver takes the unit of CPU 1 first, and keeps it.
+record holder -q --backend kernel -e ibs_op:ALL -c 1M -C 1 -- sh -c '
+	ibsrec -o waiting.data -e LOAD -a -- sleep 0.3 2>waiting.log &&
+	taskset -c 1 ibsrec -o task.data -e LOAD -- spinner -l 1 2>task.log'
+
+# Until some controller has been enabled, new cgroups lack even the implicit perf_event.
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/inside
+# shellcheck disable=SC2016 # for the inner shell
+record cgroup -e ibs_op:ALL:u -c 65536 -G /inside -- sh -c '
+	planted -n 0.3 branch; echo $$ >/sys/fs/cgroup/inside/cgroup.procs; exec spinner -l 2'
+rmdir /sys/fs/cgroup/inside
+echo -pids >/sys/fs/cgroup/cgroup.subtree_control
+
+echo 0 >/sys/devices/system/cpu/cpu1/online
+record offline -e ibs_op:ALL -c 65536 -a -- spinner -l 1
+echo 1 >/sys/devices/system/cpu/cpu1/online
+
+# The checkout may be where only root can look.
+cp "$(command -v ibsrec)" "$(command -v spinner)" /tmp
+nobody() {
+	setpriv --reuid=65534 --regid=65534 --clear-groups /tmp/ibsrec -o /tmp/user.data "$@"
+}
+tap_exits 'an ordinary user records their own process' 0 'user mode only' \
+	nobody -e BRANCH_RETIRED -c 65536 /tmp/spinner -l 2
+tap_exits 'but not all CPUs' 1 CAP_PERFMON nobody -a true
+tap_exits 'nor with a short period' 1 '65536 or more' nobody -c 8192 true
+tap_exits 'nor without the module' 1 'the module does not' nobody --backend kernel true
+tap_exits 'root has a shortest period too' 1 '4096 or more' ibsrec -c 1000 true
+cp /tmp/user.data .
+rm /tmp/ibsrec /tmp/spinner /tmp/user.data
+
+echo "$rate" >$parameters/max_rate
+echo "$percent" >$parameters/max_time_percent
+tap_done

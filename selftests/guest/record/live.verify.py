@@ -1,0 +1,129 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Where the samples of live.sh fell, according to stock perf."""
+
+import collections
+import json
+import unittest
+from pathlib import Path
+
+import tap
+from recording import Recording, perf, perf_fields, summary
+
+
+def in_planted(name, **options):
+    """The symbols of the workload's user-mode samples."""
+    rows = perf_fields(f"{name}.data", "comm,ip,sym", **options)
+    return collections.Counter(row[-1] for row in rows
+                               if row[0] == "planted" and len(row[-2]) < 16)
+
+
+def log(name):
+    return Path(f"{name}.log").read_text()
+
+
+class Live(unittest.TestCase):
+    def assert_hot(self, symbols, name):
+        self.assertGreater(symbols[name], 25, symbols)
+        self.assertGreater(symbols[name], 0.9 * sum(symbols.values()), symbols)
+
+    def test_mispredictions_are_in_the_random_branch(self):
+        self.assert_hot(in_planted("branch"), "random_branch")
+
+    def test_remote_loads_are_in_the_walk(self):
+        self.assert_hot(in_planted("remote"), "walk_global")
+
+    def test_bound_locally_it_vanishes(self):
+        self.assertLess(in_planted("local")["walk_global"],
+                        0.03 * in_planted("remote")["walk_global"])
+        self.assertRegex(log("local"), "NB_REMOTE_DRAM: (no|few) samples")
+
+    def test_both_perfs_show_our_names_and_call_chains(self):
+        for program in "perf", "perf-6.12":
+            with self.subTest(program):
+                report = perf("report", "-i", "remote.data", "--stdio", program=program)
+                self.assertRegex(report, r"(?s)event 'ibs_op:NB_REMOTE_DRAM'.*\[\.\] walk_global")
+                self.assertRegex(perf("script", "-i", "branch.data", program=program),
+                                 r"MISPREDICTED_BRANCH: *\n.* random_branch.*\n.* (plant_|main)")
+
+    def test_both_perfs_read_a_compressed_stream(self):
+        for program in "perf", "perf-6.12":
+            with self.subTest(program):
+                report = perf("report", "-i", "stream.data", "--stdio", program=program)
+                for event in "ibs_op:BRANCH_RETIRED:u", "clock":
+                    self.assertRegex(report, rf"event '{event}'\n(.+\n)+.* spin\n")
+
+    def test_perf_shows_where_loads_were_served(self):
+        report = perf("report", "-i", "remote.data", "--stdio", "--mem-mode", "-s", "mem")
+        self.assertRegex(report, r"100.00% .*Remote.* RAM")
+
+    def test_a_crowded_process_alone_is_kept(self):
+        samples = Recording("crowd.data").samples
+        self.assertEqual({s["pid"] for s in samples}, {int(Path("crowd.pid").read_text())})
+        self.assertGreater(len({s["tid"] for s in samples}), 1)
+
+    def test_our_reader_recovers_all_after_sigkill(self):
+        file = Recording("killed.data")
+        self.assertFalse(file.run["finished"])
+        counts = json.loads(tap.run("ibsreport", "-i", "killed.data", "counts", "--json").stdout)
+        self.assertIn(("ibs_op:BRANCH_RETIRED", len(file.samples), 16384 * len(file.samples)),
+                      [(event["name"], event["samples"], event["count"])
+                       for event in counts["events"]])
+
+    def test_the_summary_adds_up(self):
+        file = Recording("branch.data")
+        seen, kept, dropped, lost = summary(log("branch"))["ibs_op:MISPREDICTED_BRANCH"]
+        self.assertEqual((kept, lost), (len(perf_fields("branch.data", "cpu")), 0))
+        self.assertTrue(0.8 < seen / file.event("ibs_op:ALL")["kept"] <= 1)
+        self.assertEqual(dropped, seen - kept)
+        self.assertEqual(sum(s["period"] for s in file.samples), file.events[0]["count"])
+        self.assertNotIn("waiting", log("branch") + log("default"))
+
+    def test_identity_and_topology(self):
+        header = perf("report", "-i", "branch.data", "--header-only", "-I")
+        for line in "cpuid : AuthenticAMD,", "node0 cpu list : 0", "node1 cpu list : 1", \
+                "memory nodes (nr 2", "ibs_pseudo_op = ":
+            self.assertIn(line, header)
+
+    def test_the_default_is_both_units_at_4000_a_second(self):
+        file = Recording("default.data")
+        self.assertEqual({event["name"]: event["freq"] for event in file.events.values()},
+                         {"ibs_op:ALL": 3000, "ibs_fetch:ALL": 1000})
+        self.assertTrue(all(file.samples_of(name) for name in ("ibs_op:ALL", "ibs_fetch:ALL")))
+
+    def test_a_purpose_brings_a_thinned_stream(self):
+        file = Recording("numa.data")
+        self.assertTrue(file.samples_of("ibs_op:NB_LOCAL_ONLY"))
+        self.assertTrue(all(s["phys_addr"] for s in file.samples_of("ibs_op:NB_REMOTE_ONLY")))
+        self.assertAlmostEqual(len(file.samples_of("ibs_op:ALL")) * 16 / file.events[0]["seen"], 1,
+                               delta=0.15)
+
+    def test_waiting_is_told_by_cpu(self):
+        for name in "waiting", "task":
+            with self.subTest(name):
+                file = Recording(f"{name}.data")
+                self.assertIn("kept waiting for the IBS unit", log(name))
+                self.assertRegex(log(name), r"CPU 1: lost 0 records, waited .* s \((9\d|100)\.")
+                self.assertNotIn("CPU 0:", log(name))
+                self.assertGreater(file.cpus[1]["waiting_ns"], 0.9 * file.cpus[1]["enabled_ns"])
+                self.assertNotIn(1, {sample["cpu"] for sample in file.samples})
+        self.assertIn("something else held the hardware", log("task"))
+
+    def test_cgroup(self):
+        names = collections.Counter(row[0] for row in perf_fields("cgroup.data", "comm"))
+        self.assertGreater(names["spinner"], 10)
+        self.assertNotIn("planted", names)
+        self.assertRegex(perf("report", "-i", "cgroup.data", "--stdio", "--sort", "cgroup"),
+                         r"100.00%  /inside")
+
+    def test_a_cpu_that_is_offline(self):
+        self.assertEqual({sample["cpu"] for sample in Recording("offline.data").samples}, {0})
+        self.assertIn("nrcpus online : 1", perf("report", "-i", "offline.data", "--header-only"))
+
+    def test_an_ordinary_user_sees_user_mode(self):
+        samples = Recording("user.data").samples
+        self.assertGreater(len(samples), 5)
+        self.assertFalse(any(s["ip"] >> 63 or "phys_addr" in s for s in samples))
+
+
+tap.main()
