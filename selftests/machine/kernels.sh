@@ -10,8 +10,8 @@
 # newest_abi RELEASE SERIES: such as 6.1.0-50 or 6.12.95+deb12.
 newest_abi()
 {
-	debian "$1" apt-cache pkgnames "linux-image-$2." |
-		sed -nE 's/^linux-image-([0-9.]+(-[0-9]+|\+deb[0-9.]+))-amd64$/\1/p' |
+	debian "$1" apt-cache pkgnames "linux-headers-$2." |
+		sed -nE 's/^linux-headers-([0-9.]+(-[0-9]+|\+deb[0-9.]+))-amd64$/\1/p' |
 		sort -V | tail -n 1 | grep . || die "Debian $1 has no Linux $2"
 }
 
@@ -21,7 +21,7 @@ kernel_packages()
 	local release=$1 series=$2 abi=$3
 
 	debian "$release" apt-cache pkgnames linux- | grep -Fx -f <(printf 'linux-%s\n' \
-		{image,binary,modules,base,headers}"-$abi-amd64" "headers-$abi-common" \
+		{image,binary-unsigned,modules,base,headers}"-$abi-amd64" "headers-$abi-common" \
 		kbuild-{"$abi","$series"})
 }
 

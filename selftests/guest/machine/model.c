@@ -18,7 +18,7 @@
 #define WALK_OPS 8
 
 static char lines[LINES][64] __attribute__((aligned(4096)));
-extern const char walk_start[], walk_load[], walk_branch[], walk_end[];
+static const char *walk_start, *walk_load, *walk_branch, *walk_end;
 
 /* Eight ops a line. The second load finds the first one's miss in flight. */
 static void __attribute__((noinline, noclone)) walk(void)
@@ -26,15 +26,18 @@ static void __attribute__((noinline, noclone)) walk(void)
 	char *line = lines[0];
 	long left = LINES;
 
-	asm volatile("walk_start: prefetcht0 (%%rsp)\n"
-		     "walk_load: movl (%0), %%eax\n"
+	asm volatile("lea 1f(%%rip), %2; lea 2f(%%rip), %3\n"
+		     "lea 3f(%%rip), %4; lea 4f(%%rip), %5\n"
+		     "1: prefetcht0 (%%rsp)\n"
+		     "2: movl (%0), %%eax\n"
 		     "movq 8(%0), %%rax\n"
 		     "nop; nop\n"
 		     "add $64, %0\n"
 		     "dec %1\n"
-		     "walk_branch: jnz walk_start\n"
-		     "walk_end:"
-		     : "+r"(line), "+r"(left)
+		     "3: jnz 1b\n"
+		     "4:"
+		     : "+r"(line), "+r"(left), "=r"(walk_start),
+		       "=r"(walk_load), "=r"(walk_branch), "=r"(walk_end)
 		     :
 		     : "rax", "cc", "memory");
 }
