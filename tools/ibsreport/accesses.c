@@ -13,12 +13,12 @@ static struct question *ask_class(struct selection *selection, u16 source)
 	u32 slow = IBS_TERM_AT_LEAST(IBS_FACT_OP_MISS_LATENCY, 1);
 	struct question *all, *timed;
 
-	all = selection__ask(selection, IBS_UNIT_OP, 0, config1, node);
+	all = selection__ask(selection, IBS_UNIT_OP, config1, node);
 	if (all->covered || !all->source)
 		return all;
 
 	/* A latency event holds every miss that took any time, which will do. */
-	timed = selection__ask(selection, IBS_UNIT_OP, 0, config1,
+	timed = selection__ask(selection, IBS_UNIT_OP, config1,
 			       TERMS(node, slow));
 	return timed->covered ? timed : all;
 }

@@ -15,17 +15,37 @@ static struct filter *new_filter(struct selection *selection,
 	return *array__push(&selection->filters) = filter__new(unit);
 }
 
+static void find_witnesses(struct condition *condition,
+			   struct selection *selection)
+{
+	struct witnesses **witnesses = &selection->witnesses[condition->unit];
+
+	if (!*witnesses) {
+		*witnesses =
+			pool__new(selection->recording->pool, struct witnesses);
+		witnesses__init(*witnesses, &selection->recording->cpu,
+				condition->unit);
+	}
+	witnesses__select(*witnesses, &condition->words, condition->text,
+			  &condition->witnesses);
+}
+
 int condition__init(struct condition *condition, struct selection *selection,
 		    enum ibs_unit unit, u64 config, u64 config1, u64 config2)
 {
 	const struct ibs_cpu *cpu = &selection->recording->cpu;
+	int err;
 
 	*condition = (struct condition){ .unit = unit, .modes = MODE_BOTH };
 	condition->whole = new_filter(selection, unit);
 	config &= IBS_CONFIG_MASK(SUM) | IBS_CONFIG_MASK(LATENCY);
-	return ibs_filter_compile(&condition->words, cpu, unit, config, config1, config2) ?:
-		       filter__add_words(condition->whole, cpu, config, config1,
-					 config2);
+	err = ibs_filter_compile(&condition->words, cpu, unit, config, config1,
+				 config2);
+	if (err)
+		return err;
+	find_witnesses(condition, selection);
+	return filter__add_words(condition->whole, cpu, config, config1,
+				 config2);
 }
 
 int condition__add_text(struct condition *condition,
@@ -39,7 +59,10 @@ int condition__add_text(struct condition *condition,
 	if (!condition->text)
 		condition->text = new_filter(selection, condition->unit);
 	err = filter__parse(condition->text, text, diag);
-	return err ?: filter__parse(condition->whole, text, diag);
+	if (err)
+		return err;
+	find_witnesses(condition, selection);
+	return filter__parse(condition->whole, text, diag);
 }
 
 bool condition__match(const struct condition *condition, struct hit *hit)
@@ -68,12 +91,21 @@ bool condition__is_testable(const struct condition *condition,
 	return !stream__lacks(stream, &condition->words);
 }
 
-struct filter *condition__scope(const struct condition *condition)
+const struct condition *condition__scope(const struct condition *condition,
+					 struct selection *selection)
 {
-	if (condition->text &&
+	struct condition *scope;
+
+	if (!condition->text ||
 	    filter__sample_type(condition->text) & ~WHO_AND_WHERE)
 		return NULL;
-	return condition->text;
+	scope = pool__new(selection->recording->pool, struct condition);
+	*scope = (struct condition){ .unit = condition->unit,
+				     .modes = MODE_BOTH,
+				     .text = condition->text,
+				     .whole = condition->text };
+	find_witnesses(scope, selection);
+	return scope;
 }
 
 static enum bias bias_of(const struct stream *stream, const struct ibs_cpu *cpu)

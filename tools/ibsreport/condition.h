@@ -18,15 +18,15 @@ bool condition__is_testable(const struct condition *condition,
 			    const struct stream *stream);
 
 /* Its --filter if that is only about who and where, not what happened; or NULL. */
-struct filter *condition__scope(const struct condition *condition);
+const struct condition *condition__scope(const struct condition *condition,
+					 struct selection *selection);
 
 /* An event as it was recorded. False if its words or filter make no sense. */
 bool source__init(struct source *source, struct selection *selection,
 		  const struct stream *stream);
 
 /* Finds the source of a question that has its condition. */
-void question__resolve(struct question *question,
-		       const struct selection *selection);
+void question__resolve(struct question *question, struct selection *selection);
 
 static inline unsigned int modes_without(bool user, bool kernel)
 {

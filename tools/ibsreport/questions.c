@@ -1,73 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the one recorded event that best answers a question. */
 #include "condition.h"
+#include "logic.h"
 #include "report.h"
 
-enum coverage { COVERS_NONE, COVERS_PART, COVERS_ALL };
-
-/* The conjunction of the filters that are not NULL. The caller deletes it. */
-static struct filter *both(const struct selection *selection,
-			   const struct condition *a, const struct filter *b)
-{
-	struct filter *filter = filter__new(a->unit);
-
-	filter__add_filter(filter, a->whole);
-	if (b)
-		filter__add_filter(filter, b);
-	if (selection->scope[a->unit])
-		filter__add_filter(filter, selection->scope[a->unit]);
-	return filter;
-}
-
-static bool implies(const struct selection *selection,
-		    const struct condition *narrow, const struct filter *also,
-		    const struct condition *wide)
-{
-	struct filter *filter = both(selection, narrow, also);
-	bool result = filter__implies(filter, wide->whole,
-				      &selection->recording->cpu);
-
-	filter__delete(filter);
-	return result;
-}
-
-static bool can_match(const struct selection *selection,
-		      const struct condition *a, const struct filter *b,
-		      const struct filter *c)
-{
-	struct filter *filter = both(selection, a, b);
-	struct diag diag = {};
-	int err;
-
-	if (c)
-		filter__add_filter(filter, c);
-	err = filter__check(filter, &selection->recording->cpu, &diag);
-	diag__exit(&diag);
-	filter__delete(filter);
-	return !err;
-}
-
-/* Of the samples that meet @asks, and @selector unless that is NULL. */
-static enum coverage coverage_within(const struct selection *selection,
-				     const struct source *source,
-				     const struct condition *asks,
-				     const struct condition *selector)
-{
-	const struct filter *also = selector ? selector->whole : NULL;
-	unsigned int modes = asks->modes & selection->modes &
-			     (selector ? selector->modes : MODE_BOTH);
-
-	if (!(modes & source->holds.modes) ||
-	    (selector && !condition__is_testable(selector, source->stream)))
-		return COVERS_NONE;
-	if (!(modes & ~source->holds.modes) &&
-	    source->bias != BIAS_HARDWARE_FILTER &&
-	    implies(selection, asks, also, &source->holds))
-		return COVERS_ALL;
-	return can_match(selection, asks, also, source->holds.whole) ?
-		       COVERS_PART :
-		       COVERS_NONE;
-}
+/* The samples in question: a part for each selector that narrows it. */
+struct parts {
+	const struct selection *selection;
+	const struct condition *asks;
+	ARRAY_OF(const struct condition *)
+	selectors; /* a lone NULL: all of it */
+};
 
 static bool is_narrowed(const struct question *question,
 			const struct selection *selection)
@@ -75,102 +18,137 @@ static bool is_narrowed(const struct question *question,
 	return !question->is_event && selection->selectors.nr;
 }
 
-static bool can_tell(const struct source *source, const struct condition *asks)
+static unsigned int modes_of(const struct parts *parts,
+			     const struct condition *selector)
 {
-	if (!source->stream->ibs || source->holds.unit != asks->unit)
-		return false;
-	if (source->holds.words.sum &&
-	    !condition__is_testable(&source->holds, source->stream))
-		return false;
-	return condition__is_testable(asks, source->stream);
+	return parts->asks->modes & parts->selection->modes &
+	       (selector ? selector->modes : MODE_BOTH);
 }
 
-static enum coverage coverage_of(const struct selection *selection,
-				 const struct source *source,
-				 const struct question *question)
+/* Whether the source's samples have the fields to tell which ones are meant. */
+static bool can_tell(const struct parts *parts, const struct source *source)
 {
-	const struct condition *asks = &question->asks;
-	bool any = false, all = true;
+	const struct stream *stream = source->stream;
 
-	if (!can_tell(source, asks))
-		return COVERS_NONE;
-	if (!is_narrowed(question, selection))
-		return coverage_within(selection, source, asks, NULL);
+	if (!stream->ibs || source->holds.unit != parts->asks->unit ||
+	    (source->holds.words.sum &&
+	     !condition__is_testable(&source->holds, stream)))
+		return false;
+	array__for_each(selector, &parts->selectors)
+		if (*selector && !condition__is_testable(*selector, stream))
+			return false;
+	return condition__is_testable(parts->asks, stream);
+}
 
-	array__for_each(selector, &selection->selectors) {
-		enum coverage coverage;
+static bool covers(const struct parts *parts, const struct source *source,
+		   bool plainly)
+{
+	const struct condition *holds = &source->holds;
+	unsigned int modes = 0;
 
-		if (selector->unit != asks->unit)
-			continue;
-		coverage = coverage_within(selection, source, asks, selector);
-		any |= coverage != COVERS_NONE;
-		all &= coverage == COVERS_ALL;
+	if (source->bias == BIAS_HARDWARE_FILTER)
+		return false;
+	array__for_each(selector, &parts->selectors) {
+		modes |= modes_of(parts, *selector);
+		if (plainly ? !logic__plainly_implies(parts->asks, *selector,
+						      holds) :
+			      !logic__implies(parts->selection, parts->asks,
+					      *selector, holds))
+			return false;
 	}
-	return any ? (all ? COVERS_ALL : COVERS_PART) : COVERS_NONE;
+	return modes && !(modes & ~holds->modes);
 }
 
-/* Of two that cover equally. In a tie the earlier stays, so -e changes nothing. */
-static bool is_better(const struct selection *selection,
-		      const struct source *source, const struct source *best,
-		      enum coverage coverage)
+/* In a tie the one found first stays. Equally dense events see the same interrupts. */
+static bool is_better(const struct source *source, const struct source *best)
 {
-	if (source->bias != best->bias)
-		return source->bias < best->bias;
-	if (coverage == COVERS_PART &&
-	    !implies(selection, &source->holds, NULL, &best->holds))
-		return implies(selection, &best->holds, NULL, &source->holds);
-	if (coverage == COVERS_PART &&
-	    !implies(selection, &best->holds, NULL, &source->holds))
-		return false;
+	if (!best || source->bias != best->bias)
+		return !best || source->bias < best->bias;
 	return source->density > best->density;
 }
 
-static bool is_uncut(const struct question *question,
-		     const struct selection *selection)
+static const struct source *find_cover(const struct parts *parts,
+				       const struct source *best, bool plainly)
 {
-	if (!is_narrowed(question, selection))
-		return true;
-	array__for_each(selector, &selection->selectors)
-		if (selector->unit == question->asks.unit &&
-		    implies(selection, &question->asks,
-			    condition__scope(selector), selector))
+	array__for_each(source, &parts->selection->sources)
+		if (is_better(*source, best) && can_tell(parts, *source) &&
+		    covers(parts, *source, plainly))
+			best = *source;
+	return best;
+}
+
+static const struct source *find_largest_part(const struct parts *parts)
+{
+	const struct source *best = NULL;
+	unsigned int largest = 0;
+
+	array__for_each(source, &parts->selection->sources) {
+		const struct condition *holds = &(*source)->holds;
+		unsigned int overlap = 0;
+
+		if (!can_tell(parts, *source))
+			continue;
+		array__for_each(selector, &parts->selectors)
+			if (modes_of(parts, *selector) & holds->modes)
+				overlap += logic__overlap(parts->selection,
+							  parts->asks,
+							  *selector, holds);
+		if (overlap > largest ||
+		    (best && overlap == largest && is_better(*source, best))) {
+			best = *source;
+			largest = overlap;
+		}
+	}
+	return best;
+}
+
+static bool is_uncut(const struct parts *parts, struct selection *selection)
+{
+	array__for_each(selector, &parts->selectors)
+		if (!*selector ||
+		    logic__implies(selection, parts->asks,
+				   condition__scope(*selector, selection),
+				   *selector))
 			return true;
 	return false;
 }
 
-void question__resolve(struct question *question,
-		       const struct selection *selection)
+void question__resolve(struct question *question, struct selection *selection)
 {
-	enum coverage best = COVERS_NONE;
+	struct parts parts = { .selection = selection,
+			       .asks = &question->asks };
 
-	array__for_each(source, &selection->sources) {
-		enum coverage coverage =
-			coverage_of(selection, *source, question);
+	if (!is_narrowed(question, selection))
+		*array__push(&parts.selectors) = NULL;
+	else
+		array__for_each(selector, &selection->selectors)
+			if (selector->unit == question->asks.unit)
+				*array__push(&parts.selectors) = selector;
 
-		if (coverage == COVERS_NONE || coverage < best)
-			continue;
-		if (coverage > best ||
-		    is_better(selection, *source, question->source, coverage))
-			question->source = *source;
-		best = coverage;
-	}
-	question->covered = best == COVERS_ALL;
-	question->whole = question->covered && is_uncut(question, selection);
+	question->source =
+		find_cover(&parts, find_cover(&parts, NULL, true), false);
+	question->covered = question->source;
+	question->whole = question->covered && is_uncut(&parts, selection);
+	if (!question->covered)
+		question->source = find_largest_part(&parts);
+	free(parts.selectors.at);
 }
 
+/* Reasoning about filters takes milliseconds, and views ask much the same. */
 struct question *selection__ask(struct selection *selection, enum ibs_unit unit,
-				u64 config, u64 config1, u64 config2)
+				u64 config1, u64 config2)
 {
-	struct question *question =
-		pool__new(selection->recording->pool, struct question);
+	struct pairmap *asked = &selection->asked[unit];
+	struct question *question = pairmap__get(asked, config1, config2);
 
-	question->impossible =
-		condition__init(&question->asks, selection, unit, config,
-				config1, config2) ||
-		!can_match(selection, &question->asks, NULL, NULL);
+	if (question)
+		return question;
+	question = pool__new(selection->recording->pool, struct question);
+	question->impossible = condition__init(&question->asks, selection, unit,
+					       0, config1, config2);
 	if (!question->impossible)
 		question__resolve(question, selection);
-	return question;
+	return pairmap__set(asked, config1, config2, question);
 }
 
 struct question *selection__ask_event(struct selection *selection,
@@ -178,7 +156,7 @@ struct question *selection__ask_event(struct selection *selection,
 {
 	const struct ibs_event *event = event__find(name);
 	struct question *question = selection__ask(
-		selection, event->unit, 0, IBS_TERM_EVENT(event->id), 0);
+		selection, event->unit, IBS_TERM_EVENT(event->id), 0);
 
 	question->name = name;
 	return question;
@@ -214,30 +192,41 @@ bool question__fits(const struct question *a, const struct question *b)
 	return a->whole && b->whole && a->source->bias == b->source->bias;
 }
 
-static bool is_total_of(struct selection *selection,
-			const struct meta_event *note,
-			const struct question *question)
+/* A source without a stream stands for a note that is of no use. */
+static void describe_totals(struct selection *selection)
 {
-	const struct condition *asks = &question->asks;
-	const struct source *sampled = question->covered ? question->source :
-							   NULL;
-	struct stream stream = {};
-	struct source noted;
+	const struct meta *meta = &selection->recording->meta;
+	struct pool *pool = selection->recording->pool;
 
-	stream__from_note(&stream, note);
-	if (stream.unit != asks->unit || note->sum != asks->words.sum ||
-	    !source__init(&noted, selection, &stream) ||
-	    noted.bias == BIAS_HARDWARE_FILTER ||
-	    noted.holds.modes != (asks->modes & selection->modes))
+	selection->totals =
+		pool__alloc(pool, meta->nr_events * sizeof(struct source));
+	for (size_t i = 0; i < meta->nr_events; i++) {
+		struct stream *stream = pool__new(pool, struct stream);
+		struct source *total = &selection->totals[i];
+
+		stream__from_note(stream, &meta->events[i]);
+		/* One that reaches beyond the scope is a total of other samples. */
+		if (!stream->ibs || !source__init(total, selection, stream) ||
+		    total->bias == BIAS_HARDWARE_FILTER ||
+		    (selection->scope_text && !stream->filter))
+			total->stream = NULL;
+	}
+}
+
+static bool is_total_of(const struct selection *selection,
+			const struct source *total,
+			const struct question *question, bool samples_were_lost)
+{
+	const struct condition *asks = &question->asks, *holds = &total->holds;
+
+	if (!total->stream || holds->unit != asks->unit ||
+	    holds->words.sum != asks->words.sum ||
+	    holds->modes != (asks->modes & selection->modes))
 		return false;
-	if (sampled && (noted.bias > sampled->bias ||
-			(noted.density <= sampled->density && !note->lost)))
+	if (question->covered && !is_better(total, question->source) &&
+	    !(samples_were_lost && total->bias == question->source->bias))
 		return false;
-	/* A total that reaches beyond the scope is of other samples. */
-	if (selection->scope_text && !note->filter)
-		return false;
-	return implies(selection, asks, NULL, &noted.holds) &&
-	       implies(selection, &noted.holds, NULL, asks);
+	return logic__same(selection, asks, holds);
 }
 
 const struct meta_event *selection__total(struct selection *selection,
@@ -248,9 +237,11 @@ const struct meta_event *selection__total(struct selection *selection,
 	if (!meta->run.finished || question->impossible ||
 	    !question->asks.whole || is_narrowed(question, selection))
 		return NULL;
+	if (!selection->totals)
+		describe_totals(selection);
 	for (size_t i = 0; i < meta->nr_events; i++)
-		if (meta->events[i].unit &&
-		    is_total_of(selection, &meta->events[i], question))
+		if (is_total_of(selection, &selection->totals[i], question,
+				meta->events[i].lost))
 			return &meta->events[i];
 	return NULL;
 }

@@ -25,7 +25,7 @@ static void add_source(struct selection *selection, struct stream *stream)
 /* If every event had "--filter pid == 7", rates are still true, of that process. */
 static void find_scope(struct selection *selection)
 {
-	struct filter *scope[IBS_NR_UNITS] = {};
+	const struct condition *scope[IBS_NR_UNITS] = {};
 	const char *text = NULL;
 
 	array__for_each(it, &selection->sources) {
@@ -33,11 +33,12 @@ static void find_scope(struct selection *selection)
 
 		if (!source->stream->ibs)
 			continue;
-		if (!condition__scope(&source->holds) ||
+		scope[source->holds.unit] =
+			condition__scope(&source->holds, selection);
+		if (!scope[source->holds.unit] ||
 		    (text && text != source->stream->filter))
 			return;
 		text = source->stream->filter;
-		scope[source->holds.unit] = source->holds.text;
 	}
 	selection->scope_text = text;
 	memcpy(selection->scope, scope, sizeof(scope));
@@ -241,6 +242,8 @@ void selection__exit(struct selection *selection)
 {
 	array__for_each(filter, &selection->filters)
 		filter__delete(*filter);
+	for (enum ibs_unit unit = 0; unit < IBS_NR_UNITS; unit++)
+		pairmap__exit(&selection->asked[unit]);
 	free(selection->filters.at);
 	free(selection->sources.at);
 	free(selection->selectors.at);

@@ -13,6 +13,7 @@
 #include "estimate.h"
 #include "lang/events.h"
 #include "reader/recording.h"
+#include "witnesses.h"
 
 struct hit;
 struct options;
@@ -27,6 +28,7 @@ struct condition {
 	struct ibs_filter words;
 	struct filter *text; /* what --filter adds, or NULL */
 	struct filter *whole; /* both together, to reason about */
+	struct witness_set witnesses; /* that meet it */
 };
 
 /* A recorded event. An ordinary one has no condition. */
@@ -55,7 +57,7 @@ struct selection {
 	/* What all sources are confined to. Figures hold within it. */
 	unsigned int modes;
 	const char *scope_text;
-	struct filter *scope[IBS_NR_UNITS];
+	const struct condition *scope[IBS_NR_UNITS];
 
 	/* Of -e, or of a lone --filter. A sample must meet one, if any exist. */
 	ARRAY_OF(struct condition) selectors;
@@ -63,7 +65,11 @@ struct selection {
 
 	/* Those of -e, or else the recorded ones. */
 	ARRAY_OF(struct question *) events;
+
+	struct pairmap asked[IBS_NR_UNITS]; /* questions, by their words */
 	ARRAY_OF(struct filter *) filters;
+	struct witnesses *witnesses[IBS_NR_UNITS];
+	struct source *totals; /* one for each of the recording's notes */
 };
 
 /* Exits with a message if -e or --filter is wrong, or cannot match. */
@@ -76,7 +82,7 @@ void selection__judge(const struct selection *selection, struct hit *hit);
 
 /* By the words of <ibs/abi.h>, or by a name such as "ibs_op:LOAD". */
 struct question *selection__ask(struct selection *selection, enum ibs_unit unit,
-				u64 config, u64 config1, u64 config2);
+				u64 config1, u64 config2);
 struct question *selection__ask_event(struct selection *selection,
 				      const char *name);
 

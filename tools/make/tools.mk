@@ -7,7 +7,7 @@ PRELOAD := $(if $(wildcard tools/preload/*.c),$(B)/libibsalloc.so)
 
 # ibsrec is copied to production hosts, so it must link without the report's.
 LIBS_ibsrec := -lpfm -lcap -lzstd -lm
-LIBS := $(LIBS_ibsrec) -ldw -lelf -ldebuginfod -liberty -lsmartcols -ljson-c
+LIBS := $(LIBS_ibsrec) -ldw -lelf -liberty -lsmartcols -ljson-c
 
 .PHONY: tools
 tools: $(LIBRARY) $(COMMANDS:%=$(B)/%) $(PRELOAD) ## build the tools alone

@@ -11,8 +11,9 @@
 struct counter {
 	const struct question *question;
 	const struct ibs_event *event; /* NULL for one of -e, or as recorded */
-	uint64_t samples, count, ops;
-	double squares;
+	uint64_t samples, count;
+	double squares; /* the sum of period x value x value */
+	double variance; /* the sum of (period x value) squared */
 
 	/* The same event, as the unfiltered source has it. */
 	struct question unfiltered;
@@ -88,7 +89,7 @@ static void counts__add(void *state, struct hit *hit)
 			continue;
 		counter->samples++;
 		counter->count += count;
-		counter->ops += hit->ops;
+		counter->variance += (double)count * (double)count;
 		counter->squares +=
 			(double)count * (double)count / (double)(hit->ops ?: 1);
 	}
@@ -100,7 +101,7 @@ static double period_of(const struct counts *counts,
 {
 	array__for_each(counter, counts)
 		if (counter->question->source == source && counter->samples)
-			return (double)counter->ops / (double)counter->samples;
+			return counter->variance / counter->squares;
 	return source && source->stream->period ?
 		       (double)source->stream->period :
 		       NAN;
@@ -113,8 +114,7 @@ static struct interval interval_of(const struct counts *counts,
 		.count = (double)counter->count,
 		.squares = counter->squares,
 		.period = counter->samples ?
-				  (double)counter->ops /
-					  (double)counter->samples :
+				  counter->variance / counter->squares :
 				  period_of(counts, counter->question->source),
 	};
 
@@ -135,7 +135,11 @@ static void take_total(struct counts *counts, struct counter *counter)
 	counter->samples = total->kept;
 	counter->count = total->count;
 	counter->squares = (double)(total->sum ? total->squares : total->count);
-	counter->ops = total->sum ? total->period * total->kept : total->count;
+	counter->variance =
+		counter->squares *
+		(total->sum || !total->kept ?
+			 (double)total->period :
+			 (double)total->count / (double)total->kept);
 }
 
 static bool is_known(const struct counter *counter)
@@ -161,7 +165,7 @@ static void add_event_row(const struct counts *counts, struct table *table,
 	if (is_known(counter)) {
 		table__count(table, counter->samples);
 		table__count(table, counter->count);
-		if (counter->ops || !counter->samples)
+		if (counter->variance > 0 || !counter->samples)
 			interval = interval_of(counts, counter);
 	} else {
 		table__number(table, NAN);
@@ -247,40 +251,70 @@ static double count_for_metric(const struct ibs_event *event, void *state)
 		       NAN;
 }
 
+/* All totals are taken at the full rate. */
+static double density_of(const struct counter *counter)
+{
+	if (counter->total || !counter->question->source)
+		return INFINITY;
+	return counter->question->source->density;
+}
+
+/* What the events of a metric have in common. */
+struct basis {
+	bool known, one_rate;
+	uint64_t fewest_samples; /* of the events that have any */
+	const char *command; /* that records them all */
+};
+
+static struct basis find_basis(struct counts *counts,
+			       const struct metric *metric)
+{
+	struct basis basis = { true, true, 0, "ibsrec -e " };
+	struct metric_events events = {};
+	struct diag diag = {};
+
+	metric__events(metric, &events, &diag);
+	counts->numerator = find_counter(counts, events.at[0]);
+	for (size_t i = 0; i < events.nr; i++) {
+		const struct counter *it = find_counter(counts, events.at[i]);
+
+		basis.known &= it->total || it->question->whole;
+		basis.one_rate &= density_of(it) ==
+				  density_of(counts->numerator);
+		if (it->samples && (!basis.fewest_samples ||
+				    it->samples < basis.fewest_samples))
+			basis.fewest_samples = it->samples;
+		basis.command = pool__format(&counts->report->pool, "%s%s%s",
+					     basis.command, i ? "," : "",
+					     it->question->name);
+	}
+	return basis;
+}
+
 static void add_metric_row(struct counts *counts, struct table *table,
 			   const struct metric *metric, struct document *doc)
 {
-	struct metric_events events = {};
-	const char *record = "";
-	struct diag diag = {};
-	bool known = true;
+	struct basis basis = find_basis(counts, metric);
 	double value = NAN;
 
-	metric__events(metric, &events, &diag);
-	for (size_t i = 0; i < events.nr; i++) {
-		const struct counter *counter =
-			find_counter(counts, events.at[i]);
-
-		known &= counter->total || counter->question->whole;
-		record = pool__format(&counts->report->pool, "%s%s%s", record,
-				      i ? "," : "ibsrec -e ",
-				      counter->question->name);
-	}
-	counts->numerator = find_counter(counts, events.at[0]);
-	if (known)
-		value = metric__value(metric, count_for_metric, counts);
-	else if (!is_known(counts->numerator))
+	if (!is_known(counts->numerator))
 		return;
+	if (basis.known)
+		value = metric__value(metric, count_for_metric, counts);
 	else
 		document__note(
 			doc,
 			"A metric is n/a where the recording, or --filter, leaves out part of what it divides by.");
+	/* A thin denominator can, by chance, be no larger than a dense part of it. */
+	if (*metric->unit == '%' &&
+	    (value > 100 || (value == 100 && !basis.one_rate)))
+		value = NAN;
 
 	table__text(table, metric->name);
-	table__number(table, *metric->unit == '%' && value > 100 ? NAN : value);
+	table__number(table, value);
 	table__text(table, metric->unit);
-	table__count(table, counts->numerator->samples);
-	table__text(table, known ? NULL : record);
+	table__count(table, value != 0 ? basis.fewest_samples : 0);
+	table__text(table, basis.known ? NULL : basis.command);
 }
 
 static void add_metrics(struct counts *counts, struct document *doc)

@@ -31,6 +31,7 @@ struct numa {
 	const struct question *local, *remote;
 	struct node *routes;
 	struct blame traffic;
+	struct blame misplaced; /* without cache hits, which sharing explains */
 };
 
 static const struct question *
@@ -57,6 +58,7 @@ static void *numa__start(struct report *report)
 				 "ibs_op:NB_REMOTE_CACHE_LAT");
 	numa->routes = forest__plant(&report->forest, 1);
 	blame__init(&numa->traffic, report, "Loads", numa->remote->whole);
+	blame__init(&numa->misplaced, report, "Loads", false);
 	return numa;
 }
 
@@ -123,6 +125,8 @@ static void numa__add(void *state, struct hit *hit)
 		    hit->ops, latency);
 	if (source & IBS_SOURCE_REMOTE)
 		blame__add(&numa->traffic, hit, latency);
+	if (source & IBS_SOURCE_REMOTE && !route->is_cache)
+		blame__add(&numa->misplaced, hit, latency);
 }
 
 static struct route route_of(const struct node *node)
@@ -260,8 +264,8 @@ static void numa__finish(void *state, struct document *doc)
 			      "Code behind remote loads");
 	blame__add_data_table(&numa->traffic, doc, "data",
 			      "Data behind remote loads");
-	blame__add_finding(&numa->traffic, "numa",
-			   "waits for another NUMA node");
+	blame__add_finding(&numa->misplaced, "numa",
+			   "waits for another node's memory");
 
 	note_coverage(doc, numa->remote, "remote loads", "--for numa");
 	note_coverage(doc, numa->local, "local loads", "--for numa");

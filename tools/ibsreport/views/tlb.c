@@ -33,7 +33,7 @@ struct tlb {
 static const struct question *ask(struct report *report, enum ibs_unit unit,
 				  u16 bits)
 {
-	return selection__ask(&report->selection, unit, 0,
+	return selection__ask(&report->selection, unit,
 			      IBS_TERM_ANY(sides[unit].outcome, bits), 0);
 }
 
