@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs ibsreport, and finds the facts that its answers are compared with."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import tap
+
+# No test may reach a debuginfod server, or the user's own build-id cache.
+os.environ.pop("DEBUGINFOD_URLS", None)
+os.environ["PERF_BUILDID_DIR"] = str(Path("no-cache").resolve())
+
+
+def text(path, *arguments, **options):
+    return tap.run("ibsreport", "-i", path, *arguments, **options)
+
+
+def report(path, *arguments, **options):
+    return json.loads(text(path, "--json", *arguments, **options).stdout)
+
+
+def dump(path, *arguments):
+    return [json.loads(line) for line in text(path, "--json", "dump", *arguments).stdout.splitlines()]
+
+
+def by(key, rows, value=None):
+    """Rows, or one value of each, by a key that must be unique."""
+    result = {row[key]: row[value] if value else row for row in rows}
+    assert len(result) == len(rows), f"{key} repeats in {rows}"
+    return result
+
+
+def pick(row, *keys):
+    return tuple(row[key] for key in keys)
+
+
+def notes(document):
+    return "\n".join(document["notes"])
+
+
+def marked_line(source, mark):
+    """FILE:LINE of the line that holds @mark."""
+    for number, line in enumerate(Path(source).read_text().splitlines(), 1):
+        if mark in line:
+            return f"{Path(source).name}:{number}"
+    raise AssertionError(f"no {mark} in {source}")
+
+
+def planted_line(file, fault):
+    return marked_line(tap.SRC / "selftests/workloads" / file, f"/* planted: {fault} */")
+
+
+class Binary:
+    """An ELF file as binutils see it, loaded at @base."""
+
+    def __init__(self, path, base=0x555500000000):
+        self.path = Path(path).resolve()
+        headers = tap.run("readelf", "-hlnW", path).stdout
+        self.base = base if re.search(r"Type:\s+DYN", headers) else 0
+        found = re.search(r"Build ID: (\w+)", headers)
+        self.build_id = found and found[1]
+        code = re.search(r"LOAD\s+(\w+) (\w+) \w+ (\w+) \w+ R E", headers)
+        self.offset, self.start, self.size = (int(number, 16) for number in code.groups())
+        listing = tap.run("nm", "--defined-only", path).stdout.splitlines()
+        self.symbols = {name: int(address, 16) + self.base
+                        for address, _, name in (line.split(None, 2) for line in listing)}
+
+    def map_into(self, recording, pid=7, **more):
+        slack = self.start % 4096
+        more.setdefault("build_id", self.build_id)
+        recording.mmap(pid, self.base + self.start - slack, self.size + slack, self.path,
+                       offset=self.offset - slack, **more)
