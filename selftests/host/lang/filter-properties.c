@@ -160,15 +160,7 @@ static void check_samples(struct __test_metadata *_metadata,
 	const struct ibs_cpu *cpu = &trial->subject.cpu;
 	const struct sample *sample = &trial->sample;
 	bool implies = filter__implies(s->whole, s->other, cpu);
-	struct diag diag = {};
-	/* A copy has only the clauses, so this asks about them as a whole. */
-	struct filter *copy = filter__new(trial->unit);
-	bool impossible;
-
-	filter__add_filter(copy, s->whole);
-	impossible = filter__check(copy, cpu, &diag);
-	filter__delete(copy);
-	diag__exit(&diag);
+	bool impossible = !filter__can_match(s->whole, cpu);
 
 	for (int i = 0; i < SAMPLES_PER_FILTER; i++) {
 		struct ibs_image *image = show(trial, i);

@@ -134,6 +134,18 @@ bool filter__reads_physical(const struct filter *filter)
 	return false;
 }
 
+bool filter__can_match(const struct filter *filter, const struct ibs_cpu *cpu)
+{
+	struct solver solver = SOLVER_INIT(cpu, filter->unit);
+	struct formula whole = {};
+	bool possible;
+
+	filter__flatten(filter, &whole);
+	possible = solver__possible(&solver, &whole);
+	free(whole.at);
+	return possible;
+}
+
 bool filter__implies(const struct filter *narrow, const struct filter *wide,
 		     const struct ibs_cpu *cpu)
 {

@@ -30,6 +30,9 @@ void filter__add_filter(struct filter *filter, const struct filter *other);
 int filter__check(const struct filter *filter, const struct ibs_cpu *cpu,
 		  struct diag *diag);
 
+/* Whether the whole can be met. Far cheaper than filter__check(), which says why. */
+bool filter__can_match(const struct filter *filter, const struct ibs_cpu *cpu);
+
 /*
  * @sample gives pid, tid, cpu, time and period. @image may be NULL unless the
  * filter needs PERF_SAMPLE_RAW: @sample then gives the rest too.
