@@ -30,10 +30,6 @@ typedef __s64 s64;
 #define IBS_FIELD_GET(mask, reg) (((reg) & (mask)) >> __builtin_ctzll(mask))
 #define IBS_FIELD(mask, value) ((u64)(value) << __builtin_ctzll(mask) & (mask))
 
-enum ibs_unit {
-	IBS_UNIT_FETCH,
-	IBS_UNIT_OP,
-	IBS_NR_UNITS
-};
+enum ibs_unit { IBS_UNIT_FETCH, IBS_UNIT_OP, IBS_NR_UNITS };
 
 #endif /* IBS_TYPES_H */

@@ -48,12 +48,7 @@ extern const struct oracle_part oracle_parts[];
 #define oracle_for_each_part(part) \
 	for ((part) = oracle_parts; (part)->name; (part)++)
 
-enum {
-	FETCH_CTL,
-	FETCH_LINEAR,
-	FETCH_PHYSICAL,
-	FETCH_EXTD
-};
+enum { FETCH_CTL, FETCH_LINEAR, FETCH_PHYSICAL, FETCH_EXTD };
 enum {
 	OP_CTL,
 	OP_RIP,
