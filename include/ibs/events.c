@@ -436,6 +436,12 @@ const struct ibs_event ibs_events[] = {
 	      .terms = { BRANCH(IBS_DATA_RETURN) },
 	      .sum = IBS_FACT_OP_COMP_TO_RETIRE),
 
+	EVENT(OP, 0xf380, "NB_LOCAL_CACHE_HIT_LAT", "latency",
+	      "Cycles that loads waited for another cache in this node",
+	      "sum DcMissLat when NB & near cache & !RmtNode",
+	      .terms = { SOURCE_AT(LOCAL, NEAR_CACHE) },
+	      .sum = IBS_FACT_OP_MISS_LATENCY),
+
 	/* Fetches of the Zen era */
 	EVENT(FETCH, 0xf3c0, "OP_CACHE_MISSES", "cache",
 	      "Fetches that missed the op cache", "OcMiss",

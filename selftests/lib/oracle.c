@@ -388,6 +388,8 @@ static unsigned int op_zen(const struct oracle_part *part, unsigned int id,
 		return in_class(id & 15, data3, op) * op.tag;
 	case 0xf370 ... 0xf373:
 		return in_class(id & 15, data3, op) * op.comp;
+	case 0xf380:
+		return (op.source == 2 && !op.remote) * op.latency;
 	}
 	return unknown(id);
 }

@@ -15,7 +15,7 @@
 	X("l2", "LD_L2_HIT", "LD_L2_HIT_LAT", "L2"),                          \
 		X("l3", "LD_LOCAL_CACHE_HIT", "LD_LOCAL_CACHE_HIT_LAT",       \
 		  "this CCX's caches"),                                       \
-		X("local_cache", "NB_LOCAL_CACHE", "LD_PEER_CACHE_HIT_LAT",   \
+		X("local_cache", "NB_LOCAL_CACHE", "NB_LOCAL_CACHE_HIT_LAT",  \
 		  "another cache in this node"),                              \
 		X("remote_cache", "NB_REMOTE_CACHE", "LD_RMT_CACHE_HIT_LAT",  \
 		  "a cache in another node"),                                 \
