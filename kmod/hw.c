@@ -174,8 +174,3 @@ u64 ibs_hw_stop(const struct ibs_hw *hw)
 	write_msr(hw->ctl_msr, 0);
 	return ctl;
 }
-
-u64 ibs_hw_read_reg(const struct ibs_image *image, unsigned int reg)
-{
-	return __rdmsr(ibs_cpu_msr(&ibs_host, image->unit, reg));
-}

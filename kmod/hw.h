@@ -48,12 +48,16 @@ bool ibs_hw_has_ctl2(void);
 void ibs_hw_pause(const struct ibs_hw *hw);
 void ibs_hw_resume(const struct ibs_hw *hw);
 
-u64 ibs_hw_read_reg(const struct ibs_image *image, unsigned int reg);
-
 /* IBS exists only on bare metal, so skip the paravirtual call. */
 static inline u64 ibs_hw_read_ctl(const struct ibs_hw *hw)
 {
 	return __rdmsr(hw->ctl_msr);
+}
+
+static __always_inline u64 ibs_hw_read_reg(const struct ibs_image *image,
+					   unsigned int reg)
+{
+	return __rdmsr(ibs_cpu_msr(image->cpu, image->unit, reg));
 }
 
 #endif /* IBS_HW_H */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The interrupt: offer the sample to each event of the stream, and re-arm. */
-#include <linux/sched/clock.h>
-
 #include <asm/nmi.h>
 
 #include "stream.h"
@@ -46,7 +44,8 @@ match_clients(struct ibs_stream *stream, struct ibs_image *image,
 
 		if (!period || !ibs_filter_match(&client->filter, image) ||
 		    READ_ONCE(client->stopped) ||
-		    ibs_sample_screened_out(client, image, regs))
+		    (client->screen &&
+		     ibs_sample_screened_out(client, image, regs)))
 			continue;
 
 		client->added = amount(client, image, period);
@@ -59,42 +58,29 @@ match_clients(struct ibs_stream *stream, struct ibs_image *image,
 	return writers;
 }
 
-/* Output has no bound on its cost, so all of it is timed. */
-static void write_samples(struct ibs_stream *stream, struct ibs_client *writer,
-			  struct ibs_image *image, struct pt_regs *regs)
-{
-	u64 start = sched_clock();
-
-	for (; writer; writer = writer->next_writer)
-		ibs_sample_output(writer, image, regs);
-	stream->pace.output_time += sched_clock() - start;
-}
-
 static __always_inline void offer_sample(struct ibs_stream *stream, u64 ctl,
 					 struct pt_regs *regs)
 {
-	bool window_ends = ibs_pace_interrupt(&stream->pace, stream->armed);
-	u64 entered = window_ends ? sched_clock() : 0;
-	struct ibs_client *writers;
-	struct ibs_image image;
+	struct ibs_image *image = &stream->image;
+	u64 entered = ibs_pace_enter();
+	struct ibs_client *writer;
 
-	ibs_image_init(&image, &ibs_host, stream->hw.unit, ibs_hw_read_reg);
-	image.regs[IBS_REG_CTL] = ctl;
-	image.filled = IBS_REG_CELL(IBS_REG_CTL);
+	image->regs[IBS_REG_CTL] = ctl;
+	image->filled = IBS_REG_CELL(IBS_REG_CTL);
 
-	writers = match_clients(stream, &image, regs);
-	if (window_ends)
-		ibs_pace_end_window(&stream->pace, entered);
 	/* After all the counting, as a sample may hold its group's counts. */
-	if (writers)
-		write_samples(stream, writers, &image, regs);
+	for (writer = match_clients(stream, image, regs); writer;
+	     writer = writer->next_writer)
+		ibs_sample_output(writer, image, regs);
 
-	if (window_ends || READ_ONCE(stream->retune))
+	if (ibs_pace_leave(&stream->pace, entered, stream->armed) ||
+	    READ_ONCE(stream->retune))
 		ibs_stream_choose_periods(stream);
 	stream->armed = stream->next_period;
 }
 
-static bool handle_sample(struct ibs_stream *stream, struct pt_regs *regs)
+static __always_inline bool handle_sample(struct ibs_stream *stream,
+					  struct pt_regs *regs)
 {
 	u64 ctl = ibs_hw_read_ctl(&stream->hw);
 

@@ -24,7 +24,7 @@ static void begin_window(struct ibs_pace *pace, u64 now)
 {
 	pace->interrupts = 0;
 	pace->counted = 0;
-	pace->output_time = 0;
+	pace->busy = 0;
 	pace->since = now;
 	pace->deadline = jiffies + IBS_PACE_WINDOW_JIFFIES;
 }
@@ -39,7 +39,7 @@ void ibs_pace_start(struct ibs_pace *pace)
 		return;
 	}
 	pace->rate = 0;
-	pace->output_cost = 0;
+	pace->cost = 0;
 	begin_window(pace, now);
 }
 
@@ -48,24 +48,18 @@ void ibs_pace_stop(struct ibs_pace *pace)
 	pace->stopped_at = sched_clock();
 }
 
-/* The interrupt that ends the window came in at @entered, and is filtered. */
-void ibs_pace_end_window(struct ibs_pace *pace, u64 entered)
+/*
+ * Both figures rise at once, so that the budget holds. They fall by halves, so
+ * that a nap does not set up a storm.
+ */
+void ibs_pace_end_window(struct ibs_pace *pace)
 {
 	u64 now = sched_clock();
 	u64 rate = div64_u64(pace->counted * NSEC_PER_SEC,
 			     max_t(u64, now - pace->since, 1));
-	/* One interrupt that an SMI held up must not starve the stream. */
-	u64 cost = min_t(u64, now - entered,
-			 4 * pace->filter_cost + NSEC_PER_USEC);
 
-	/*
-	 * Rise at once, so that the budget holds. Fall by halves, so that a nap
-	 * does not set up a storm.
-	 */
 	pace->rate = clamp_t(u64, rate, pace->rate / 2, RATE_LIMIT);
-	pace->filter_cost = (3 * pace->filter_cost + cost) / 4;
-	pace->output_cost = max(div_u64(pace->output_time, pace->interrupts),
-				pace->output_cost / 2);
+	pace->cost = max(div_u64(pace->busy, pace->interrupts), pace->cost / 2);
 	begin_window(pace, now);
 }
 
@@ -78,11 +72,10 @@ u64 ibs_pace_period(const struct ibs_pace *pace, u64 frequency)
 u64 ibs_pace_floor(const struct ibs_pace *pace, unsigned int nr_units)
 {
 	u64 per_second = READ_ONCE(max_rate) ?: U64_MAX;
-	u64 allowed = READ_ONCE(max_time_percent) * (u64)(NSEC_PER_SEC / 100);
-	u64 cost = pace->filter_cost + pace->output_cost;
+	u64 ticks = (u64)READ_ONCE(max_time_percent) * tsc_khz * (1000 / 100);
 
-	if (allowed && cost)
-		per_second = min(per_second, div64_u64(allowed, cost) ?: 1);
+	if (ticks && pace->cost)
+		per_second = min(per_second, div64_u64(ticks, pace->cost) ?: 1);
 	/* A little more, since the rate is that of the last window. */
 	return div64_u64((pace->rate + pace->rate / 16) * nr_units, per_second);
 }

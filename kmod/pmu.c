@@ -81,12 +81,13 @@ static int check_attr(struct perf_event *event)
 	return check_period(event, attr->sample_period);
 }
 
-static u8 screen_of(const struct perf_event_attr *attr)
+static u8 screen_of(const struct perf_event_attr *attr, enum ibs_unit unit)
 {
 	return (attr->exclude_kernel ? IBS_SCREEN_KERNEL : 0) |
 	       (attr->exclude_user ? IBS_SCREEN_USER : 0) |
 	       (attr->exclude_guest ? IBS_SCREEN_GUEST : 0) |
-	       (attr->exclude_idle ? IBS_SCREEN_IDLE : 0) | IBS_SCREEN_BOGUS;
+	       (attr->exclude_idle ? IBS_SCREEN_IDLE : 0) |
+	       (unit == IBS_UNIT_FETCH ? IBS_SCREEN_BOGUS : 0);
 }
 
 static int init_client(struct ibs_client *client, struct perf_event *event)
@@ -106,7 +107,7 @@ static int init_client(struct ibs_client *client, struct perf_event *event)
 	client->writes_samples = client->tally == IBS_TALLY_ESTIMATE &&
 				 is_sampling_event(event);
 	client->mode = ibs_hw_mode(unit, attr->config);
-	client->screen = screen_of(attr);
+	client->screen = screen_of(attr, unit);
 	err = check_attr(event);
 	if (err)
 		return err;

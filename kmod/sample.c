@@ -16,13 +16,23 @@ struct raw_payload {
 	u64 regs[IBS_REGS_MAX];
 } __packed;
 
+/* NMIs do not nest. Many kernels would clear all this, were it on the stack. */
+struct scratch {
+	struct perf_sample_data data;
+	struct pt_regs regs;
+	struct perf_raw_record raw;
+	struct raw_payload payload;
+};
+
+static DEFINE_PER_CPU_ALIGNED(struct scratch, scratch);
+
 static bool is_kernel_address(u64 address)
 {
 	return (s64)address < 0;
 }
 
 /* The sample's own address, or 0 if only the NMI's registers can be used. */
-static u64 exact_ip(struct ibs_image *image)
+static __always_inline u64 exact_ip(struct ibs_image *image)
 {
 	u64 ip = ibs_image_ip(image);
 
@@ -114,6 +124,10 @@ static void save_memory(struct perf_sample_data *data, u64 sample_type,
 		data->sample_flags |= PERF_SAMPLE_PHYS_ADDR;
 	}
 	if (sample_type & PERF_SAMPLE_DATA_SRC) {
+		/* The weight is nearly free here, and costs a call later. */
+		ibs_image_need(image,
+			       IBS_DATA_SRC_CELLS |
+				       IBS_FACT_CELL(IBS_FACT_OP_MISS_LATENCY));
 		data->data_src.val = ibs_image_data_src(image);
 		data->sample_flags |= PERF_SAMPLE_DATA_SRC;
 	}
@@ -121,23 +135,26 @@ static void save_memory(struct perf_sample_data *data, u64 sample_type,
 		save_weight(data, sample_type, image);
 }
 
-/* Returns the payload's size. */
-static u32 build_raw(struct raw_payload *payload, struct ibs_image *image,
-		     bool privileged)
+static void build_raw(struct scratch *out, struct ibs_image *image,
+		      bool privileged)
 {
-	unsigned int nr_regs = ibs_host.nr_regs[image->unit], reg;
+	unsigned int nr_regs = ibs_host.nr_regs[image->unit];
 
 	ibs_image_need(image, IBS_REG_CELL(nr_regs) - 1);
-	payload->caps = ibs_host.caps;
-	for (reg = 0; reg < nr_regs; reg++)
-		payload->regs[reg] = image->regs[reg];
+	out->payload.caps = ibs_host.caps;
+	memcpy(out->payload.regs, image->regs, sizeof(image->regs));
 
 	/* The valid bit stays, since the TLB facts depend on it. */
 	if (!privileged)
-		payload->regs[image->unit == IBS_UNIT_OP ?
-				      IBS_REG_OP_PHYSICAL :
-				      IBS_REG_FETCH_PHYSICAL] = 0;
-	return offsetof(struct raw_payload, regs) + nr_regs * sizeof(u64);
+		out->payload.regs[image->unit == IBS_UNIT_OP ?
+					  IBS_REG_OP_PHYSICAL :
+					  IBS_REG_FETCH_PHYSICAL] = 0;
+
+	out->raw = (struct perf_raw_record){
+		.frag.data = &out->payload,
+		.frag.size = offsetof(struct raw_payload, regs) +
+			     nr_regs * sizeof(u64),
+	};
 }
 
 /* These come by ioctl, which the driver is not asked about. */
@@ -162,33 +179,27 @@ void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
 {
 	struct perf_event *event = client->event;
 	u64 sample_type = event->attr.sample_type;
-	struct perf_sample_data data;
-	struct raw_payload payload;
-	struct perf_raw_record raw;
-	struct pt_regs sample_regs;
+	struct scratch *out = this_cpu_ptr(&scratch);
 
 	warn_of_ignored_requests(event);
 	if (!has_reader(event))
 		return;
 
-	perf_sample_data_init(&data, 0, client->added);
-	build_regs(&sample_regs, exact_ip(image), regs);
-	if (image->unit == IBS_UNIT_OP)
-		save_memory(&data, sample_type, image);
+	perf_sample_data_init(&out->data, 0, client->added);
+	/* First, as it reads all registers in one go. */
 	if (sample_type & PERF_SAMPLE_RAW) {
-		raw = (struct perf_raw_record){
-			.frag.data = &payload,
-			.frag.size =
-				build_raw(&payload, image, client->privileged),
-		};
-		ibs_compat_save_raw(&data, event, &raw);
+		build_raw(out, image, client->privileged);
+		ibs_compat_save_raw(&out->data, event, &out->raw);
 	}
+	build_regs(&out->regs, exact_ip(image), regs);
+	if (image->unit == IBS_UNIT_OP)
+		save_memory(&out->data, sample_type, image);
 	/* The core can follow a user's frame pointers from the patched IP. */
-	if (sample_type & PERF_SAMPLE_CALLCHAIN && !user_mode(&sample_regs))
+	if (sample_type & PERF_SAMPLE_CALLCHAIN && !user_mode(&out->regs))
 		ibs_compat_save_callchain(
-			&data, ibs_callchain(event, sample_regs.ip, regs));
+			&out->data, ibs_callchain(event, out->regs.ip, regs));
 
 	/* perf_event_overflow() is not exported. This is the part that we can do. */
 	event->pending_kill = POLL_IN;
-	READ_ONCE(event->overflow_handler)(event, &data, &sample_regs);
+	READ_ONCE(event->overflow_handler)(event, &out->data, &out->regs);
 }

@@ -256,6 +256,8 @@ int ibs_streams_init(void)
 
 			INIT_LIST_HEAD(&stream->clients);
 			ibs_hw_init(&stream->hw, unit);
+			ibs_image_init(&stream->image, &ibs_host, unit,
+				       ibs_hw_read_reg);
 			stream->clock = get_random_u64();
 			prandom_seed_state(&stream->random, get_random_u64());
 		}

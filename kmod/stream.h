@@ -36,6 +36,8 @@ struct ibs_stream {
 	struct ibs_pace pace;
 	struct rnd_state random; /* takes no lock, unlike get_random_u32() */
 
+	struct ibs_image image; /* not on the stack, which many kernels clear */
+
 	struct list_head clients;
 	unsigned int nr_clients;
 	unsigned int nr_unprivileged;

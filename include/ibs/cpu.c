@@ -207,19 +207,6 @@ void ibs_cpu_init(struct ibs_cpu *cpu, u32 family, u32 model, u32 caps)
 				    !!(caps & IBS_CAP_DATA4);
 }
 
-/* @reg must be below cpu->nr_regs[unit]. */
-u32 ibs_cpu_msr(const struct ibs_cpu *cpu, enum ibs_unit unit, unsigned int reg)
-{
-	if (unit == IBS_UNIT_FETCH)
-		return reg < IBS_REG_FETCH_EXTD ? IBS_MSR_FETCH_CTL + reg :
-						  IBS_MSR_FETCH_EXTD;
-	if (reg < IBS_REG_OP_TARGET)
-		return IBS_MSR_OP_CTL + reg;
-	if (reg == IBS_REG_OP_TARGET && cpu->caps & IBS_CAP_BRANCH_TARGET)
-		return IBS_MSR_OP_TARGET;
-	return IBS_MSR_OP_DATA4;
-}
-
 const char *ibs_feature_reason(enum ibs_feature feature)
 {
 	return features[feature].reason;

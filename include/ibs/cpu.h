@@ -70,8 +70,6 @@ struct ibs_generation {
 extern const struct ibs_generation ibs_generations[];
 
 void ibs_cpu_init(struct ibs_cpu *cpu, u32 family, u32 model, u32 caps);
-u32 ibs_cpu_msr(const struct ibs_cpu *cpu, enum ibs_unit unit,
-		unsigned int reg);
 
 /* Why a CPU without @feature is refused: a clause with no full stop. */
 const char *ibs_feature_reason(enum ibs_feature feature);
@@ -86,6 +84,20 @@ static inline bool ibs_cpu_quirk(const struct ibs_cpu *cpu,
 				 enum ibs_quirk quirk)
 {
 	return cpu->quirks & 1U << quirk;
+}
+
+/* @reg must be below cpu->nr_regs[unit]. */
+static inline u32 ibs_cpu_msr(const struct ibs_cpu *cpu, enum ibs_unit unit,
+			      unsigned int reg)
+{
+	if (unit == IBS_UNIT_FETCH)
+		return reg < IBS_REG_FETCH_EXTD ? IBS_MSR_FETCH_CTL + reg :
+						  IBS_MSR_FETCH_EXTD;
+	if (reg < IBS_REG_OP_TARGET)
+		return IBS_MSR_OP_CTL + reg;
+	if (reg == IBS_REG_OP_TARGET && cpu->caps & IBS_CAP_BRANCH_TARGET)
+		return IBS_MSR_OP_TARGET;
+	return IBS_MSR_OP_DATA4;
 }
 
 /* Returns @feature if @cpu lacks it, else 0. */

@@ -2,11 +2,19 @@
 /* The decoder. It runs in NMI context, where each register read is costly. */
 #include <ibs/image.h>
 
+/* The module names its reader here: an indirect call costs more than the rest. */
+#ifndef IBS_IMAGE_READ
+#define IBS_IMAGE_READ(image, reg) (image)->read(image, reg)
+#endif
+
+#define REG_CELLS (IBS_REG_CELL(IBS_REGS_MAX) - 1)
+
 /* For a register that is not an address, and that every CPU has. */
-static inline u64 plain_reg(struct ibs_image *image, unsigned int reg)
+static ibs_always_inline u64 plain_reg(struct ibs_image *image,
+				       unsigned int reg)
 {
 	if (!(image->filled & IBS_REG_CELL(reg))) {
-		image->regs[reg] = image->read(image, reg);
+		image->regs[reg] = IBS_IMAGE_READ(image, reg);
 		image->filled |= IBS_REG_CELL(reg);
 	}
 	return image->regs[reg];
@@ -25,7 +33,7 @@ static inline u16 flag_with(const struct ibs_cpu *cpu, enum ibs_feature feature,
 }
 
 /* Data3 means nothing unless the op touched memory. */
-static inline u64 op_data3(struct ibs_image *image)
+static ibs_always_inline u64 op_data3(struct ibs_image *image)
 {
 	u64 data3 = plain_reg(image, IBS_REG_OP_DATA3);
 
@@ -264,23 +272,10 @@ static u16 op_miss_latency(u64 data3)
 	return IBS_FIELD_GET(IBS_DATA3_MISS_LATENCY, data3);
 }
 
-static u16 op_fact(struct ibs_image *image, unsigned int idx)
+/* The facts that are 0 unless the op touched memory. */
+static ibs_always_inline u16 memory_fact(struct ibs_image *image,
+					 unsigned int idx, u64 data3)
 {
-	u64 data3;
-
-	if (idx == IBS_FACT_OP_TYPE)
-		return op_type(image);
-	if (idx == IBS_FACT_OP_TAG_TO_RETIRE)
-		return IBS_FIELD_GET(IBS_DATA_TAG_TO_RETIRE,
-				     plain_reg(image, IBS_REG_OP_DATA));
-	if (idx == IBS_FACT_OP_COMP_TO_RETIRE)
-		return IBS_FIELD_GET(IBS_DATA_COMP_TO_RETIRE,
-				     plain_reg(image, IBS_REG_OP_DATA));
-
-	data3 = op_data3(image);
-	if (!data3)
-		return 0;
-
 	switch (idx) {
 	case IBS_FACT_OP_SOURCE:
 		return op_source(image, data3);
@@ -295,6 +290,23 @@ static u16 op_fact(struct ibs_image *image, unsigned int idx)
 	default:
 		return op_access_detail(image->cpu, idx, data3);
 	}
+}
+
+static ibs_always_inline u16 op_fact(struct ibs_image *image, unsigned int idx)
+{
+	u64 data3;
+
+	if (idx == IBS_FACT_OP_TYPE)
+		return op_type(image);
+	if (idx == IBS_FACT_OP_TAG_TO_RETIRE)
+		return IBS_FIELD_GET(IBS_DATA_TAG_TO_RETIRE,
+				     plain_reg(image, IBS_REG_OP_DATA));
+	if (idx == IBS_FACT_OP_COMP_TO_RETIRE)
+		return IBS_FIELD_GET(IBS_DATA_COMP_TO_RETIRE,
+				     plain_reg(image, IBS_REG_OP_DATA));
+
+	data3 = op_data3(image);
+	return data3 ? memory_fact(image, idx, data3) : 0;
 }
 
 static bool fetch_results_valid(const struct ibs_cpu *cpu, u64 ctl)
@@ -380,7 +392,8 @@ static u16 fetch_fact(struct ibs_image *image, unsigned int idx)
 }
 
 /* Behind a clear valid bit lies an older sample's address, maybe another user's. */
-static bool reg_valid(struct ibs_image *image, unsigned int reg)
+static ibs_always_inline bool reg_valid(struct ibs_image *image,
+					unsigned int reg)
 {
 	const struct ibs_cpu *cpu = image->cpu;
 
@@ -409,25 +422,55 @@ static bool reg_valid(struct ibs_image *image, unsigned int reg)
 	}
 }
 
+/* Unrolled, here and below, each step is left with only its own few lines. */
+static ibs_always_inline void fill_regs(struct ibs_image *image, u32 cells)
+{
+	unsigned int reg;
+
+#pragma GCC unroll 16
+	for (reg = 0; reg < IBS_REGS_MAX; reg++) {
+		if (!(cells & ~image->filled & IBS_REG_CELL(reg)))
+			continue;
+		image->regs[reg] =
+			reg_valid(image, reg) ? IBS_IMAGE_READ(image, reg) : 0;
+		image->filled |= IBS_REG_CELL(reg);
+	}
+}
+
+static ibs_always_inline void fill_op(struct ibs_image *image, u32 cells)
+{
+	unsigned int idx;
+
+	if (cells & REG_CELLS)
+		fill_regs(image, cells);
+
+#pragma GCC unroll 16
+	for (idx = IBS_FACTS_START; idx < IBS_FACTS_OP_END; idx += 2) {
+		if (cells < IBS_FACT_CELL(idx))
+			break;
+		if (cells & IBS_FACT_CELL(idx))
+			image->words[idx / 2] = op_fact(image, idx);
+	}
+}
+
+static void fill_fetch(struct ibs_image *image, u32 cells)
+{
+	unsigned int idx;
+
+	fill_regs(image, cells);
+	for (idx = IBS_FACTS_START; idx < IBS_FACTS_FETCH_END; idx += 2)
+		if (cells & IBS_FACT_CELL(idx))
+			image->words[idx / 2] = fetch_fact(image, idx);
+}
+
 void ibs_image_fill(struct ibs_image *image, u32 cells)
 {
-	while (cells & ~image->filled) {
-		unsigned int cell = __builtin_ctz(cells & ~image->filled);
-
-		if (cell < IBS_FIRST_FACT_CELL) {
-			image->regs[cell] = reg_valid(image, cell) ?
-						    image->read(image, cell) :
-						    0;
-		} else {
-			unsigned int idx = IBS_FACTS_START +
-					   (cell - IBS_FIRST_FACT_CELL) * 2;
-
-			image->words[idx / 2] = image->unit == IBS_UNIT_OP ?
-							op_fact(image, idx) :
-							fetch_fact(image, idx);
-		}
-		image->filled |= 1U << cell;
-	}
+	cells &= ~image->filled;
+	if (image->unit == IBS_UNIT_OP)
+		fill_op(image, cells);
+	else
+		fill_fetch(image, cells);
+	image->filled |= cells;
 }
 
 u32 ibs_image_cell(const struct ibs_cpu *cpu, enum ibs_unit unit,

@@ -78,13 +78,13 @@ u64 ibs_data_src(const struct ibs_cpu *cpu, u16 access, u16 source, u16 snoop,
 
 u64 ibs_image_data_src(struct ibs_image *image)
 {
-	if (image->unit != IBS_UNIT_OP ||
-	    !ibs_image_fact(image, IBS_FACT_OP_ACCESS))
+	if (image->unit != IBS_UNIT_OP)
 		return ibs_data_src(image->cpu, 0, 0, 0, 0);
 
+	ibs_image_need(image, IBS_DATA_SRC_CELLS);
 	return ibs_data_src(image->cpu,
-			    ibs_image_fact(image, IBS_FACT_OP_ACCESS),
-			    ibs_image_fact(image, IBS_FACT_OP_SOURCE),
-			    ibs_image_fact(image, IBS_FACT_OP_SNOOP),
-			    ibs_image_fact(image, IBS_FACT_OP_TLB));
+			    ibs_image_u16(image, IBS_FACT_OP_ACCESS),
+			    ibs_image_u16(image, IBS_FACT_OP_SOURCE),
+			    ibs_image_u16(image, IBS_FACT_OP_SNOOP),
+			    ibs_image_u16(image, IBS_FACT_OP_TLB));
 }

@@ -8,6 +8,11 @@
 /* Linux 6.1's headers lack this level. */
 #define IBS_MEM_LVLNUM_UNCACHED 0x08
 
+#define IBS_DATA_SRC_CELLS                   \
+	(IBS_FACT_CELL(IBS_FACT_OP_ACCESS) | \
+	 IBS_FACT_CELL(IBS_FACT_OP_SOURCE) | \
+	 IBS_FACT_CELL(IBS_FACT_OP_SNOOP) | IBS_FACT_CELL(IBS_FACT_OP_TLB))
+
 /* Returns a union perf_mem_data_src, given the IBS_FACT_OP_* of those names. */
 u64 ibs_data_src(const struct ibs_cpu *cpu, u16 access, u16 source, u16 snoop,
 		 u16 tlb);
