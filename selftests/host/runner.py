@@ -86,7 +86,7 @@ class Runner(unittest.TestCase):
         self.write("guest/a.verify.sh", f"grep -q zen3 out && {GOOD}")
         self.expect(3, 0, 0)
         self.write("guest/a.prepare.sh", "exit 1")
-        self.expect(1, 1, 0)
+        self.expect(0, 1, 0)
 
     def test_mistakes_are_refused(self):
         self.write("guest/a.sh", GOOD, "check: zen4")

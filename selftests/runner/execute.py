@@ -71,6 +71,8 @@ class Executor:
         variables = {"IBS_CPU": machine.cpu, "IBS_KERNEL": machine.kernel}
         tests = [test for test in tests
                  if self._prepare(test, top, place, variables)]
+        if not tests:
+            return
         self.report.note(f"starting {place} for {len(tests)} programs")
         for test in self._in_guest(machine, tests, top, place, variables):
             for build in self.builds(test) if test.verify else []:
