@@ -45,7 +45,7 @@ def hardware(cpu, cpus, gigabytes):
         '-L', '/usr/share/qemu', '-L', '/usr/share/seabios',
         '-accel', 'tcg,thread=multi,tb-size=512',
         '-machine', 'q35,smm=off,sata=off,smbus=off', '-m', f'{gigabytes}G',
-        '-cpu', ','.join(['qemu64,vendor=AuthenticAMD,xlevel=0x8000001b,level=13,-svm', cpu,
+        '-cpu', ','.join(['qemu64,vendor=AuthenticAMD,xlevel=0x8000001b,level=13,+svm', cpu,
                           *(f'+{feature}' for feature in FEATURES)]),
         '-smp', f'{cpus},sockets=2,cores={half},threads=1',
         '-serial', 'chardev:console', '-mon', 'chardev=monitor,mode=control',
