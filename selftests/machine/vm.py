@@ -30,6 +30,7 @@ TROUBLE = re.compile(
 
 PORTS = ('control', 'stdin', 'stdout', 'stderr')
 SILENCE_SECONDS = 180
+ALARM_SECONDS = 20
 PR_SET_PDEATHSIG = 1
 
 
@@ -147,21 +148,26 @@ class Machine:
             time.sleep(2)
         return self.failure(reason, first_line)
 
-    def next_message(self, timeout=0):
-        deadline = time.monotonic() + (timeout or float('inf'))
-        while (left := deadline - time.monotonic()) > 0:
+    def _listen(self):
+        """The guest speaks every few seconds, unless it hangs or is suspended."""
+        for _ in range(SILENCE_SECONDS // ALARM_SECONDS):
             try:
-                message = self._messages.get(timeout=min(left, SILENCE_SECONDS))
+                return self._messages.get(timeout=ALARM_SECONDS)
             except queue.Empty:
-                if left > SILENCE_SECONDS:
-                    raise self._hung(f'the guest hung: no sign of life for {SILENCE_SECONDS} s')
-                break
-            if message is None:
-                self.wait_for_power_off()
-                raise self.failure('the guest stopped early')
-            if message != 'alive':
-                return message
-        raise self._hung(f'timed out after {timeout} s')
+                # On a busy host its own alarm may have rung before it fell asleep.
+                if self.monitor('query-status')['status'] == 'suspended':
+                    self.monitor('system_wakeup')
+        raise self._hung(f'the guest hung: no sign of life for {SILENCE_SECONDS} s')
+
+    def next_message(self, timeout=0):
+        started = time.monotonic()
+        while (message := self._listen()) == 'alive':
+            if timeout and time.monotonic() - started > timeout:
+                raise self._hung(f'timed out after {timeout} s')
+        if message is None:
+            self.wait_for_power_off()
+            raise self.failure('the guest stopped early')
+        return message
 
     def check_console(self):
         for number, line in enumerate(self.console):

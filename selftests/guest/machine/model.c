@@ -229,6 +229,7 @@ TEST_F(replay, a_careless_rearm_leaves_the_fetch_count)
 	EXPECT_EQ(broken ? 0x0100 : 0,
 		  machine__peek(0, MACHINE_FETCH_CTL) >> 16 & 0xffff);
 	EXPECT_EQ(broken, played(MACHINE_FETCH_NOT_RESET));
+	write_msr(MACHINE_FETCH_CTL, FETCH_ENABLE); /* erratum 420 */
 	write_msr(MACHINE_FETCH_CTL, 0);
 }
 
