@@ -14,7 +14,7 @@
 
 #include "preload.h"
 
-#define SLOW_PATH static __attribute__((noinline))
+#define noinline __attribute__((__noinline__))
 
 static struct {
 	/* 0 until we have started, so that the first call takes a slow path. */
@@ -128,19 +128,19 @@ static bool may_be_tracked(void *block)
 #define UNPACK(...) __VA_ARGS__
 
 /* The slow path is a function of its own, so that the fast one has no frame. */
-#define INTERPOSE(name, parameters, arguments, bytes)                        \
-	SLOW_PATH void *tracked_##name(UNPACK parameters,                    \
-				       struct caller caller)                 \
-	{                                                                    \
-		return start() ? track(next.name arguments, bytes, caller) : \
-				 NULL;                                       \
-	}                                                                    \
-                                                                             \
-	EXPORT void *name parameters                                         \
-	{                                                                    \
-		if ((bytes) < next.threshold)                                \
-			return next.name arguments;                          \
-		return tracked_##name(UNPACK arguments, CALLER);             \
+#define INTERPOSE(name, parameters, arguments, bytes)              \
+	static noinline void *tracked_##name(UNPACK parameters,    \
+					     struct caller caller) \
+	{                                                          \
+		if (!start())                                      \
+			return NULL;                               \
+		return track(next.name arguments, bytes, caller);  \
+	}                                                          \
+	EXPORT void *name parameters                               \
+	{                                                          \
+		if ((bytes) < next.threshold)                      \
+			return next.name arguments;                \
+		return tracked_##name(UNPACK arguments, CALLER);   \
 	}
 
 /* clang-format off */
@@ -162,11 +162,11 @@ EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 	return err;
 }
 
-SLOW_PATH void tracked_free(void *block)
+static noinline void tracked_free(void *block)
 {
 	if (may_be_tracked(block))
 		sender__released(HEAP_FREE, block, 0, sender__now());
-	if (next.free || start())
+	if (start())
 		next.free(block);
 }
 
@@ -179,7 +179,8 @@ EXPORT void free(void *ptr)
 }
 
 /* Once the call is made, another thread may be given the old address. */
-SLOW_PATH void *tracked_realloc(void *old, size_t size, struct caller caller)
+static noinline void *tracked_realloc(void *old, size_t size,
+				      struct caller caller)
 {
 	uint64_t before = may_be_tracked(old) ? sender__now() : 0;
 	void *block = start() ? next.realloc(old, size) : NULL;

@@ -13,8 +13,6 @@
 #pragma GCC visibility push(hidden)
 
 #define EXPORT __attribute__((visibility("default")))
-/* Any other model may call malloc() at a thread's first access. */
-#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
 /* Where the program called us. */
 struct caller {

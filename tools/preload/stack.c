@@ -12,6 +12,9 @@
 
 #define REMEMBERED_BITS 4
 
+/* Any other model may call malloc() at a thread's first access. */
+#define INITIAL_EXEC __attribute__((tls_model("initial-exec")))
+
 struct stack {
 	uintptr_t sp;
 	unsigned int nr_frames;
@@ -19,8 +22,8 @@ struct stack {
 	uint64_t frames[HEAP_FRAMES_MAX];
 };
 
-static PER_THREAD struct stack remembered[1 << REMEMBERED_BITS];
-static PER_THREAD volatile bool is_capturing;
+static __thread struct stack remembered[1 << REMEMBERED_BITS] INITIAL_EXEC;
+static __thread bool is_capturing INITIAL_EXEC;
 
 /* A call pushes its return address just below the caller's stack pointer. */
 static bool is_in_place(const struct stack *stack, unsigned int nth)

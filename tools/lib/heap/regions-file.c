@@ -22,13 +22,20 @@ struct parser {
 	size_t line_number, nr_bad;
 	uint32_t pid;
 	const char *within;
-	bool in_bad_scope; /* its regions would land in the wrong place */
+	bool bad_pid,
+		bad_within; /* what follows would land in the wrong place */
 };
+
+static const char *skip_padding(const char *at)
+{
+	at = text__skip_space(at);
+	return *at == '"' ? text__skip_space(at + 1) : at;
+}
 
 static const char *skip_separator(const char *at)
 {
-	at = text__skip_space(at);
-	return *at && strchr(SEPARATORS, *at) ? text__skip_space(at + 1) : at;
+	at = skip_padding(at);
+	return *at && strchr(SEPARATORS, *at) ? skip_padding(at + 1) : at;
 }
 
 static bool ends_field(const char *at)
@@ -36,17 +43,14 @@ static bool ends_field(const char *at)
 	return !*at || skip_separator(at) != at;
 }
 
-/* The rest of the line, trimmed and without quotes around it; NULL if empty. */
+/* The rest of the line, up to its last letter; NULL if there is none. */
 static const char *take_text(struct parser *parser, const char *at)
 {
 	size_t len = 0;
 
-	for (const char *next = at; *(next = text__skip_space(next));)
-		len = ++next - at;
-	if (len >= 2 && *at == '"' && at[len - 1] == '"') {
-		at++;
-		len -= 2;
-	}
+	for (const char *next = at; *(next = text__skip_space(next)); next++)
+		if (!strchr(SEPARATORS "\"", *next))
+			len = next + 1 - at;
 	return len ? pool__intern(parser->regions->pool, at, len) : NULL;
 }
 
@@ -125,7 +129,7 @@ static const char *take_region(struct parser *parser, const char *at)
 	region.name = take_text(parser, skip_separator(at));
 	if (!region.name)
 		return "the region has no NAME";
-	if (parser->in_bad_scope)
+	if (parser->bad_pid || parser->bad_within)
 		return NULL;
 	region.scope = regions__scope(regions, parser->pid, parser->within);
 	*array__push(&regions->all) = region;
@@ -138,11 +142,12 @@ static const char *take_pid(struct parser *parser, const char *at)
 	uint64_t pid = 0;
 
 	parser->within = NULL;
-	parser->in_bad_scope = strcasecmp(text, "all") &&
-			       (number__parse(text, NUMBER_COUNT, &pid) ||
-				!pid || pid > INT32_MAX);
+	parser->bad_within = false;
+	parser->bad_pid = strcasecmp(text, "all") &&
+			  (number__parse(text, NUMBER_COUNT, &pid) || !pid ||
+			   pid > INT32_MAX);
 	parser->pid = pid;
-	return parser->in_bad_scope ? "pid takes a process id, or all" : NULL;
+	return parser->bad_pid ? "pid takes a process id, or all" : NULL;
 }
 
 static const char *take_within(struct parser *parser, const char *at)
@@ -154,16 +159,18 @@ static const char *take_within(struct parser *parser, const char *at)
 		error = "in takes part of a name that the data view shows";
 	if (parser->regions->withins.nr >= WITHINS_MAX)
 		error = "more than 1000 different in lines";
-	parser->in_bad_scope |= !!error;
+	parser->bad_within = error;
 	return error;
 }
 
 static const char *take_line(struct parser *parser, const char *line)
 {
-	const char *at = text__skip_space(line);
+	const char *at = skip_padding(line);
 	size_t len = text__word_len(at, "");
 
-	if (!*at || *at == '#')
+	/* "start" heads a table. */
+	if (*at == '#' || !at[strspn(at, SEPARATORS)] ||
+	    text__is(at, len, "start"))
 		return NULL;
 	if (text__is(at, len, "pid"))
 		return take_pid(parser, skip_separator(at + len));
@@ -188,8 +195,11 @@ static bool read_line(FILE *file, char line[LINE_BYTES_MAX + 1],
 		line[len++] = (char)c;
 	}
 	line[len] = '\0';
-	if (c == '\r' && (c = getc_unlocked(file)) != '\n')
-		ungetc(c, file);
+	if (c == '\r') {
+		c = getc_unlocked(file);
+		if (c != '\n')
+			ungetc(c, file);
+	}
 	return len || c != EOF;
 }
 

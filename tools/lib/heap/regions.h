@@ -24,9 +24,9 @@ struct regions {
 	struct pool *pool;
 	struct warnings *warnings;
 
-	struct pairmap scopes; /* by pid and @within */
 	ARRAY_OF(const char *) withins;
 	ARRAY_OF(struct region) all;
+	struct pairmap scopes; /* by pid and @within */
 	struct pairmap matches; /* from an object's name to one of @withins */
 	bool indexed, asked, used;
 };
