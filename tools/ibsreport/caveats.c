@@ -5,6 +5,9 @@
 
 #include "report.h"
 
+/* Under one sample in so many, a missing name is not worth a note. */
+#define NOTABLE_PART 20
+
 static void note_bias(const struct source *source, struct document *doc)
 {
 	const struct stream *stream = source->stream;
@@ -57,6 +60,17 @@ static void note_losses(const struct recording *recording, struct document *doc)
 			recording->throttles);
 }
 
+static void note_stripped(const struct report *report, struct document *doc)
+{
+	array__for_each(dso, &report->dsos.all)
+		if ((*dso)->unnamed_samples * NOTABLE_PART >
+		    report->nr_ibs_samples)
+			document__note(
+				doc,
+				"%s is stripped, so some functions go by their address. Install its debug symbols, or set DEBUGINFOD_URLS.",
+				(*dso)->name);
+}
+
 void report__add_caveats(struct report *report, struct document *doc)
 {
 	const struct selection *selection = &report->selection;
@@ -68,6 +82,7 @@ void report__add_caveats(struct report *report, struct document *doc)
 	array__for_each(source, &selection->sources)
 		note_bias(*source, doc);
 	note_losses(&report->recording, doc);
+	note_stripped(report, doc);
 
 	if (selection->modes != MODE_BOTH)
 		document__note(doc, "Only %s mode was recorded.",

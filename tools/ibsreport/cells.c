@@ -66,17 +66,6 @@ const char *site__text(const struct site *site)
 			    basename(site->line->file), site->line->number);
 }
 
-const char *location__text(const struct location *location)
-{
-	struct symbol *symbol = location->symbol;
-	struct dso *dso = location->dso;
-
-	return pool__format(dso->dsos->pool, "%s+0x%" PRIx64,
-			    symbol == &dso->unknown ? dso->name :
-						      symbol__name(symbol),
-			    location->address - symbol->start);
-}
-
 void add_object_columns(struct table *table)
 {
 	table__column(table, "data", "Data", COLUMN_OPTIONAL | COLUMN_TRUNCATE);

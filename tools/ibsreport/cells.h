@@ -39,8 +39,6 @@ void note_event_coverage(struct report *report, struct document *doc);
 const char *function_text(struct symbol *symbol);
 /* For sentences: "walk (memory.c:12)". */
 const char *site__text(const struct site *site);
-/* "walk+0x1c", or else "libc.so.6+0x2724a". */
-const char *location__text(const struct location *location);
 
 /* These take a fact of <ibs/abi.h>, and return NULL if it is 0. */
 const char *op_type_name(u16 type);

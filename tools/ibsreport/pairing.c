@@ -6,7 +6,8 @@
 
 /* What is known of the binaries that have one name. */
 struct namesakes {
-	bool sampled[NR_SIDES];
+	bool mapped[NR_SIDES], sampled[NR_SIDES];
+	const char *build_ids[NR_SIDES];
 	bool has_symbols[NR_SIDES], has_lines[NR_SIDES];
 };
 
@@ -126,6 +127,15 @@ static struct namesakes *namesakes_of(struct pairing *pairing,
 					      struct namesakes));
 }
 
+static void survey_binary(struct pairing *pairing, enum side side,
+			  const struct dso *dso)
+{
+	struct namesakes *binary = namesakes_of(pairing, dso);
+
+	binary->mapped[side] = true;
+	binary->build_ids[side] = dso->build_id;
+}
+
 static void survey(struct pairing *pairing, enum side side,
 		   const struct site *site)
 {
@@ -193,38 +203,53 @@ static void add_line(struct pairing *pairing, const struct pair *event,
 	pair->lines[side] = site->line;
 }
 
-static void add_entry(struct pairing *pairing, enum side side,
-		      const struct tally_entry *entry, struct document *doc)
+/* The name under which a function meets its counterpart. */
+static const char *function_of(struct pairing *pairing, enum side side,
+			       struct symbol *symbol, struct document *doc)
 {
-	struct pair *event = pairmap__get(&pairing->known, side, entry->event);
-	const struct dso *dso = entry->site->symbol->dso;
+	struct dso *dso = symbol->dso;
 	const struct namesakes *binary = namesakes_of(pairing, dso);
 	struct pool *pool = pool_of(pairing);
-	/* A name that only one side has may be that of a renamed build. */
-	bool in_both = binary->sampled[!side];
-	const char *name = in_both ? dso->name : "";
-	const char *function =
-		plain_name(pool, function_text(entry->site->symbol));
-
-	if (!event)
-		return;
-	amount__merge(&event->amounts[side], &entry->amount);
 
 	/* Or all its functions would seem to be new, or gone. */
-	if (in_both &&
+	if (binary->sampled[!side] &&
 	    binary->has_symbols[side] != binary->has_symbols[!side]) {
-		function = pool__format(pool, "[all of %s]", name);
 		document__note(
 			doc,
 			"%s has no symbols for %s, so that is compared as a whole. `ibsrec --archive` keeps a binary past its rebuild.",
 			pairing__report(pairing, binary->has_symbols[BEFORE])
 				->path,
-			name);
+			dso->name);
+		return pool__format(pool, "[all of %s]", dso->name);
 	}
-	add_to(pairing, BY_FUNCTION, event,
-	       pool__format(pool, "%s\n%s", name, function), side, entry)
-		->function = function;
-	if (entry->site->line && (!in_both || binary->has_lines[!side]))
+	/* An address means nothing in another build. */
+	if (symbol->is_unnamed &&
+	    !(dso->build_id &&
+	      same_text(dso->build_id, binary->build_ids[!side])))
+		symbol = &dso->unknown;
+	return plain_name(pool, function_text(symbol));
+}
+
+static void add_entry(struct pairing *pairing, enum side side,
+		      const struct tally_entry *entry, struct document *doc)
+{
+	struct pair *event = pairmap__get(&pairing->known, side, entry->event);
+	const struct site *site = entry->site;
+	const struct namesakes *binary =
+		namesakes_of(pairing, site->symbol->dso);
+	/* A name that only one side has may be that of a renamed build. */
+	const char *name = binary->mapped[!side] ? site->symbol->dso->name : "";
+	const char *function, *key;
+
+	if (!event)
+		return;
+	amount__merge(&event->amounts[side], &entry->amount);
+
+	function = function_of(pairing, side, site->symbol, doc);
+	key = pool__format(pool_of(pairing), "%s\n%s", name, function);
+	add_to(pairing, BY_FUNCTION, event, key, side, entry)->function =
+		function;
+	if (site->line && (!binary->sampled[!side] || binary->has_lines[!side]))
 		add_line(pairing, event, name, side, entry);
 }
 
@@ -235,6 +260,8 @@ void pairing__match(struct pairing *pairing, struct document *doc)
 
 		for (size_t i = 0; i < tally->report->selection.events.nr; i++)
 			pair_event(pairing, side, i, doc);
+		array__for_each(dso, &tally->report->dsos.all)
+			survey_binary(pairing, side, *dso);
 		array__for_each(entry, &tally->entries)
 			survey(pairing, side, (*entry)->site);
 	}

@@ -72,10 +72,13 @@ void report__add_caveats(struct report *report, struct document *doc);
 
 static inline struct location *hit__location(struct hit *hit)
 {
-	if (!hit->location)
+	if (!hit->location) {
 		hit->location = tasks__locate(&hit->report->tasks,
 					      hit->thread->process,
 					      hit->sample->ip);
+		if (hit->location->symbol->is_unnamed)
+			hit->location->dso->unnamed_samples++;
+	}
 	return hit->location;
 }
 

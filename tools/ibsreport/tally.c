@@ -49,7 +49,7 @@ void tally__add(void *state, struct hit *hit)
 		const struct question *event = selection->events.at[i];
 		uint64_t count = question__count(event, hit);
 		struct amount one = { 1, count, ops,
-				      (double)count * (double)count / ops };
+				      (double)count * (double)count };
 
 		if (hit->source == event->source)
 			amount__merge(&tally->offered[i], &one);
@@ -137,7 +137,8 @@ struct estimate tally__estimate(const struct tally *tally, size_t event,
 				amount->ops / (double)amount->samples :
 				usual_period(tally, event);
 
+	/* Put this way, unequal periods widen the interval as they should. */
 	return (struct estimate){ .count = (double)amount->count / unit,
-				  .squares = amount->squares / unit,
+				  .squares = amount->squares / period / unit,
 				  .period = period / unit };
 }

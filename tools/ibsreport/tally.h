@@ -8,7 +8,7 @@
 struct amount {
 	uint64_t samples, count;
 	double ops; /* that the samples stand for; the count, unless it is a sum */
-	double squares; /* as in struct estimate */
+	double squares; /* of what each sample added: the variance of the count */
 };
 
 struct tally_entry {

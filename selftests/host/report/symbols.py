@@ -84,6 +84,15 @@ class Binaries(Case):
             self.record(self.build(*flags, compiler=compiler))
             self.assertNotIn("Warning", self.assert_named())
 
+    def test_a_stripped_function_goes_by_its_address(self):
+        binary = self.build()
+        self.record(binary).save()
+        tap.run("strip", "app")
+        document = report("ibs.data", "top")
+        self.assertEqual([row["symbol"] for row in document["rows"]],
+                         [f"[app+{binary.symbols['outer'] - binary.base:#x}]"])
+        self.assertIn("app is stripped", notes(document))
+
     def test_cxx_and_rust_names(self):
         binary = self.build()
         recording = self.record(binary)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "heap/call-path.h"
@@ -94,26 +93,19 @@ static bool is_plumbing(const struct call *call)
 	       (call->line && matches(call->line->file, library_sources));
 }
 
-static char *describe(const struct call *call)
+static const char *describe(const struct call *call, struct pool *pool)
 {
-	const struct location *location = call->location;
-	const struct symbol *symbol = location->symbol;
-
-	if (call->line)
-		return strfmt("%s %s:%d", call->function,
-			      basename(call->line->file), call->line->number);
-	if (symbol == &location->dso->unknown)
-		return strfmt("%s+0x%" PRIx64, location->dso->name,
-			      location->address);
-	return strfmt("%s+0x%" PRIx64, symbol__name(location->symbol),
-		      location->address - symbol->start);
+	if (!call->line)
+		return location__text(call->location);
+	return pool__format(pool, "%s %s:%d", call->function,
+			    basename(call->line->file), call->line->number);
 }
 
 /* With its caller, two buffers from one helper get two names. */
 const char *call_path__name(struct call_path *path)
 {
 	struct pool *pool = path->location->dso->dsos->pool;
-	char *parts[2] = {};
+	const char *parts[2] = {};
 	struct calls calls = {};
 	size_t nr_parts = 0;
 
@@ -123,14 +115,12 @@ const char *call_path__name(struct call_path *path)
 		add_calls(&calls, frame->location);
 	for (size_t i = calls.all.nr; i-- && nr_parts < ARRAY_SIZE(parts);)
 		if (!is_plumbing(&calls.all.at[i]))
-			parts[nr_parts++] = describe(&calls.all.at[i]);
+			parts[nr_parts++] = describe(&calls.all.at[i], pool);
 	if (!nr_parts)
-		parts[0] = describe(&calls.all.at[calls.all.nr - 1]);
+		parts[0] = describe(&calls.all.at[calls.all.nr - 1], pool);
 
 	path->name = pool__format(pool, "%s%s%s", parts[0],
 				  parts[1] ? " < " : "", parts[1] ?: "");
-	free(parts[0]);
-	free(parts[1]);
 	free(calls.all.at);
 	return path->name;
 }

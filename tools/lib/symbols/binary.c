@@ -93,6 +93,7 @@ void binary__close(struct binary *binary)
 		return;
 	dwfl_end(binary->dwfl);
 	free(binary->segments.at);
+	free(binary->unnamed.symbols.at);
 	free(binary->units.at);
 	free(binary);
 }

@@ -20,6 +20,9 @@ struct binary {
 	GElf_Addr bias; /* what libdwfl adds to the file's addresses */
 	ARRAY_OF(GElf_Phdr) segments;
 
+	bool unnamed_read;
+	struct symtab unnamed;
+
 	bool units_indexed;
 	Dwarf *dwarf;
 	Dwarf_Addr dwarf_bias;
@@ -32,6 +35,9 @@ void binary__close(struct binary *binary);
 
 /* Adds to the dso's tables. */
 void binary__read_symbols(struct binary *binary);
+/* For an address without a symbol: its function, as "[app+0x1230]"; or NULL. */
+struct symbol *binary__unnamed_function(struct binary *binary,
+					uint64_t address);
 uint64_t binary__address(const struct binary *binary, uint64_t file_offset);
 /* Address less file offset, in the executable segment that @code maps. */
 uint64_t binary__code_shift(const struct binary *binary,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <string.h>
 
 #include "symbols/binary.h"
@@ -164,6 +165,9 @@ struct location *dso__add_location(struct dso *dso, uint64_t place)
 		location->symbol = find_in_module(dso, place);
 	else
 		location->symbol = symtab__find(&dso->code, location->address);
+	if (!location->symbol && dso->binary && dso->kind == DSO_FILE)
+		location->symbol = binary__unnamed_function(dso->binary,
+							    location->address);
 	if (!location->symbol)
 		location->symbol = &dso->unknown;
 	return pairmap__set(&dso->dsos->locations, (uintptr_t)dso, place,
@@ -184,6 +188,17 @@ struct symbol *dso__variable(struct dso *dso, const struct map *code,
 	if (symbol)
 		*offset_in_it = address - symbol->start;
 	return symbol;
+}
+
+const char *location__text(const struct location *location)
+{
+	struct symbol *symbol = location->symbol;
+	struct dso *dso = location->dso;
+	bool named = symbol != &dso->unknown && !symbol->is_unnamed;
+
+	return pool__format(dso->dsos->pool, "%s+0x%" PRIx64,
+			    named ? symbol__name(symbol) : dso->name,
+			    location->address - (named ? symbol->start : 0));
 }
 
 const char *symbol__name(struct symbol *symbol)

@@ -29,6 +29,7 @@ struct dso {
 	struct binary *binary;
 	struct symtab code, data;
 	struct symbol unknown;
+	uint64_t unnamed_samples; /* for the caller to count */
 };
 
 struct dsos {
@@ -89,6 +90,8 @@ struct symbol *dso__variable(struct dso *dso, const struct map *code,
 			     uint64_t address, uint64_t *offset_in_it);
 
 const struct site *location__site(struct location *location);
+/* "walk+0x1c", or else "libc.so.6+0x2724a". */
+const char *location__text(const struct location *location);
 const char *symbol__name(struct symbol *symbol);
 
 #endif

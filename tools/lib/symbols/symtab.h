@@ -16,6 +16,7 @@ struct symbol {
 	struct dso *dso;
 	uint64_t die_offset; /* of its DWARF entry, once that was found */
 	int rank; /* of several at one address, the highest is kept */
+	bool is_unnamed; /* stripped: its name is only its address */
 };
 
 struct symtab {
