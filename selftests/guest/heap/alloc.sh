@@ -1,0 +1,34 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Records with --alloc, for alloc.verify.py.
+# check: zen4
+# check-all: zen3 zen4@6.1
+# shellcheck source=selftests/lib/tap.sh
+. "$IBS_SRC/selftests/lib/tap.sh"
+
+# says NAME TEXT IBSREC-ARGUMENT...
+says() {
+	name=$1 text=$2
+	shift 2
+	ibsrec -e ibs_op:LOAD:u -o other.data "$@" >said 2>&1 || echo "failed" >said
+	tap_check "$name" grep -q -e "$text" said
+}
+
+tap_check "every kind of allocation" \
+	ibsrec -q --alloc -e ibs_op:ALL_LOAD_STORE:u -c 4096 -o all.data -- ./allocations
+tap_check "through the kernel's driver, compressed" \
+	ibsrec -q --alloc --backend kernel -z -c 8192 -e ibs_op:LOAD:u -a -o kernel.data -- \
+	./allocations execed
+tap_check "below the threshold" \
+	ibsrec -q --alloc=1M -c 8192 -e ibs_op:LOAD:u -o small.data -- ./allocations execed
+tap_check "a block on the other node" \
+	ibsrec -q --alloc -e ibs_op:NB_REMOTE_ONLY:u -c 8192 -o numa.data -- \
+	planted -n 0.3 -m 4 remote-heap
+
+says "a static program is reported" "saw no program" --alloc -- ./static
+# shellcheck disable=SC2016 # for the workload's shell
+LD_PRELOAD=libm.so.6 says "the user's own preload stays" "libibsalloc.so:libm.so.6" \
+	--alloc -- sh -c 'echo "$LD_PRELOAD"'
+says "another PID namespace is reported" "1 processes in another PID namespace" \
+	--alloc -- unshare --pid --fork ./allocations execed
+tap_done

@@ -1,0 +1,55 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The PostgreSQL recipe of Documentation/recipes.md: a server on node 0, with its
+# memory on node 1 and then on node 0. It listens on a Unix socket only.
+# check: no
+# check-all: zen4
+# timeout: 3000
+# shellcheck source=selftests/lib/tap.sh
+. "$IBS_SRC/selftests/lib/tap.sh"
+
+PATH=$(printf '%s:' /usr/lib/postgresql/*/bin)$PATH
+home=$(mktemp -d)
+chown nobody "$home"
+export PGDATA="$home/data" PGHOST="$home" PGUSER=postgres LC_ALL=C
+
+as_owner() (
+	cd "$home" && setpriv --reuid=nobody --regid=nogroup --clear-groups "$@"
+)
+
+start_server() {
+	as_owner numactl --cpunodebind=0 --membind="$1" pg_ctl start -s -t 600 -l log \
+		-o "-c listen_addresses= -k $home -c fsync=off -c autovacuum=off"
+}
+
+bench() {
+	"$@" numactl --cpunodebind=1 pgbench -n -M prepared -c 2 -t 100 --random-seed=1 \
+		-b select-only@49 -f scan.sql@1
+}
+
+# pg_prewarm fills the shared buffers, which a large scan would go around.
+record() {
+	psql -qc "CREATE EXTENSION IF NOT EXISTS pg_prewarm" \
+		-c "SELECT pg_prewarm('pgbench_accounts'), pg_prewarm('pgbench_accounts_pkey')" &&
+		bench ibsrec -e ibs_op:NB_LOCAL_ONLY:u,ibs_op:NB_REMOTE_ONLY:u -c 4096 --archive \
+			-p "$(head -1 "$PGDATA/postmaster.pid")" -o "$1" --
+}
+
+list_regions() {
+	psql -At -c '\echo in shared memory' \
+		-c 'SELECT off, size, name FROM pg_shmem_allocations WHERE name IS NOT NULL AND off IS NOT NULL' \
+		>regions.txt
+}
+
+echo 'SELECT sum(abalance) FROM pgbench_accounts' >scan.sql
+tap_check "initdb" as_owner initdb --no-sync -U postgres -A trust
+tap_check "start, with memory on the other node" start_server 1
+tap_check "fill the tables" pgbench -i -q
+tap_check "list the shared memory" list_regions
+tap_check "record" record remote.data
+tap_check "stop" as_owner pg_ctl stop -s -t 600
+tap_check "start, with local memory" start_server 0
+tap_check "record again" record local.data
+tap_check "stop again" as_owner pg_ctl stop -s -t 600
+rm -r "$home"
+tap_done
