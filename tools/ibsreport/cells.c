@@ -86,8 +86,8 @@ void add_object_cells(struct table *table, const struct object *object)
 void add_cost_columns(struct table *table, const char *heading)
 {
 	table__column(table, "samples", "Samples", 0);
-	table__column(table, "count", heading, 0);
-	table__column(table, "cycles", "Cycles", 0);
+	table__column(table, "count", heading, COLUMN_LARGE);
+	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
 	table__column(table, "mean", "Mean", 0);
 }
 
@@ -143,7 +143,7 @@ void add_events_table(struct report *report, struct document *doc,
 
 	table__column(table, "name", "Event", COLUMN_TRUNCATE);
 	table__column(table, "samples", "Samples", 0);
-	table__column(table, "count", "Count", 0);
+	table__column(table, "count", "Count", COLUMN_LARGE);
 	table__column(table, "filter", "Recorded with filter", COLUMN_OPTIONAL);
 	table__column(table, "biased", "Biased", COLUMN_DATA_ONLY);
 	array__for_each(event, &report->selection.events) {

@@ -191,9 +191,9 @@ void report__run(struct report *report, const struct view *const *views,
 	for (size_t i = states.nr; i--;) {
 		docs[i].title = views[i]->title;
 		views[i]->finish(states.at[i], &docs[i]);
+		if (!views[i]->tells_caveats)
+			report__add_caveats(report, &docs[i]);
 	}
-	if (!views[0]->tells_caveats)
-		report__add_caveats(report, &docs[0]);
 	regions__warn_if_unused(&report->regions);
 	free(states.at);
 }

@@ -34,6 +34,13 @@ static void add_event(struct annotate *annotate, const struct question *event)
 		annotate->events[annotate->nr_events++] = event;
 }
 
+/* A fetch covers many instructions, and lands on the line of the first. */
+static bool is_of_fetches(const struct question *event)
+{
+	return event->source->stream->ibs &&
+	       event->source->stream->unit == IBS_UNIT_FETCH;
+}
+
 static void *annotate__start(struct report *report)
 {
 	struct annotate *annotate = pool__new(&report->pool, struct annotate);
@@ -41,7 +48,9 @@ static void *annotate__start(struct report *report)
 
 	annotate->report = report;
 	array__for_each(event, &selection->events)
-		add_event(annotate, *event);
+		if (selection->has_event_option || !annotate->nr_events ||
+		    !is_of_fetches(*event))
+			add_event(annotate, *event);
 	for (size_t i = 0;
 	     !selection->has_event_option && i < ARRAY_SIZE(extra_events); i++)
 		add_event(annotate,
@@ -169,7 +178,7 @@ static void add_columns(struct annotate *annotate)
 		table__column(table, event_column_key(pool, "samples", i),
 			      "Samples", COLUMN_OPTIONAL);
 	}
-	table__column(table, "symbol", "Function", COLUMN_TRUNCATE);
+	table__column(table, "symbol", "Function", COLUMN_TITLE);
 	add_line_columns(table);
 	table__column(table, "text", "Source",
 		      COLUMN_CODE | COLUMN_TRUNCATE | COLUMN_OPTIONAL);

@@ -158,7 +158,7 @@ static void branches__finish(void *state, struct document *doc)
 
 	table__column(table, "share", "Share", COLUMN_PERCENT | COLUMN_BAR);
 	table__column(table, "samples", "Samples", 0);
-	table__column(table, "count", "Mispredicted", 0);
+	table__column(table, "count", "Mispredicted", COLUMN_LARGE);
 	table__column(table, "miss_rate", "Miss rate", COLUMN_PERCENT);
 	table__column(table, "taken_rate", "Taken", COLUMN_PERCENT);
 	table__column(table, "branch_samples", "Of samples", 0);

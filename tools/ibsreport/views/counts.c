@@ -201,9 +201,9 @@ static void add_events(const struct counts *counts, struct document *doc)
 
 	table__column(table, "name", "Event", 0);
 	table__column(table, "samples", "Samples", 0);
-	table__column(table, "count", "Count", 0);
-	table__column(table, "low", "95% from", 0);
-	table__column(table, "high", "to", 0);
+	table__column(table, "count", "Count", COLUMN_LARGE);
+	table__column(table, "low", "95% from", COLUMN_LARGE);
+	table__column(table, "high", "to", COLUMN_LARGE);
 	table__column(table, "from", "Taken from", COLUMN_TRUNCATE);
 	table__column(table, "biased", "Biased", COLUMN_DATA_ONLY);
 

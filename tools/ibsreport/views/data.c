@@ -76,10 +76,10 @@ static struct table *add_table(struct document *doc, const char *key,
 
 	table__column(table, "share", "Of latency",
 		      COLUMN_PERCENT | COLUMN_BAR);
-	table__column(table, "cycles", "Cycles", 0);
+	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
 	table__column(table, "samples", "Samples", 0);
-	table__column(table, "count", "Accesses", 0);
-	table__column(table, "stores", "Stores", 0);
+	table__column(table, "count", "Accesses", COLUMN_LARGE);
+	table__column(table, "stores", "Stores", COLUMN_LARGE);
 	add_object_columns(table);
 	return table;
 }
@@ -111,7 +111,7 @@ static void add_objects(const struct data *data, struct table *table,
 {
 	struct ranking nodes = rank(data, root, 1);
 
-	table__column(table, "size", "Bytes", 0);
+	table__column(table, "size", "Bytes", COLUMN_LARGE);
 	add_site_columns(table);
 	array__for_each(node, &nodes) {
 		const struct object *object = (*node)->key.pointer;

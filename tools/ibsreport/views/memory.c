@@ -150,7 +150,7 @@ static void add_sources(struct memory *memory, struct document *doc)
 
 	table__column(table, "source", "Source", 0);
 	table__column(table, "samples", "Samples", 0);
-	table__column(table, "count", "Loads", 0);
+	table__column(table, "count", "Loads", COLUMN_LARGE);
 	table__column(table, "share", "Of loads", COLUMN_PERCENT | COLUMN_BAR);
 	table__column(table, "cycles", "Cycles", COLUMN_DATA_ONLY);
 	table__column(table, "latency_share", "Of latency",

@@ -226,7 +226,7 @@ static void add_matrix(struct numa *numa, struct document *doc)
 	array__for_each(node, &numa->origin->nodes)
 		table__column(table, pool__format(pool, "node_%d", node->id),
 			      pool__format(pool, "Memory %d", node->id),
-			      COLUMN_HEAT);
+			      COLUMN_HEAT | COLUMN_LARGE);
 	table__column(table, "samples", "Samples", 0);
 	array__for_each(node, &numa->origin->nodes)
 		add_matrix_row(numa, table, node->id);

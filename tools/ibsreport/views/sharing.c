@@ -139,7 +139,7 @@ static struct table *add_lines_table(struct document *doc)
 	table__column(table, "samples", "Samples", COLUMN_BAR);
 	table__column(table, "hitm_samples", "HITM", 0);
 	table__column(table, "count", "Accesses", COLUMN_DATA_ONLY);
-	table__column(table, "cycles", "Cycles", 0);
+	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
 	table__column(table, "threads", "Threads", COLUMN_DATA_ONLY);
 	table__column(table, "readers", "Readers", 0);
 	table__column(table, "writers", "Writers", 0);
@@ -184,7 +184,7 @@ static struct table *add_accesses_table(struct document *doc)
 	table__column(table, "tid", "Tid", 0);
 	table__column(table, "op", "Op", 0);
 	table__column(table, "samples", "Samples", COLUMN_BAR);
-	table__column(table, "cycles", "Cycles", 0);
+	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
 	add_object_columns(table);
 	add_site_columns(table);
 	return table;

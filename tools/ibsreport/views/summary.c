@@ -164,7 +164,7 @@ static void add_findings(struct report *report, struct document *doc)
 
 	table__column(table, "view", "View", 0);
 	table__column(table, "samples", "Samples", 0);
-	table__column(table, "cycles", "Cycles", 0);
+	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
 	add_site_columns(table);
 	add_object_columns(table);
 	table__column(table, "text", "Finding", 0);

@@ -73,7 +73,8 @@ static void add_columns(const struct top *top, struct table *table)
 			      "Samples", 0);
 		table__column(table, event_column_key(pool, "count", i),
 			      "Count",
-			      selection->events.nr > 1 ? COLUMN_DATA_ONLY : 0);
+			      selection->events.nr > 1 ? COLUMN_DATA_ONLY :
+							 COLUMN_LARGE);
 	}
 	for (size_t i = 0; i < top->nr_keys; i++) {
 		const struct sort_key *key = top->keys[i];

@@ -41,6 +41,18 @@ static char *format_number(double number)
 	return strfmt("%.*f", fabs(number) < 10000, number);
 }
 
+static char *format_large(uint64_t count)
+{
+	char *thousands, *text;
+
+	if (count < 1000)
+		return strfmt("%" PRIu64, count);
+	thousands = format_large(count / 1000);
+	text = strfmt("%s,%03" PRIu64, thousands, count % 1000);
+	free(thousands);
+	return text;
+}
+
 char *cell__for_people(const struct cell *cell, const struct column *column)
 {
 	switch (cell->type) {
@@ -48,6 +60,10 @@ char *cell__for_people(const struct cell *cell, const struct column *column)
 		return must(strdup("n/a"));
 	case CELL_FLAG:
 		return must(strdup(cell->integer ? "yes" : "no"));
+	case CELL_COUNT:
+		if (column->flags & COLUMN_LARGE)
+			return format_large(cell->integer);
+		return cell__for_programs(cell);
 	case CELL_NUMBER:
 		if (column->flags & COLUMN_PERCENT)
 			return format_percent(cell->number);
@@ -75,16 +91,46 @@ static bool column_holds(const struct table *table, size_t column,
 	return false;
 }
 
-bool table__is_shown(const struct table *table)
+static size_t end_of_run(const struct table *table, size_t row, size_t column)
 {
-	return table__rows(table) && !(table->flags & TABLE_DATA_ONLY);
+	const char *text = table__cell(table, row, column)->text;
+
+	while (row < table__rows(table) &&
+	       !strcmp(table__cell(table, row, column)->text, text))
+		row++;
+	return row;
+}
+
+void table__show(const struct table *table,
+		 void (*show)(const struct table *piece, void *context),
+		 void *context)
+{
+	size_t title = 0, width = table->columns.nr;
+	struct table piece = *table;
+
+	if (table->flags & TABLE_DATA_ONLY)
+		return;
+	while (title < width &&
+	       !(table->columns.at[title].flags & COLUMN_TITLE))
+		title++;
+
+	for (size_t row = 0, end = table__rows(table); row < table__rows(table);
+	     row = end) {
+		if (title < width) {
+			end = end_of_run(table, row, title);
+			piece.title = table__cell(table, row, title)->text;
+		}
+		piece.cells.at = table->cells.at + row * width;
+		piece.cells.nr = (end - row) * width;
+		show(&piece, context);
+	}
 }
 
 bool table__shows_column(const struct table *table, size_t column)
 {
 	unsigned int flags = table->columns.at[column].flags;
 
-	if (flags & COLUMN_DATA_ONLY)
+	if (flags & (COLUMN_DATA_ONLY | COLUMN_TITLE))
 		return false;
 	return !(flags & COLUMN_OPTIONAL) ||
 	       column_holds(table, column, ~(1U << CELL_BLANK));

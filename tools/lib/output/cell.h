@@ -12,7 +12,10 @@ char *cell__for_programs(const struct cell *cell);
 /* NAN unless the cell is a count or a number. */
 double cell__value(const struct cell *cell);
 
-bool table__is_shown(const struct table *table);
+/* Calls @show for the table as people see it: in no, one or several pieces. */
+void table__show(const struct table *table,
+		 void (*show)(const struct table *piece, void *context),
+		 void *context);
 bool table__shows_column(const struct table *table, size_t column);
 bool table__column_is_numeric(const struct table *table, size_t column);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables as RFC 4180 text, with Unix line ends. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "output/cell.h"
@@ -26,8 +27,11 @@ static void print_field(const struct cell *cell, bool last, FILE *out)
 {
 	char *text = cell__for_programs(cell);
 
-	if (cell->type == CELL_TEXT &&
-	    (looks_like_formula(text) || strpbrk(text, "\",; ")))
+	/* DuckDB takes 0x401000 for a signed number, then fails on a kernel address. */
+	if (cell->type == CELL_ADDRESS)
+		fprintf(out, "\"%016" PRIx64 "\"", cell->integer);
+	else if (cell->type == CELL_TEXT &&
+		 (looks_like_formula(text) || strpbrk(text, "\",; ")))
 		print_quoted(text, out);
 	else
 		fputs(text, out);

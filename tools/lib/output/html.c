@@ -107,24 +107,26 @@ static void print_prose(const struct table *table, FILE *out)
 	fputs("</ul>", out);
 }
 
+static void print_table(const struct table *table, void *out)
+{
+	fputs("<article>", out);
+	if (table->title)
+		print_element("h3", "", table->title, out);
+	if (table->flags & TABLE_RECORD)
+		print_record(table, out);
+	else if (table->flags & TABLE_PROSE)
+		print_prose(table, out);
+	else
+		print_grid(table, out);
+	fputs("</article>\n", out);
+}
+
 static void print_section(const struct document *doc, FILE *out)
 {
 	fputs("<section>", out);
 	print_element("h2", "", doc->title, out);
-	array__for_each(table, &doc->tables) {
-		if (!table__is_shown(*table))
-			continue;
-		fputs("<article>", out);
-		if ((*table)->title)
-			print_element("h3", "", (*table)->title, out);
-		if ((*table)->flags & TABLE_RECORD)
-			print_record(*table, out);
-		else if ((*table)->flags & TABLE_PROSE)
-			print_prose(*table, out);
-		else
-			print_grid(*table, out);
-		fputs("</article>\n", out);
-	}
+	array__for_each(table, &doc->tables)
+		table__show(*table, print_table, out);
 	array__for_each(note, &doc->notes)
 		print_element("p", " class=\"note\"", *note, out);
 	fputs("</section>\n", out);

@@ -4,7 +4,8 @@
 const valueOf = cell => Number(cell.dataset.value ?? -1);
 
 function scale(cells) {
-	const largest = cells.reduce((most, cell) => Math.max(most, valueOf(cell)), 0);
+	const whole = cells.some(cell => cell.textContent.endsWith("%")) ? 100 : 0;
+	const largest = cells.reduce((most, cell) => Math.max(most, valueOf(cell)), whole);
 
 	for (const cell of cells)
 		cell.style.setProperty("--part", Math.max(valueOf(cell), 0) / (largest || 1));
@@ -62,5 +63,11 @@ function setUpTabs(sections) {
 	show();
 }
 
+function markCommands(sentence) {
+	sentence.replaceChildren(...sentence.textContent.split("`").map((text, i) =>
+		i % 2 ? Object.assign(document.createElement("code"), { textContent: text }) : text));
+}
+
+document.querySelectorAll("li, .note").forEach(markCommands);
 document.querySelectorAll("table.grid").forEach(setUpTable);
 setUpTabs([...document.querySelectorAll("section")]);

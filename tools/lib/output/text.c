@@ -131,8 +131,18 @@ static void print_grid(const struct table *table, FILE *out)
 	scols_unref_table(grid);
 }
 
-static void print_table(const struct table *table, FILE *out)
+struct screen {
+	FILE *out;
+	const char *gap; /* before whatever comes next */
+};
+
+static void print_table(const struct table *table, void *context)
 {
+	struct screen *screen = context;
+	FILE *out = screen->out;
+
+	fputs(screen->gap, out);
+	screen->gap = "\n";
 	if (table->title) {
 		char *title = escape__printable(table->title);
 		bool bold = isatty(fileno(out)) && !getenv("NO_COLOR");
@@ -150,17 +160,12 @@ static void print_table(const struct table *table, FILE *out)
 
 void document__print_text(const struct document *doc, FILE *out)
 {
-	const char *gap = "";
+	struct screen screen = { out, "" };
 
-	array__for_each(table, &doc->tables) {
-		if (!table__is_shown(*table))
-			continue;
-		fputs(gap, out);
-		print_table(*table, out);
-		gap = "\n";
-	}
+	array__for_each(table, &doc->tables)
+		table__show(*table, print_table, &screen);
 	if (doc->notes.nr)
-		fputs(gap, out);
+		fputs(screen.gap, out);
 	array__for_each(note, &doc->notes)
 		print_paragraph("Note: ", *note, out);
 }

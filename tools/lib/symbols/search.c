@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -95,29 +97,50 @@ static bool same_build(const char *recorded, const char *actual)
 	       !recorded[len + strspn(recorded + len, "0")];
 }
 
+/* Closes @fd, unless it is open on the right file. */
+static int if_same_build(const struct dso *dso, int fd)
+{
+	const char *id = fd < 0 ? NULL : read_build_id(fd, dso->dsos->pool);
+
+	if (id && (!dso->build_id || same_build(dso->build_id, id)))
+		return fd;
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
 static int open_first(const struct dso *dso, const char *const *paths,
 		      size_t nr, const char **found)
 {
-	for (size_t i = 0; i < nr; i++) {
-		int fd = open_plain_file(paths[i]);
-		const char *id;
+	int fd = -1;
 
-		if (fd < 0)
-			continue;
-		id = read_build_id(fd, dso->dsos->pool);
-		if (id && (!dso->build_id || same_build(dso->build_id, id))) {
-			*found = paths[i];
-			return fd;
-		}
-		close(fd);
+	for (size_t i = 0; fd < 0 && i < nr; i++) {
+		*found = paths[i];
+		fd = if_same_build(dso, open_plain_file(paths[i]));
 	}
-	return -1;
+	return fd;
+}
+
+/* The vDSO is in no file, but a kernel gives every process the same. */
+static int open_own_vdso(void)
+{
+	const Elf64_Ehdr *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+	int fd = vdso ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (fd >= 0 &&
+	    write(fd, vdso,
+		  vdso->e_shoff + vdso->e_shnum * sizeof(Elf64_Shdr)) < 0) {
+		close(fd);
+		return -1;
+	}
+	return fd;
 }
 
 int search__binary(const struct dso *dso, const char **path)
 {
 	const struct dsos *dsos = dso->dsos;
-	const char *name = strcmp(dso->path, "[vdso]") ? "/elf" : "/vdso";
+	bool vdso = !strcmp(dso->path, "[vdso]");
+	const char *name = vdso ? "/vdso" : "/elf";
 	const char *in_place = recorded_path(dso);
 	const char *const paths[] = {
 		under(dsos, under(dsos, dsos->archive, "inode"), dso->inode),
@@ -129,6 +152,10 @@ int search__binary(const struct dso *dso, const char **path)
 	};
 	int fd = open_first(dso, paths, sizeof(paths) / sizeof(*paths), path);
 
+	if (fd < 0 && vdso && origin__is_here(dsos->origin)) {
+		*path = dso->path;
+		return if_same_build(dso, open_own_vdso());
+	}
 	if (fd >= 0 && *path == in_place && !dso->build_id && !dsos->symfs &&
 	    !origin__is_here(dsos->origin))
 		warnings__add(
