@@ -212,6 +212,20 @@ class Kernel(Case):
         self.assertNotRegex(opened, '"/(proc|sys)/|/tmp/perf-')
 
 
+class Vdso(Case):
+    def test_ours_serves_a_recording_made_here(self):
+        first, last = re.search(r"(\w+)-(\w+) .*\[vdso", Path("/proc/self/maps").read_text()).groups()
+        size = int(last, 16) - int(first, 16)
+        recording = pd.Recording()
+        recording.event()
+        recording.mmap(7, 0x400000, size, "[vdso]")
+        for offset in range(0, size, 4):
+            recording.sample(ip=0x400000 + offset)
+        self.assertIn("no symbols for [vdso]", notes(report(recording.save(), "top")))
+        recording.host, recording.release = os.uname().nodename, os.uname().release
+        self.assertIn("clock_gettime", text(recording.save(), "top", "--limit", "0").stdout)
+
+
 class Jit(Case):
     def test_map_here_in_the_archive_and_of_another_host(self):
         pid = os.getpid()

@@ -49,6 +49,17 @@ class Top(unittest.TestCase):
                         "-e", "ibs_op:ALL:k", "-e", "DC_LOAD_LAT")["events"]
         self.assertEqual([row["count"] for row in events], [4 * PERIOD, PERIOD, 36 * PERIOD])
 
+    def test_ordinary_events_and_labels(self):
+        recording = pd.Recording()
+        recording.event("mine")
+        recording.sample(event=recording.event("cpu-clock", "software"), times=2)
+        recording.sample()
+        for arguments in [], ["-e", "mine", "-e", "cpu-clock"]:
+            row, = report(recording.save(), "top", *arguments)["rows"]
+            self.assertEqual(pick(row, "samples", "samples_2"), (1, 2))
+        self.assertEqual(len(dump("ibs.data")), 1)
+        text("ibs.data", "--html", "page.html")
+
     def test_wrong_usage(self):
         for arguments, hint in ((["brances"], "branches"), (["-s", "symbl"], "symbol"),
                                 (["-e", "LAOD"], "LOAD"), (["--filter", "mem_dtlb == l1"], "^"),
@@ -209,7 +220,8 @@ class Dump(unittest.TestCase):
                          (None,) * 5)
         self.assertEqual(pick(fetched, "unit", "fetch_latency", "fetch_completed", "load"),
                          ("fetch", 33, True, None))
-        header = text("ibs.data", "dump", "--csv").stdout.split("\n")[0]
+        header, first, *_ = text("ibs.data", "dump", "--csv").stdout.split("\n")
+        self.assertIn(',"0000000000007008","0000000000009008",', first)
         self.assertEqual([list(load), list(fetched)], [header.split(",")] * 2)
 
 
