@@ -61,12 +61,11 @@ void ibs_pmus_unregister(void);
 void ibs_pmus_open(void);
 struct device *ibs_pmus_find(const char *name);
 
-/* stream.c. Add, del and commit run on the stream's CPU with interrupts off. */
+/* stream.c. Add and del run on the stream's CPU with interrupts off. */
 int ibs_streams_init(void);
 void ibs_streams_exit(void);
 int ibs_stream_add(enum ibs_unit unit, struct ibs_client *client);
 void ibs_stream_del(enum ibs_unit unit, struct ibs_client *client);
-void ibs_stream_commit(enum ibs_unit unit);
 void ibs_stream_retune(enum ibs_unit unit);
 
 /* sample.c */

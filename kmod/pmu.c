@@ -167,47 +167,23 @@ static void ibs_event_stop(struct perf_event *event, int flags)
 	WRITE_ONCE(ibs_client(event)->stopped, true);
 }
 
-/* The core adds a group in the order of this list, and skips what is off. */
-static bool more_of_group_follows(struct perf_event *event)
-{
-	struct perf_event *leader = event->group_leader, *next = event;
-
-	list_for_each_entry_continue(
-		next, &leader->sibling_list,
-		sibling_list) if (next->pmu == event->pmu &&
-				  next->state >
-					  PERF_EVENT_STATE_OFF) return true;
-	return false;
-}
-
-/*
- * A group starts on one sample. If a later member fails, the core's del commits.
- * pmu_enable() cannot end the batch: before 6.2 it is not called for groups of
- * ours, and later kernels lose count of it when a pinned cgroup event fails.
- */
 static int ibs_event_add(struct perf_event *event, int flags)
 {
 	struct ibs_client *client = ibs_client(event);
-	enum ibs_unit unit = unit_of(event->pmu);
 	int err;
 
 	client->stopped = !(flags & PERF_EF_START);
-	err = ibs_stream_add(unit, client);
-	if (err) {
+	err = ibs_stream_add(unit_of(event->pmu), client);
+	if (err)
 		ibs_compat_retry_add();
-		return err;
-	}
-
-	perf_event_update_userpage(event);
-	if (!more_of_group_follows(event))
-		ibs_stream_commit(unit);
-	return 0;
+	else
+		perf_event_update_userpage(event);
+	return err;
 }
 
 static void ibs_event_del(struct perf_event *event, int flags)
 {
 	ibs_stream_del(unit_of(event->pmu), ibs_client(event));
-	ibs_stream_commit(unit_of(event->pmu));
 	perf_event_update_userpage(event);
 }
 

@@ -28,43 +28,23 @@ static u64 wanted_period(const struct ibs_stream *stream,
 		period = IBS_PERIOD_DEFAULT;
 	else if (attr->freq)
 		period = ibs_pace_period(&stream->pace, period);
-	return max3(period, ibs_client_min_period(client), stream->floor);
-}
-
-static void set_shortest(struct ibs_stream *stream, u64 period)
-{
-	stream->shortest = period;
-	stream->next_period = ibs_hw_period(&stream->hw, period);
+	return max(period, ibs_client_min_period(client));
 }
 
 void ibs_stream_choose_periods(struct ibs_stream *stream)
 {
 	unsigned int nr_units = !!this_stream(IBS_UNIT_FETCH)->nr_clients +
 				!!this_stream(IBS_UNIT_OP)->nr_clients;
+	u64 floor = ibs_pace_floor(&stream->pace, nr_units);
 	struct ibs_client *client;
 	u64 shortest = U64_MAX;
 
 	WRITE_ONCE(stream->retune, false);
-	stream->floor = ibs_pace_floor(&stream->pace, nr_units);
 	list_for_each_entry(client, &stream->clients, node) {
-		client->period = wanted_period(stream, client);
+		client->period = max(wanted_period(stream, client), floor);
 		shortest = min(shortest, client->period);
 	}
-	set_shortest(stream, shortest);
-}
-
-/* After a del. Most often the next event has the same period, and ends the walk. */
-static void find_shortest(struct ibs_stream *stream)
-{
-	struct ibs_client *client;
-	u64 shortest = U64_MAX;
-
-	list_for_each_entry(client, &stream->clients, node) {
-		if (client->period == stream->shortest)
-			return;
-		shortest = min(shortest, client->period);
-	}
-	set_shortest(stream, shortest);
+	stream->next_period = ibs_hw_period(&stream->hw, shortest);
 }
 
 /*
@@ -111,6 +91,48 @@ static u64 stop_unit(struct ibs_stream *stream)
 	return ctl;
 }
 
+/* Lets samples through again after adds and dels, and starts the unit. */
+static void commit(struct ibs_stream *stream)
+{
+	if (stream->nr_clients)
+		ibs_stream_choose_periods(stream);
+
+	/*
+	 * Events come and go with tasks. Had a change of period to wait for the
+	 * next sample, one task's interval would always end in the other task.
+	 */
+	if (stream->state == STREAM_RUNNING &&
+	    stream->armed != stream->next_period)
+		stop_unit(stream);
+
+	barrier();
+	WRITE_ONCE(stream->changing, false);
+	barrier();
+
+	/* A sample that is waiting was tagged before the new events came. */
+	if (stream->state == STREAM_STOPPED ||
+	    !(ibs_hw_read_ctl(&stream->hw) & stream->hw.val_bit))
+		WRITE_ONCE(stream->discard, false);
+	if (stream->state == STREAM_STOPPED && stream->nr_clients)
+		start_unit(stream);
+}
+
+static void run_commit(struct irq_work *work)
+{
+	commit(container_of(work, struct ibs_stream, commit_work));
+}
+
+/*
+ * The core moves all of a task's events with interrupts off, so committing from
+ * an interrupt makes them start and end on the same sample. pmu_enable() cannot
+ * do that: before 6.2 it follows each event, and later kernels stop calling it
+ * once a pinned cgroup event has failed.
+ */
+static void commit_soon(struct ibs_stream *stream)
+{
+	irq_work_queue(&stream->commit_work);
+}
+
 static void begin_change(struct ibs_stream *stream)
 {
 	WRITE_ONCE(stream->changing, true);
@@ -147,13 +169,9 @@ int ibs_stream_add(enum ibs_unit unit, struct ibs_client *client)
 	stream->nr_clients++;
 	stream->nr_unprivileged += !client->privileged;
 
-	if (stream->nr_clients == 1) {
+	if (stream->nr_clients == 1)
 		ibs_pace_start(&stream->pace);
-		ibs_stream_choose_periods(stream);
-	} else {
-		client->period = wanted_period(stream, client);
-		set_shortest(stream, min(stream->shortest, client->period));
-	}
+	commit_soon(stream);
 	return 0;
 }
 
@@ -182,34 +200,9 @@ void ibs_stream_del(enum ibs_unit unit, struct ibs_client *client)
 	if (last) {
 		ibs_pace_stop(&stream->pace);
 		ibs_intree_release(unit);
-	} else if (client->period == stream->shortest) {
-		find_shortest(stream);
+	} else {
+		commit_soon(stream);
 	}
-}
-
-/* Lets samples through again after adds and dels, and starts the unit. */
-void ibs_stream_commit(enum ibs_unit unit)
-{
-	struct ibs_stream *stream = this_stream(unit);
-
-	/*
-	 * Events come and go with tasks. Had a change of period to wait for the
-	 * next sample, one task's interval would always end in the other task.
-	 */
-	if (stream->state == STREAM_RUNNING &&
-	    stream->armed != stream->next_period)
-		stop_unit(stream);
-
-	barrier();
-	WRITE_ONCE(stream->changing, false);
-	barrier();
-
-	/* A sample that is waiting was tagged before the new events came. */
-	if (stream->state == STREAM_STOPPED ||
-	    !(ibs_hw_read_ctl(&stream->hw) & stream->hw.val_bit))
-		WRITE_ONCE(stream->discard, false);
-	if (stream->state == STREAM_STOPPED && stream->nr_clients)
-		start_unit(stream);
 }
 
 /* Safe in any context. The new period starts at the next re-arm. */
@@ -238,7 +231,7 @@ static void resume_streams(IBS_SYSCORE_ARGS)
 	enum ibs_unit unit;
 
 	for (unit = 0; unit < IBS_NR_UNITS; unit++)
-		ibs_stream_commit(unit);
+		commit(this_stream(unit));
 }
 
 IBS_DEFINE_SYSCORE(stream_syscore, .suspend = suspend_streams,
@@ -255,6 +248,7 @@ int ibs_streams_init(void)
 				per_cpu_ptr(&ibs_streams[unit], cpu);
 
 			INIT_LIST_HEAD(&stream->clients);
+			stream->commit_work = IRQ_WORK_INIT_HARD(run_commit);
 			ibs_hw_init(&stream->hw, unit);
 			ibs_image_init(&stream->image, &ibs_host, unit,
 				       ibs_hw_read_reg);
@@ -271,6 +265,13 @@ int ibs_streams_init(void)
 
 void ibs_streams_exit(void)
 {
+	enum ibs_unit unit;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		for (unit = 0; unit < IBS_NR_UNITS; unit++)
+			irq_work_sync(per_cpu_ptr(
+				&ibs_streams[unit].commit_work, cpu));
 	unregister_syscore(&stream_syscore);
 	ibs_nmi_unregister();
 }

@@ -10,6 +10,7 @@
 #ifndef IBS_STREAM_H
 #define IBS_STREAM_H
 
+#include <linux/irq_work.h>
 #include <linux/prandom.h>
 
 #include "ibs_pseudo.h"
@@ -30,14 +31,13 @@ struct ibs_stream {
 	struct ibs_hw hw;
 	u32 armed; /* what the sample under way will stand for */
 	u32 next_period;
-	u64 shortest; /* of the events' periods */
-	u64 floor; /* what the budget allows */
 	u64 clock; /* the sum of all periods, for handing out shares */
 	struct ibs_pace pace;
 	struct rnd_state random; /* takes no lock, unlike get_random_u32() */
 
 	struct ibs_image image; /* not on the stack, which many kernels clear */
 
+	struct irq_work commit_work;
 	struct list_head clients;
 	unsigned int nr_clients;
 	unsigned int nr_unprivileged;

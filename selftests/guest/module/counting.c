@@ -6,6 +6,7 @@
  * check-all: zen4@all zen3
  */
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "module/fixture.h"
@@ -90,6 +91,30 @@ TEST_F(replay, many_events_run_all_the_time)
 		EXPECT_EQ(reading.enabled, reading.running);
 	}
 	EXPECT_EQ(20, machine__counters(0).tagged[MACHINE_OP]);
+}
+
+static void nap_often(void)
+{
+	for (int i = 0; i < 200; i++)
+		usleep(100);
+	raise(SIGSTOP);
+}
+
+/* Or their ratios would be off by the time that it takes to switch them. */
+TEST_F(live, a_tasks_events_all_see_the_same_samples)
+{
+	pid_t task = host__spawn(nap_often);
+	struct probe probes[32];
+
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+		probes[i] = probe__open_at(at_period(OP_ALL, 4096), task, -1,
+					   -1, 0);
+	kill(task, SIGCONT);
+	waitpid(task, NULL, WUNTRACED);
+
+	EXPECT_GT(probe__count(probes), 100 * 4096);
+	for (size_t i = 1; i < ARRAY_SIZE(probes); i++)
+		EXPECT_EQ(probe__count(probes), probe__count(&probes[i]));
 }
 
 TEST_F(replay, longer_periods_take_their_share)

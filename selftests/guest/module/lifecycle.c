@@ -92,7 +92,8 @@ TEST_F(live, sampling_goes_on_after_hotplug)
 	struct probe task = probe__open(probe__attr(OP_ALL));
 	struct probe cpu = probe__open_cpu(probe__attr(FETCH_ALL), 1);
 
-	ASSERT_TRUE(unit_is_on(1));
+	while (!unit_is_on(1))
+		usleep(1000);
 	host__write_number(CPU1_ONLINE, 0);
 	EXPECT_FALSE(unit_is_on(1));
 	EXPECT_TRUE(is_sampling(&task));
