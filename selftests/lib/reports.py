@@ -22,7 +22,8 @@ def report(path, *arguments, **options):
 
 
 def dump(path, *arguments):
-    return [json.loads(line) for line in text(path, "--json", "dump", *arguments).stdout.splitlines()]
+    return [json.loads(line)
+            for line in text(path, "--json", "dump", *arguments).stdout.splitlines()]
 
 
 def by(key, rows, value=None):

@@ -22,7 +22,7 @@ ARRAY strided_array[MAX_ARRAY_BYTES + HUGE_PAGE_BYTES];
 					   unsigned long n)             \
 	{                                                               \
 		unsigned long sum = 0;                                  \
-                                                                        \
+		/* As often round the array as it takes. */             \
 		for (size_t at = 0; n--; at += stride) {                \
 			if (at >= bytes)                                \
 				at = 0;                                 \

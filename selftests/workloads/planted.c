@@ -33,7 +33,7 @@ static const struct workload {
 	{}
 };
 
-static _Noreturn void usage(void)
+static _Noreturn void give_help(void)
 {
 	fputs("usage: planted [OPTION...] WORKLOAD...\n"
 	      "  -f, --fixed       the same work, without the fault\n"
@@ -52,7 +52,7 @@ static const struct workload *find_workload(const char *name)
 		if (!strcmp(w->name, name))
 			return w;
 	warnx("no workload is called %s", name);
-	usage();
+	give_help();
 }
 
 static double number_up_to(const char *text, double limit)
@@ -61,7 +61,7 @@ static double number_up_to(const char *text, double limit)
 	double value = strtod(text, &end);
 
 	if (*end || !(value > 0 && value <= limit))
-		usage();
+		give_help();
 	return value;
 }
 
@@ -88,10 +88,10 @@ int main(int argc, char **argv)
 			plan.array_bytes =
 				(size_t)number_up_to(optarg, 512) * MIB;
 		else
-			usage();
+			give_help();
 	}
 	if (optind == argc || !plan.array_bytes)
-		usage();
+		give_help();
 
 	for (int i = optind; i < argc; i++)
 		find_workload(argv[i])->run(&plan);

@@ -25,10 +25,10 @@ static struct question *ask_class(struct selection *selection, u16 source)
 
 void accesses__init(struct accesses *accesses, struct selection *selection)
 {
-	for (unsigned int class = 0; class < LOAD_CLASSES; class ++)
-		if (source_of_class(class) & IBS_SOURCE_KINDS)
-			accesses->classes[class] =
-				ask_class(selection, source_of_class(class));
+	for (unsigned int nth = 0; nth < LOAD_CLASSES; nth++)
+		if (source_of_class(nth) & IBS_SOURCE_KINDS)
+			accesses->classes[nth] =
+				ask_class(selection, source_of_class(nth));
 	accesses->stores = selection__ask_event(selection, "ibs_op:STORE");
 	accesses->loads = selection__ask_event(selection, "ibs_op:LOAD");
 	accesses->miss_latency =

@@ -34,9 +34,9 @@ static inline unsigned int class_of_source(u16 source)
 	       !!(source & IBS_SOURCE_REMOTE);
 }
 
-static inline u16 source_of_class(unsigned int class)
+static inline u16 source_of_class(unsigned int nth)
 {
-	return 1U << class / 2 | (class % 2 ? IBS_SOURCE_REMOTE : 0);
+	return 1U << nth / 2 | (nth % 2 ? IBS_SOURCE_REMOTE : 0);
 }
 
 #endif

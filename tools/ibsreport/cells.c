@@ -108,6 +108,23 @@ void add_share_cell(struct table *table, uint64_t part, uint64_t total,
 				     NAN);
 }
 
+/* A thinner source that happens to hold none of the rest does not prove 100%. */
+bool is_sound_part(const struct question *question, uint64_t part,
+		   const struct question *all, uint64_t total)
+{
+	return question->whole && all->whole &&
+	       question->source->bias == all->source->bias &&
+	       (part < total ||
+		question->source->density <= all->source->density);
+}
+
+void add_part_cell(struct table *table, const struct question *question,
+		   uint64_t part, const struct question *all, uint64_t total)
+{
+	add_share_cell(table, part, total,
+		       is_sound_part(question, part, all, total));
+}
+
 void add_count_cell(struct table *table, uint64_t count, bool known)
 {
 	if (known)

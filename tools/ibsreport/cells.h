@@ -24,6 +24,11 @@ void add_cost_cells(struct table *table, const struct cost *cost, bool whole);
 /* "n/a" unless the recording covers the denominator. */
 void add_share_cell(struct table *table, uint64_t part, uint64_t total,
 		    bool covered);
+/* The same, where @total adds up several questions that make up @all. */
+void add_part_cell(struct table *table, const struct question *question,
+		   uint64_t part, const struct question *all, uint64_t total);
+bool is_sound_part(const struct question *question, uint64_t part,
+		   const struct question *all, uint64_t total);
 void add_count_cell(struct table *table, uint64_t count, bool known);
 
 /* With several events side by side: "samples", "samples_2", ... */

@@ -26,6 +26,7 @@ struct options {
 	const char *input;
 	const char *baseline; /* for diff: the earlier recording */
 	const struct view *view; /* NULL if none was named */
+
 	ARRAY_OF(struct selector_argument) selectors;
 	const char *sort;
 	size_t limit; /* rows of a ranking */

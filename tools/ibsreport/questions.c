@@ -8,6 +8,7 @@
 struct parts {
 	const struct selection *selection;
 	const struct condition *asks;
+
 	ARRAY_OF(const struct condition *)
 	selectors; /* a lone NULL: all of it */
 };
@@ -185,11 +186,6 @@ uint64_t question__count(const struct question *question, struct hit *hit)
 	    !condition__match(&question->asks, hit))
 		return 0;
 	return hit->ops * ibs_filter_value(&question->asks.words, &hit->image);
-}
-
-bool question__fits(const struct question *a, const struct question *b)
-{
-	return a->whole && b->whole && a->source->bias == b->source->bias;
 }
 
 /* A source without a stream stands for a note that is of no use. */

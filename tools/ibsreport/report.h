@@ -46,6 +46,7 @@ struct report {
 	struct regions regions;
 	struct selection selection;
 	struct forest forest;
+
 	ARRAY_OF(struct finding) findings;
 	uint64_t first_time, last_time; /* of IBS samples */
 	uint64_t nr_ibs_samples;

@@ -52,6 +52,7 @@ struct question {
 
 struct selection {
 	struct recording *recording;
+
 	ARRAY_OF(struct source *) sources;
 
 	/* What all sources are confined to. Figures hold within it. */
@@ -67,6 +68,7 @@ struct selection {
 	ARRAY_OF(struct question *) events;
 
 	struct pairmap asked[IBS_NR_UNITS]; /* questions, by their words */
+
 	ARRAY_OF(struct filter *) filters;
 	struct witnesses *witnesses[IBS_NR_UNITS];
 	struct source *totals; /* one for each of the recording's notes */
@@ -98,8 +100,5 @@ const struct meta_event *selection__total(struct selection *selection,
 
 /* What @hit adds to the count of @question: 0 if it is not one of its samples. */
 uint64_t question__count(const struct question *question, struct hit *hit);
-
-/* Whether figures of the two may be set against each other. */
-bool question__fits(const struct question *a, const struct question *b);
 
 #endif

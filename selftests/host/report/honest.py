@@ -14,10 +14,12 @@ REMOTE_DRAM, MISS_LATENCY = 0x22221084, 144
 VIEWS = "summary counts top memory tlb data numa sharing branches".split()
 
 MISSED, PREDICTED = pd.branch(missed=True, taken=True), pd.branch()
-REMOTE, LOCAL = pd.load(source="remote_dram", latency=500), pd.load(source="local_dram", latency=200)
+REMOTE = pd.load(source="remote_dram", latency=500)
+LOCAL = pd.load(source="local_dram", latency=200)
 PROGRAM = [MISSED] * 10 + [PREDICTED] * 30 + [REMOTE] * 8 + [LOCAL] * 12 + [pd.load()] * 60
 EVENTS = {"ALL": (0, PROGRAM), "MISPREDICTED_BRANCH": (MISPREDICTED, [MISSED]),
-          "BRANCH_RETIRED": (BRANCH, [MISSED, PREDICTED]), "NB_REMOTE_DRAM": (REMOTE_DRAM, [REMOTE])}
+          "BRANCH_RETIRED": (BRANCH, [MISSED, PREDICTED]),
+          "NB_REMOTE_DRAM": (REMOTE_DRAM, [REMOTE])}
 
 
 def recorded(*names, thin=0):
@@ -59,7 +61,7 @@ class Coverage(unittest.TestCase):
                          (10, None, None))
         self.assertIn("ibsrec --for branches", notes(branches))
         counts = report(path, "counts")
-        self.assertEqual({row["value"] for row in counts["metrics"]} - {None, 100}, set())
+        self.assertEqual({row["value"] for row in counts["metrics"]}, {None})
         rate = by("name", counts["metrics"])["branch_mispredict_rate"]
         self.assertIsNone(rate["value"])
         self.assertIn("BRANCH_RETIRED", rate["record_with"])
@@ -76,11 +78,11 @@ class Coverage(unittest.TestCase):
         numa = report(path, "numa")
         self.assertEqual(pick(numa["matrix"][0], "node_0", "node_1"), (None, 8 * 4096))
         self.assertIsNone(numa["routes"][0]["share"])
-        self.assertEqual({name: value for name, value in metrics(path).items() if value is not None},
+        self.assertEqual({name: value for name, value in metrics(path).items()
+                          if value is not None},
                          {"remote_dram_latency": 500})
-        for view in "tlb", "data", "memory", "numa", "branches", "sharing":
-            self.assertNotRegex(text(path, view).stdout.split("What the TLB")[0].split("Latency of")[0],
-                                r"\b(100|0)\.0%", view)
+        for view in "tlb", "data", "numa", "branches", "sharing":
+            self.assertNotRegex(text(path, view).stdout, r"\b(100|0)\.0%", view)
 
     def test_selecting_afterwards_gives_no_false_rate_either(self):
         path = recorded("ALL").save()
@@ -147,6 +149,14 @@ class OneSource(unittest.TestCase):
         sources = by("source", report(path, "memory")["sources"])
         self.assertEqual(pick(sources["remote_dram"], "samples", "share"), (8, 10))
         self.assertEqual(pick(sources["l1"], "samples", "share"), (30, 75))
+
+    def test_a_thin_event_that_saw_nothing_proves_no_100_percent(self):
+        recording = recorded("MISPREDICTED_BRANCH", "NB_REMOTE_DRAM", thin=1000)
+        self.assertIsNone(report(recording.save(), "branches")["sites"][0]["miss_rate"])
+        source, = report("ibs.data", "memory")["sources"]
+        self.assertEqual(pick(source, "share", "latency_share"), (None, None))
+        self.assertIsNone(report("ibs.data", "numa")["routes"][0]["share"])
+        self.assertIsNone(metrics("ibs.data")["remote_dram_share"])
 
     def test_totals_supply_the_denominator(self):
         recording = recorded("MISPREDICTED_BRANCH")

@@ -65,7 +65,8 @@ class Names(unittest.TestCase):
         for arguments in [[view] for view in VIEWS] + [["-s", "comm"]]:
             rows = list(csv.reader(io.StringIO(text(self.path, "--csv", *arguments).stdout)))
             self.assertEqual({len(row) for row in rows}, {len(rows[0])}, arguments)
-            self.assertEqual([cell for row in rows for cell in row if re.match(r" *[-+=@]", cell)], [])
+            self.assertEqual([cell for row in rows for cell in row if re.match(r" *[-+=@]", cell)],
+                             [])
         self.assertEqual([row[-1] for row in rows[1:6]],
                          ["'" + name for name in NAMES[:4]] + [NAMES[4]])
 

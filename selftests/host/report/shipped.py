@@ -19,7 +19,8 @@ class Shipped(unittest.TestCase):
         # As ibsrec counted them when it wrote the file.
         self.assertEqual(by("name", summary["events"], "samples"),
                          {"ibs_op:ALL:u": 7441, "ibs_fetch:ALL:u": 1754})
-        self.assertEqual([pick(row, "view", "symbol", "srcline", "data") for row in summary["findings"]],
+        self.assertEqual([pick(row, "view", "symbol", "srcline", "data")
+                          for row in summary["findings"]],
                          [("numa", "walk_shared", "memory.c:37", "[shared memory 3]"),
                           ("memory", "walk_local", "memory.c:34", "local_array"),
                           ("sharing", "bump_own", "sharing.c:37", "packed_counters"),
@@ -30,7 +31,8 @@ class Shipped(unittest.TestCase):
 
     def test_sharing_is_confirmed_on_zen4(self):
         line, = report(SHIPPED, "sharing")["lines"]
-        self.assertEqual(pick(line, "sharing", "evidence", "offsets"), ("false", "confirmed", "0 8"))
+        self.assertEqual(pick(line, "sharing", "evidence", "offsets"),
+                         ("false", "confirmed", "0 8"))
 
 
 tap.main()

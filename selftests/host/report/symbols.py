@@ -193,8 +193,10 @@ class Kernel(Case):
             "ffffffff81000000 T _text\nffffffff81000100 T schedule\nffffffff81000200 t idle\n"
             "ffffffff81200000 D jiffies\nffffffffc0000000 t nvme_irq\t[nvme]\n")
         self.keep("kallsyms", f"ibs.data.archive/.build-id/ab/{KERNEL_ID[2:]}/kallsyms")
-        self.assertEqual([pick(row, "symbol", "dso", "data") for row in dump(self.recording().save())],
-                         [("schedule", "[kernel.kallsyms]", "jiffies"), ("nvme_irq", "[nvme]", None)])
+        self.assertEqual([pick(row, "symbol", "dso", "data")
+                          for row in dump(self.recording().save())],
+                         [("schedule", "[kernel.kallsyms]", "jiffies"),
+                          ("nvme_irq", "[nvme]", None)])
         # In another boot the kernel has moved as a whole, and each module by itself.
         self.assertEqual([row["symbol"] for row in dump(self.recording(TEXT + 0x4000000).save())],
                          ["schedule", "[unknown]"])
@@ -214,7 +216,8 @@ class Kernel(Case):
 
 class Vdso(Case):
     def test_ours_serves_a_recording_made_here(self):
-        first, last = re.search(r"(\w+)-(\w+) .*\[vdso", Path("/proc/self/maps").read_text()).groups()
+        first, last = re.search(r"(\w+)-(\w+) .*\[vdso",
+                                Path("/proc/self/maps").read_text()).groups()
         size = int(last, 16) - int(first, 16)
         recording = pd.Recording()
         recording.event()

@@ -36,7 +36,8 @@ class Top(unittest.TestCase):
             "tlb": {"l2_hit": 3, None: 3}, "page_size": {"4k": 3, None: 3},
             "ip": {"0x401000": 5, "0xffffffff81000000": 1},
         }.items():
-            self.assertEqual(by(key, report(self.path, "top", "-s", key)["rows"], "samples"), expected)
+            self.assertEqual(by(key, report(self.path, "top", "-s", key)["rows"], "samples"),
+                             expected)
 
     def test_rows_weigh_by_period(self):
         rows = report(self.path, "--sort", " OP,\u00a0Comm, ")["rows"]
@@ -95,7 +96,8 @@ class Memory(unittest.TestCase):
         recording.sample(5 << 50 | 3 << 55, fetch)
         recording.sample(5 << 50, fetch)
         rows = report(recording.save(), "tlb")["outcomes"]
-        self.assertEqual([pick(row, "side", "share", "mean") for row in rows if row["tlb"] == "miss"],
+        self.assertEqual([pick(row, "side", "share", "mean") for row in rows
+                          if row["tlb"] == "miss"],
                          [("data", 25, 80), ("instruction", 50, None)])
 
 
@@ -155,7 +157,8 @@ class Sharing(unittest.TestCase):
     def lines(self, first, second, cpu="zen4", gap=MS, shared=False, **other):
         """Two parties take turns; the second is another thread, unless @other says not."""
         recording = start(cpu=cpu)
-        recording.mmap(7, 0x7000, 0x1000, SEGMENT if shared else "//anon", code=False, shared=shared)
+        recording.mmap(7, 0x7000, 0x1000, SEGMENT if shared else "//anon", code=False,
+                       shared=shared)
         recording.fork(7, 9)
         for turn in range(1, 11):
             recording.sample(first, time=2 * turn * gap)
@@ -166,9 +169,11 @@ class Sharing(unittest.TestCase):
     def test_false_and_true_by_offset_and_width(self):
         self.assertEqual(self.lines(pd.store(0x7000), pd.load(0x7008, "hitm", 150)),
                          [("false", "confirmed", "0 8")])
-        self.assertEqual(pick(self.view["lines"][0], "threads", "readers", "writers", "hitm_samples"),
+        self.assertEqual(pick(self.view["lines"][0], "threads", "readers", "writers",
+                              "hitm_samples"),
                          (2, 1, 1, 10))
-        self.assertEqual({pick(row, "tid", "op", "offset", "width") for row in self.view["accesses"]},
+        self.assertEqual({pick(row, "tid", "op", "offset", "width")
+                          for row in self.view["accesses"]},
                          {(7, "store", 0, 8), (8, "load", 8, 8)})
         self.assertEqual(self.lines(pd.store(0x7000, width=16), pd.load(0x7008, "hitm", 150)),
                          [("true", "confirmed", "0 8")])
@@ -214,7 +219,8 @@ class Dump(unittest.TestCase):
         recording.sample(pd.op(data=7 << 34, data2=0x13, data3=0xff << 32, addr=0xdead, target=5))
         recording.sample(5 << 50 | 33 << 32, fetch)
         load, stale, fetched = dump(recording.save())
-        self.assertEqual(pick(load, "addr", "phys_addr", "source", "miss_latency", "width", "remote"),
+        self.assertEqual(pick(load, "addr", "phys_addr", "source", "miss_latency", "width",
+                              "remote"),
                          ("0x7008", "0x9008", "remote_dram", 321, 4, True))
         self.assertEqual(pick(stale, "addr", "source", "miss_latency", "target", "mispredicted"),
                          (None,) * 5)
@@ -234,7 +240,8 @@ class Summary(unittest.TestCase):
         recording.sample(pd.load(source="local_dram", latency=60000))
         findings = report(recording.save())["findings"]
         self.assertEqual([pick(row, "view", "cycles") for row in findings],
-                         [("numa", 1000 * PERIOD), ("tlb", 500 * PERIOD), ("branches", 200 * PERIOD)])
+                         [("numa", 1000 * PERIOD), ("tlb", 500 * PERIOD),
+                          ("branches", 200 * PERIOD)])
         self.assertLess(len(text("ibs.data").stdout.splitlines()), 40)
 
     def test_an_event_that_never_matched(self):

@@ -75,13 +75,13 @@ static void branches__add(void *state, struct hit *hit)
 		add_target(site, hit);
 }
 
-/* A thin source that happens to hold no good prediction does not prove 100%. */
 static bool has_miss_rate(const struct branches *branches,
 			  const struct node *site)
 {
-	return question__fits(branches->missed, branches->retired) &&
-	       (branches->missed->source == branches->retired->source ||
-		site->costs[PREDICTED].samples);
+	uint64_t missed = site->costs[MISSED].count;
+
+	return is_sound_part(branches->missed, missed, branches->retired,
+			     missed + site->costs[PREDICTED].count);
 }
 
 static const char *targets_text(const struct branches *branches,

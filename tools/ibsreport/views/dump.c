@@ -8,12 +8,12 @@
 #define BRANCH_FLAGS (IBS_TYPE_RETURN | IBS_TYPE_TAKEN | IBS_TYPE_MISPREDICTED)
 
 /* The flags that get a column each. */
-static const struct flag_columns {
+static const struct flag_group {
 	enum ibs_unit unit;
 	unsigned int idx;
 	u16 bits;
 	const char *prefix;
-} flag_columns[] = {
+} flag_groups[] = {
 	{ IBS_UNIT_OP, IBS_FACT_OP_TYPE,
 	  (u16) ~(IBS_TYPE_MEMORY | IBS_TYPE_OTHER), "" },
 	{ IBS_UNIT_OP, IBS_FACT_OP_ACCESS,
@@ -26,13 +26,6 @@ static const struct flag_columns {
 	{ IBS_UNIT_FETCH, IBS_FACT_FETCH_STATE, UINT16_MAX, "fetch_" },
 };
 
-#define for_each_flag(group, flag)                                        \
-	for (const struct flag_columns *group = flag_columns;             \
-	     group < flag_columns + ARRAY_SIZE(flag_columns); group++)    \
-		for (const struct ibs_flag *flag =                        \
-			     ibs_fact_at(group->unit, group->idx)->flags; \
-		     flag->name; flag++)
-
 static const char *const fixed_columns[] = {
 	"event", "unit",	"time",	  "cpu",    "pid",	 "tid",
 	"comm",	 "cgroup",	"period", "ops",    "ip",	 "symbol",
@@ -40,11 +33,37 @@ static const char *const fixed_columns[] = {
 	"data",	 "data_offset", "op",	  "source", "tlb",	 "page_size",
 };
 
+struct flag_column {
+	const struct flag_group *group;
+	const struct ibs_flag *flag;
+	bool possible; /* on the recording's CPU */
+};
+
 struct dump {
+	ARRAY_OF(struct flag_column) flags;
 	struct report *report;
 	struct table *table;
 	struct document scratch;
 };
+
+static void add_flag_columns(struct dump *dump, const struct flag_group *group)
+{
+	const struct ibs_fact *fact = ibs_fact_at(group->unit, group->idx);
+	struct report *report = dump->report;
+	u16 possible = ibs_fact_possible(fact, &report->recording.cpu);
+
+	for (const struct ibs_flag *flag = fact->flags; flag->name; flag++) {
+		if (!(flag->bit & group->bits))
+			continue;
+		*array__push(&dump->flags) =
+			(struct flag_column){ group, flag,
+					      possible & flag->bit };
+		table__column(dump->table,
+			      pool__format(&report->pool, "%s%s", group->prefix,
+					   flag->name),
+			      "", 0);
+	}
+}
 
 static void *dump__start(struct report *report)
 {
@@ -55,12 +74,8 @@ static void *dump__start(struct report *report)
 	dump->table = table;
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_columns); i++)
 		table__column(table, fixed_columns[i], "", 0);
-	for_each_flag(group, flag)
-		if (flag->bit & group->bits)
-			table__column(table,
-				      pool__format(&report->pool, "%s%s",
-						   group->prefix, flag->name),
-				      "", 0);
+	for (size_t i = 0; i < ARRAY_SIZE(flag_groups); i++)
+		add_flag_columns(dump, &flag_groups[i]);
 	for (const struct ibs_fact *fact = ibs_facts; fact->name; fact++)
 		if (!fact->flags)
 			table__column(table,
@@ -130,14 +145,13 @@ static void add_addresses(struct table *table, struct hit *hit)
 }
 
 /* Whether the hardware, on this CPU and for this kind of op, tells the flag. */
-static bool is_told(struct hit *hit, const struct flag_columns *group,
-		    const struct ibs_flag *flag)
+static bool is_told(struct hit *hit, const struct flag_column *column)
 {
-	const struct ibs_fact *fact = ibs_fact_at(group->unit, group->idx);
+	const struct flag_group *group = column->group;
+	const struct ibs_flag *flag = column->flag;
 	u16 value;
 
-	if (hit->image.unit != group->unit ||
-	    !(ibs_fact_possible(fact, hit->image.cpu) & flag->bit))
+	if (hit->image.unit != group->unit || !column->possible)
 		return false;
 	value = ibs_image_fact(&hit->image, group->idx);
 	if (!hit->sample->raw || !value)
@@ -156,8 +170,9 @@ static bool is_zero_valid(struct hit *hit, const struct ibs_fact *fact)
 				    fact->idx == IBS_FACT_OP_COMP_TO_RETIRE);
 }
 
-static void add_facts(struct table *table, struct hit *hit)
+static void add_facts(const struct dump *dump, struct hit *hit)
 {
+	struct table *table = dump->table;
 	struct ibs_image *image = &hit->image;
 
 	table__text(table, op_type_name(hit__op_fact(hit, IBS_FACT_OP_TYPE)));
@@ -165,12 +180,11 @@ static void add_facts(struct table *table, struct hit *hit)
 	table__text(table, tlb_outcome_name(hit__tlb(hit)));
 	table__text(table, page_size_name(hit__tlb(hit)));
 
-	for_each_flag(group, flag) {
-		if (!(flag->bit & group->bits))
-			continue;
-		if (is_told(hit, group, flag))
-			table__flag(table, ibs_image_fact(image, group->idx) &
-						   flag->bit);
+	array__for_each(column, &dump->flags) {
+		if (is_told(hit, column))
+			table__flag(table,
+				    ibs_image_fact(image, column->group->idx) &
+					    column->flag->bit);
 		else
 			table__blank(table);
 	}
@@ -224,7 +238,7 @@ static void dump__add(void *state, struct hit *hit)
 		table__text(dump->table, (*event)->name);
 		add_context(dump->table, hit, count);
 		add_addresses(dump->table, hit);
-		add_facts(dump->table, hit);
+		add_facts(dump, hit);
 		add_registers(dump->table, hit);
 		print_row(dump);
 	}
@@ -235,6 +249,7 @@ static void dump__finish(void *state, struct document *doc)
 	struct dump *dump = state;
 
 	document__exit(&dump->scratch);
+	free(dump->flags.at);
 	note_event_coverage(dump->report, doc);
 }
 

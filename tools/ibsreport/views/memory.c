@@ -52,10 +52,10 @@ static void *memory__start(struct report *report)
 
 	memory->report = report;
 	accesses__init(accesses, &report->selection);
-	for (unsigned int class = 0; class < LOAD_CLASSES; class ++)
-		memory->classes[class] = (struct served){
-			.name = source_name(source_of_class(class)),
-			.question = accesses->classes[class],
+	for (unsigned int nth = 0; nth < LOAD_CLASSES; nth++)
+		memory->classes[nth] = (struct served){
+			.name = source_name(source_of_class(nth)),
+			.question = accesses->classes[nth],
 			.latencies = forest__plant(&report->forest, 1),
 		};
 	blame__init(&memory->misses, report, "Misses",
@@ -124,9 +124,8 @@ static void add_latency_cells(struct memory *memory, struct table *table,
 	}
 
 	table__count(table, timed->cycles);
-	add_share_cell(table, timed->cycles, memory->total.cycles,
-		       question__fits(served->question,
-				      memory->accesses.miss_latency));
+	add_part_cell(table, served->question, timed->cycles,
+		      memory->accesses.miss_latency, memory->total.cycles);
 	table__number(table,
 		      whole ? (double)timed->cycles / (double)timed->count :
 			      NAN);
@@ -170,9 +169,9 @@ static void add_sources(struct memory *memory, struct document *doc)
 			add_share_cell(table, served->cost.count, total->count,
 				       served->question->whole);
 		else
-			add_share_cell(table, served->cost.count,
-				       memory->total.count,
-				       question__fits(served->question, loads));
+			add_part_cell(table, served->question,
+				      served->cost.count, loads,
+				      memory->total.count);
 		add_latency_cells(memory, table, served);
 	}
 	if (!total)

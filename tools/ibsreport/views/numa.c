@@ -131,7 +131,9 @@ static void numa__add(void *state, struct hit *hit)
 
 static struct route route_of(const struct node *node)
 {
-	return (union route_key){ .number = node->key.number }.route;
+	union route_key key = { .number = node->key.number };
+
+	return key.route;
 }
 
 static void add_node_cell(struct table *table, int node)
@@ -149,6 +151,16 @@ static const struct question *question_of(const struct numa *numa,
 			 (route.is_cache ? IBS_SOURCE_FAR_CACHE :
 					   IBS_SOURCE_DRAM);
 	return numa->accesses.classes[class_of_source(source)];
+}
+
+/* Of local and remote loads, those that the recording knows less about. */
+static const struct question *thinner_side(const struct numa *numa)
+{
+	if (!numa->local->whole || !numa->remote->whole)
+		return numa->local->whole ? numa->remote : numa->local;
+	return numa->local->source->density < numa->remote->source->density ?
+		       numa->local :
+		       numa->remote;
 }
 
 static void add_routes(struct numa *numa, struct document *doc)
@@ -172,9 +184,9 @@ static void add_routes(struct numa *numa, struct document *doc)
 		add_node_cell(table, route.memory_node);
 		table__text(table, distance_names[route.distance]);
 		table__text(table, route.is_cache ? "cache" : "memory");
-		add_share_cell(table, (*node)->costs->count,
-			       numa->routes->costs->count,
-			       question__fits(numa->local, numa->remote));
+		add_part_cell(table, question_of(numa, route),
+			      (*node)->costs->count, thinner_side(numa),
+			      numa->routes->costs->count);
 		add_cost_cells(table, (*node)->costs,
 			       question_of(numa, route)->whole);
 	}

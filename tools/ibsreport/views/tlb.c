@@ -89,8 +89,8 @@ static void add_outcomes(const struct translations *it, enum ibs_unit unit,
 			continue;
 		table__text(table, sides[unit].name);
 		table__text(table, tlb_outcome_name(outcome_bits[i]));
-		add_share_cell(table, cost->count, it->total.count,
-			       question__fits(outcome, it->any));
+		add_part_cell(table, outcome, cost->count, it->any,
+			      it->total.count);
 		add_cost_cells(table, cost, outcome->whole && cost->cycles);
 		add_share_cell(table, it->on_huge_pages[i].count,
 			       it->on_known_pages[i].count, outcome->whole);

@@ -62,12 +62,14 @@ struct table {
 	char *key;
 	char *title;
 	unsigned int flags;
+
 	ARRAY_OF(struct column) columns;
 	ARRAY_OF(struct cell) cells; /* row after row */
 };
 
 struct document {
 	const char *title;
+
 	ARRAY_OF(struct table *) tables;
 	ARRAY_OF(char *) notes;
 };

@@ -28,6 +28,7 @@ struct origin {
 	uint32_t family, model;
 	bool has_zen4_ibs;
 	uint32_t nr_cpus;
+
 	ARRAY_OF(struct origin_node) nodes;
 	ARRAY_OF(struct memory_range) memory;
 	uint64_t memory_block_size;

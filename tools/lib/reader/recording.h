@@ -38,6 +38,7 @@ struct recording {
 	struct origin origin;
 	struct meta meta; /* its totals arrive with the last records */
 	struct ibs_cpu cpu;
+
 	ARRAY_OF(struct stream *) streams;
 	uint64_t lost_records, lost_samples, throttles;
 

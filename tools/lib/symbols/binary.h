@@ -18,6 +18,7 @@ struct binary {
 	Dwfl_Module *module;
 	Elf *elf;
 	GElf_Addr bias; /* what libdwfl adds to the file's addresses */
+
 	ARRAY_OF(GElf_Phdr) segments;
 
 	bool unnamed_read;
@@ -26,6 +27,7 @@ struct binary {
 	bool units_indexed;
 	Dwarf *dwarf;
 	Dwarf_Addr dwarf_bias;
+
 	ARRAY_OF(struct unit_range) units;
 };
 

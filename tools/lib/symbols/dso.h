@@ -41,6 +41,7 @@ struct dsos {
 	struct dso *kernel, *unknown, *unknown_kernel;
 	uint64_t kernel_text; /* where _text was when recording; 0 if hidden */
 	uint64_t kallsyms_shift; /* from there to the kernel's symbol tables */
+
 	ARRAY_OF(struct dso *) all;
 	struct pairmap by_identity, locations, lines, sites;
 };

@@ -35,6 +35,7 @@ struct tasks {
 	struct dsos *dsos;
 	struct process kernel;
 	struct pairmap threads, processes, cgroups, call_paths;
+
 	ARRAY_OF(struct process *) all;
 	bool has_data_maps;
 };
