@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # ibsrec on real workloads. live.verify.py looks at the recordings.
-# check: zen4@6.1,6.12
-# check-all: zen3 zen5 zen4@7.3
+# check: zen4
+# check-all: zen3 zen5 zen4@all
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 
@@ -68,9 +68,9 @@ record cgroup -e ibs_op:ALL:u -c 65536 -G /inside -- sh -c '
 rmdir /sys/fs/cgroup/inside
 echo -pids >/sys/fs/cgroup/cgroup.subtree_control
 
-echo 0 >/sys/devices/system/cpu/cpu1/online
-record offline -e ibs_op:ALL -c 65536 -a -- spinner -l 1
-echo 1 >/sys/devices/system/cpu/cpu1/online
+online=/sys/devices/system/cpu/cpu1/online
+record unplugged -e ibs_op:ALL -c 65536 -a -- sh -c "taskset -c 1 spinner -l 1; echo 0 >$online"
+record offline -e ibs_op:ALL -c 65536 -a -- sh -c "spinner -l 1; echo 1 >$online"
 
 # The checkout may be where only root can look.
 cp "$(command -v ibsrec)" "$(command -v spinner)" /tmp

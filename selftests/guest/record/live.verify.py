@@ -116,7 +116,15 @@ class Live(unittest.TestCase):
         self.assertRegex(perf("report", "-i", "cgroup.data", "--stdio", "--sort", "cgroup"),
                          r"100.00%  /inside")
 
+    def test_a_cpu_that_goes_offline_keeps_its_totals(self):
+        file = Recording("unplugged.data")
+        self.assertIn("CPU 1 went offline", log("unplugged"))
+        self.assertEqual({sample["cpu"] for sample in file.samples} - {0}, {1})
+        self.assertEqual(file.events[0]["kept"], len(file.samples))
+        self.assertNotIn("line", log("branch"))
+
     def test_a_cpu_that_is_offline(self):
+        self.assertIn("CPU 1 came online", log("offline"))
         self.assertEqual({sample["cpu"] for sample in Recording("offline.data").samples}, {0})
         self.assertIn("nrcpus online : 1", perf("report", "-i", "offline.data", "--header-only"))
 

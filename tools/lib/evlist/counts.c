@@ -36,27 +36,69 @@ static bool read_fd(int fd, struct group_reading *group, size_t size)
 	return false;
 }
 
+static size_t group_size(const struct evlist *evlist,
+			 const struct source *leader)
+{
+	size_t size = 1;
+
+	while (leader + size < evlist->sources + evlist->nr_sources &&
+	       leader[size].leader == leader)
+		size++;
+	return size;
+}
+
+static void add_reading(struct source *first, size_t cpu,
+			const struct group_reading *group)
+{
+	for (size_t i = 0; i < group->nr; i++) {
+		struct reading *reading = &first[i].readings[cpu];
+
+		reading->value += group->members[i].value;
+		reading->lost += group->members[i].lost;
+		reading->enabled_ns += group->enabled_ns;
+		reading->running_ns += group->running_ns;
+	}
+}
+
 static void read_group(const struct evlist *evlist, struct source *leader)
 {
-	size_t most = evlist->sources + evlist->nr_sources - leader;
+	size_t members = group_size(evlist, leader);
 	struct group_reading *group;
-	size_t size = sizeof(*group) + most * sizeof(*group->members);
+	size_t size = sizeof(*group) + members * sizeof(*group->members);
+
+	for (size_t i = 0; i < members; i++)
+		memset(leader[i].readings, 0,
+		       evlist->cpus.nr * sizeof(*leader->readings));
 
 	group = zalloc(size);
 	for (size_t slot = 0; slot < leader->nr_fds; slot++) {
-		if (!read_fd(leader->fds[slot], group, size))
-			continue;
-		for (size_t i = 0; i < group->nr; i++) {
-			struct reading *reading =
-				&leader[i].readings[slot % evlist->cpus.nr];
-
-			reading->value += group->members[i].value;
-			reading->lost += group->members[i].lost;
-			reading->enabled_ns += group->enabled_ns;
-			reading->running_ns += group->running_ns;
-		}
+		/* When a CPU goes offline, its groups fall apart. */
+		for (size_t i = 0;
+		     i < members && read_fd(leader[i].fds[slot], group, size) &&
+		     i + group->nr <= members;
+		     i += group->nr)
+			add_reading(&leader[i], slot % evlist->cpus.nr, group);
 	}
 	free(group);
+}
+
+/* The clock of a CPU's events stops for good when the CPU goes offline. */
+void evlist__find_dead_cpus(struct evlist *evlist)
+{
+	struct source *tracker = evlist__tracker(evlist);
+	struct reading *before = tracker->readings;
+
+	if (tracker->per_thread)
+		return;
+
+	read_group(evlist, tracker);
+	tracker->readings = zalloc(evlist->cpus.nr * sizeof(*before));
+	usleep(READ_PAUSE_US);
+	read_group(evlist, tracker);
+	for (size_t i = 0; i < evlist->cpus.nr; i++)
+		evlist->cpus.at[i].went_offline =
+			tracker->readings[i].enabled_ns == before[i].enabled_ns;
+	free(before);
 }
 
 /* The tracker never waits, so it shows how long the tasks ran on each CPU. */
@@ -95,9 +137,6 @@ static void share_out_waiting(const struct evlist *evlist,
 
 static void read_sources(const struct evlist *evlist)
 {
-	evlist__for_each_source(source, evlist)
-		memset(source->readings, 0,
-		       evlist->cpus.nr * sizeof(*source->readings));
 	evlist__for_each_source(source, evlist)
 	{
 		if (source->leader == source)

@@ -323,6 +323,7 @@ void evlist__disable(struct evlist *evlist)
 {
 	for (size_t i = 1; i < evlist->nr_sources; i++)
 		source__switch(&evlist->sources[i], PERF_EVENT_IOC_DISABLE);
+	evlist__find_dead_cpus(evlist);
 	source__switch(evlist__tracker(evlist), PERF_EVENT_IOC_DISABLE);
 }
 

@@ -68,6 +68,8 @@ struct evsel {
 struct evlist_cpu {
 	int cpu; /* -1: wherever the tasks run */
 
+	bool went_offline; /* from evlist__disable() on */
+
 	/* From evlist__read() on: */
 	u64 lost_records;
 	u64 enabled_ns;
@@ -177,7 +179,7 @@ bool evlist__drain(struct evlist *evlist);
 /* Brings all counts up to date, as of the latest evlist__drain(). */
 void evlist__read(struct evlist *evlist);
 
-/* Tells of time spent waiting for a unit, of loss and of throttling, if any. */
+/* Tells of all that biased the counts: waiting, loss, throttling, hotplug. */
 void evlist__warn(const struct evlist *evlist);
 
 void evlist__exit(struct evlist *evlist);

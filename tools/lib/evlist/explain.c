@@ -82,6 +82,40 @@ static void list_cpus(const struct evlist *evlist)
 			listed - CPUS_LISTED_MAX);
 }
 
+static void warn_of_cpus(struct idlist *cpus, const char *what)
+{
+	char *list = idlist__text(cpus);
+
+	if (cpus->nr)
+		message("CPU %s %s", list, what);
+	free(list);
+	idlist__exit(cpus);
+}
+
+/* Opening their events again would take the privilege that we gave up. */
+static void warn_of_hotplug(const struct evlist *evlist)
+{
+	const struct target *target = evlist->target;
+	struct idlist online = {}, gone = {}, added = {};
+
+	array__for_each(cpu, &evlist->cpus)
+		if (cpu->went_offline)
+			idlist__add(&gone, cpu->cpu);
+	warn_of_cpus(
+		&gone,
+		"went offline, or the machine slept: nothing was measured there from then on");
+
+	if (target->chose_cpus || evlist->cpus.at->cpu < 0)
+		return;
+	idlist__online_cpus(&online);
+	array__for_each(cpu, &online)
+		if (!idlist__has(&target->cpus, *cpu))
+			idlist__add(&added, *cpu);
+	warn_of_cpus(&added,
+		     "came online after the start, and was not measured");
+	idlist__exit(&online);
+}
+
 void evlist__warn(const struct evlist *evlist)
 {
 	u64 lost = 0, waiting = 0, enabled = 0;
@@ -105,4 +139,5 @@ void evlist__warn(const struct evlist *evlist)
 		message("lost %llu records because the rings were full: sample less often%s",
 			lost, evlist->sink ? ", or use a larger -m" : "");
 	list_cpus(evlist);
+	warn_of_hotplug(evlist);
 }

@@ -69,6 +69,9 @@ bool in_tree__follows_tasks(const struct host *host);
 void source__sift(const struct source *source, struct evlist *evlist,
 		  size_t cpu, const struct perf_event_header *record);
 
+/* Sets went_offline. The tracker must be running. */
+void evlist__find_dead_cpus(struct evlist *evlist);
+
 /* Takes in the forks that the rings hold, and leaves them there. */
 void evlist__follow_forks(struct evlist *evlist);
 bool evlist__follows(const struct evlist *evlist, u32 pid, u32 tid);

@@ -165,6 +165,7 @@ int target__resolve(struct target *target, pid_t workload)
 	if (!named_tasks(target)->nr && !names_cpus(target))
 		target->workload = workload;
 	target->of_tasks = target->workload || named_tasks(target)->nr;
+	target->chose_cpus = target->cpus.nr;
 	target->description = describe(target);
 
 	if (target->cgroup && open_cgroup(target))

@@ -17,6 +17,7 @@ struct target {
 
 	/* From target__resolve() on: */
 	char *description;
+	bool chose_cpus;
 	bool of_tasks; /* not of whole CPUs */
 	pid_t workload; /* if that is what is measured */
 	int cgroup_fd;
