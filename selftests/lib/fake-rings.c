@@ -23,9 +23,11 @@ static void make_ring(struct evlist *evlist, struct evlist_cpu *cpu)
 	must(memory == MAP_FAILED ? NULL : memory);
 	cpu->ring = (struct ring){ (void *)memory, memory + getpagesize(),
 				   evlist->ring_size };
-	evlist__for_each_source(source, evlist) if (source->has_ring) *
-		array__push(&cpu->routes) =
-		(struct route){ kernel_id(evlist, source, cpu->cpu), source };
+	evlist__for_each_source(source, evlist)
+		if (source->has_ring)
+			*array__push(&cpu->routes) = (struct route){
+				kernel_id(evlist, source, cpu->cpu), source
+			};
 }
 
 static void make_machine(struct fake_rings *fake, int nr_cpus, pid_t follow)

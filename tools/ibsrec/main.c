@@ -59,8 +59,7 @@ static int start(struct ibsrec *rec, char **argv)
 		return -1;
 
 	run->started = commit;
-	run->workload.stdout_to_stderr = recorder->output.is_stream &&
-					 !strcmp(rec->output, "-");
+	run->workload.stdout_to_stderr = output__is_stdout(&recorder->output);
 	if (!rec->quiet && isatty(STDERR_FILENO))
 		run->tick_ns = NS_PER_SECOND;
 	if (run__open(run, &rec->evlist, &rec->host, &rec->target) ||

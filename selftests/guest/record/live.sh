@@ -30,20 +30,21 @@ record default -- spinner -l 3
 record numa --for numa -c 8192 -- planted -n 0.3 remote-global
 
 tap_check 'a group and an ordinary event, compressed, to a pipe' sh -c \
-	'ibsrec -e "{LOAD,BRANCH_RETIRED}:u,cpu-clock/period=10000000,name=clock/" \
+	'ibsrec -e "{LOAD,BRANCH_RETIRED}:u,STORE:pD,cpu-clock/period=10000000,name=clock/" \
 		-c 65536 -z -o - spinner -l 2 >stream.data'
 
-# Far more threads than descriptors, beside a stranger.
-spinner -t 12 600000 &
-crowd=$!
-spinner 600000 &
-stranger=$!
-until [ "$(find /proc/$crowd/task -mindepth 1 -maxdepth 1 | wc -l)" = 12 ]; do sleep 0.1; done
+# More threads than there are descriptors for, beside a stranger.
+mkfifo /tmp/go /tmp/ready
+spinner -w -l -t 4 1 <>/tmp/go >/tmp/ready &
+echo $! >crowd.pid
+read -r _ </tmp/ready
 tap_exits 'a crowded process' 0 'filtering by process' prlimit --nofile=64 \
-	ibsrec -o crowd.data -e BRANCH_RETIRED -c 16384 -p $crowd -- spinner -l 1
-kill $crowd
-echo $crowd >crowd.pid
+	ibsrec -o crowd.data -e BRANCH_RETIRED -c 65536 -p $! -- \
+	sh -c 'echo >/tmp/go; exec spinner -l 1000000'
+rm /tmp/go /tmp/ready
 
+spinner -l 1000000 &
+stranger=$!
 ibsrec -o /tmp/killed.data -e BRANCH_RETIRED -c 16384 -p $stranger &
 recorder=$!
 until [ "$(stat -c %s /tmp/killed.data 2>/dev/null || echo 0)" -gt 30000 ]; do
@@ -74,6 +75,7 @@ record offline -e ibs_op:ALL -c 65536 -a -- sh -c "spinner -l 1; echo 1 >$online
 
 # The checkout may be where only root can look.
 cp "$(command -v ibsrec)" "$(command -v spinner)" /tmp
+# shellcheck disable=SC2317 # tap_exits calls it
 nobody() {
 	setpriv --reuid=65534 --regid=65534 --clear-groups /tmp/ibsrec -o /tmp/user.data "$@"
 }

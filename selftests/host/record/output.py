@@ -72,8 +72,8 @@ class Format(recording.Case):
                                  words != ["-o", "-"])
 
     def test_a_real_pipe(self):
-        text = tap.run("sh", "-c", "ibsrec -e cpu-clock/name=tick/ -o - spinner 200 |"
-                       "perf report -i - --stdio").stdout
+        text = tap.run("sh", "-c", "ibsrec -e cpu-clock/name=tick/ -o /dev/stdout "
+                       "sh -c 'echo noise; spinner 200' | perf report -i - --stdio").stdout
         self.assertRegex(text, r"(?s)event 'tick'.*\[\.\] spin\n")
 
     def test_totals_are_stored(self):

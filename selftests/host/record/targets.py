@@ -28,7 +28,8 @@ def few_descriptors():
 
 
 def capabilities(status):
-    return {name: int(bits, 16) for name, bits in re.findall(r"Cap(Inh|Prm|Eff|Amb):\t(\w+)", status)}
+    sets = re.findall(r"Cap(Inh|Prm|Eff|Amb):\t(\w+)", status)
+    return {name: int(bits, 16) for name, bits in sets}
 
 
 class Targets(recording.Case):
@@ -83,7 +84,8 @@ class Targets(recording.Case):
         self.assertEqual(len(spinning("pid")), 2)
         self.assertGreater(len(spinning("tid")), 50)
         self.assertNotIn(stranger.pid, {sample["pid"] for sample in Recording("ibs.data").samples})
-        self.assertNotIn(f" {stranger.pid}/", perf("script", "-i", "ibs.data", "--show-mmap-events"))
+        mappings = perf("script", "-i", "ibs.data", "--show-mmap-events")
+        self.assertNotIn(f" {stranger.pid}/", mappings)
 
     @needs_root
     def test_one_cpu_and_a_process_that_already_runs(self):
@@ -103,6 +105,12 @@ class Targets(recording.Case):
         rows = perf_fields("ibs.data", "ip,sym,dso")
         self.assert_mostly(collections.Counter(row[1] != "[unknown]" and row[2] for row in rows),
                            "([kernel.kallsyms])")
+
+    def test_a_fixed_period_holds_for_software_events(self):
+        tap.run("ibsrec", "-e", "page-faults/period=100/", "planted", "-n", "0.1", "tlb")
+        file = Recording("ibs.data")
+        self.assertAlmostEqual(len(file.samples), file.events[0]["count"] / 100,
+                               delta=os.cpu_count())
 
     def test_delay(self):
         result = tap.run("ibsrec", *CLOCK, "-D", "1h", "spinner", "50")

@@ -118,9 +118,8 @@ static void limit_frequencies(struct evlist *evlist)
 /* Asked for PERIOD, these would sample every occurrence, whatever the period. */
 static bool period_field_harms(const struct perf_event_attr *attr)
 {
-	return !attr->freq && (attr->type == PERF_TYPE_TRACEPOINT ||
-			       (attr->type == PERF_TYPE_SOFTWARE &&
-				attr->config > PERF_COUNT_SW_TASK_CLOCK));
+	return !attr->freq && attr->type == PERF_TYPE_SOFTWARE &&
+	       attr->config > PERF_COUNT_SW_TASK_CLOCK;
 }
 
 static u64 sample_fields(const struct evlist *evlist, const struct evsel *evsel)
@@ -187,14 +186,22 @@ static int configure_ibs(const struct evlist *evlist, struct evsel *evsel)
 	return check_period(evlist, evsel);
 }
 
+static const char *why_not_sampled(const struct event_spec *spec)
+{
+	if (spec->sample_read)
+		return "the modifier S is not supported: each event is sampled by itself, and its total is stored";
+	if (!spec->ibs && spec->attr.type == PERF_TYPE_TRACEPOINT)
+		return "a tracepoint can be counted but not recorded: use perf record for that";
+	return NULL;
+}
+
 static int configure_evsel(const struct evlist *evlist, struct evsel *evsel)
 {
 	const struct event_spec *spec = evsel->spec;
 	struct perf_event_attr *attr = &evsel->attr;
 
-	if (spec->sample_read && evsel->use == EVSEL_SAMPLE) {
-		message("%s: the modifier S is not supported: each event is sampled by itself, and its total is stored",
-			spec->name);
+	if (evsel->use == EVSEL_SAMPLE && why_not_sampled(spec)) {
+		message("%s: %s", spec->name, why_not_sampled(spec));
 		return -EOPNOTSUPP;
 	}
 

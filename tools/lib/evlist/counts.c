@@ -137,8 +137,7 @@ static void share_out_waiting(const struct evlist *evlist,
 
 static void read_sources(const struct evlist *evlist)
 {
-	evlist__for_each_source(source, evlist)
-	{
+	evlist__for_each_source(source, evlist) {
 		if (source->leader == source)
 			read_group(evlist, source);
 		if (source->per_thread)

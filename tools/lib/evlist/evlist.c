@@ -164,8 +164,7 @@ static void close_sources(struct evlist *evlist)
 
 static int open_sources(struct evlist *evlist)
 {
-	evlist__for_each_source(source, evlist)
-	{
+	evlist__for_each_source(source, evlist) {
 		int err = open_source(source, evlist);
 
 		if (err)
@@ -248,8 +247,7 @@ static int check_access(const struct evlist *evlist)
 	enum host_access access = HOST_OWN_PROCESS;
 	char *why;
 
-	evlist__for_each_source(source, evlist)
-	{
+	evlist__for_each_source(source, evlist) {
 		if (!source->attr.exclude_kernel)
 			access = MAX(access, HOST_KERNEL);
 		if (!source->per_thread)

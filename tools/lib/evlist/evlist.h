@@ -79,6 +79,7 @@ struct evlist_cpu {
 	struct ring ring;
 	int ring_fd;
 	struct ring_span unread;
+
 	ARRAY_OF(struct route) routes;
 };
 
@@ -112,6 +113,7 @@ struct evlist {
 	/* From evlist__open() on: */
 	const struct host *host;
 	struct target *target;
+
 	ARRAY_OF(struct evlist_cpu) cpus;
 	/* The dummy event that reports mappings, names, forks and exits. */
 	struct perf_event_attr tracker;

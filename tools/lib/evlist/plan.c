@@ -217,8 +217,7 @@ int evlist__plan(struct evlist *evlist)
 		tracker->has_ring |= source->has_ring;
 	list_cpus(evlist);
 
-	evlist__for_each_source(source, evlist)
-	{
+	evlist__for_each_source(source, evlist) {
 		source->per_thread = is_per_thread(evlist, source);
 		source->readings =
 			zalloc(evlist->cpus.nr * sizeof(*source->readings));
@@ -237,7 +236,8 @@ void evlist__forget_plan(struct evlist *evlist)
 		evsel->counts = NULL;
 		evsel->sifting = NULL;
 	}
-	evlist__for_each_source(source, evlist) free(source->readings);
+	evlist__for_each_source(source, evlist)
+		free(source->readings);
 	free(evlist->sources);
 	evlist->sources = NULL;
 	evlist->nr_sources = 0;

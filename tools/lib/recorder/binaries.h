@@ -25,6 +25,7 @@ struct binaries {
 	bool keep_all; /* and not only what the host does not have at its path */
 
 	void *tree;
+
 	ARRAY_OF(struct binary *) all;
 };
 

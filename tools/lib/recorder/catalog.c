@@ -15,6 +15,7 @@
 
 struct process {
 	u32 pid;
+
 	ARRAY_OF(struct binary *) binaries;
 	struct jit *jit;
 };

@@ -23,8 +23,10 @@ struct catalog {
 	struct binaries binaries;
 	struct pidset *sampled;
 	void *processes;
+
 	ARRAY_OF(struct process *)
 	jits; /* those with code in anonymous memory */
+
 	ARRAY_OF(struct change) changes;
 	bool has_kernel;
 	int kallsyms, archive;

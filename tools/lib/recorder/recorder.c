@@ -136,8 +136,8 @@ static struct writer_event event_for_file(const struct evsel *evsel)
 
 static int write_start(struct recorder *recorder)
 {
-	const struct evlist *evlist = recorder->evlist;
 	ARRAY_OF(struct writer_event) events = {};
+	const struct evlist *evlist = recorder->evlist;
 	struct blob notes = {};
 	int err;
 

@@ -46,6 +46,15 @@ int output__open(struct output *output, const char *path)
 	return output->fd < 0 ? -errno : 0;
 }
 
+bool output__is_stdout(const struct output *output)
+{
+	struct stat ours, out;
+
+	return !fstat(output->fd, &ours) && !fstat(STDOUT_FILENO, &out) &&
+	       ours.st_dev == out.st_dev && ours.st_ino == out.st_ino &&
+	       !S_ISCHR(ours.st_mode);
+}
+
 int output__commit(struct output *output)
 {
 	struct stat st;

@@ -16,6 +16,9 @@ struct output {
 /* "-" is stdout. */
 int output__open(struct output *output, const char *path);
 
+/* Whether what a child prints would land in the recording. */
+bool output__is_stdout(const struct output *output);
+
 /* Gives the file its name. What had that name becomes NAME.old. */
 int output__commit(struct output *output);
 
