@@ -3,6 +3,7 @@
 
 import collections
 import contextlib
+import functools
 import os
 import signal
 import struct
@@ -22,7 +23,14 @@ TRAILING = [(24, "weight"), (15, "data_src"), (19, "phys_addr"), (21, "cgroup")]
 CLOCK = ["-e", "cpu-clock/period=1000000/"]
 PATIENCE = 600
 
-needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root")
+
+@functools.cache
+def works(*command):
+    return tap.run(*command, status=None).returncode == 0
+
+
+needs_root = unittest.skipUnless(os.geteuid() == 0 and works("unshare", "--mount", "true"),
+                                 "needs root, with CAP_SYS_ADMIN")
 
 
 class Recording:
@@ -159,9 +167,8 @@ class Case(unittest.TestCase):
     """A test of real software events, in a folder of its own."""
 
     def setUp(self):
-        paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-        if paranoid > 2 and os.geteuid():
-            self.skipTest("kernel.perf_event_paranoid allows no events")
+        if not works("perf", "stat", "-e", "cpu-clock:u", "true"):
+            self.skipTest("not even perf may open events here")
         self.addCleanup(os.chdir, os.getcwd())
         os.mkdir(self._testMethodName)
         os.chdir(self._testMethodName)
