@@ -173,7 +173,7 @@ static double missing_loads_percent(const struct workload *workload)
 
 static void judge(const char *what, double figure, double most)
 {
-	printf("  %-52s %5.2f  at most %.2f  %s\n", what, figure, most,
+	printf("  %-52s %5.3f  at most %.2f  %s\n", what, figure, most,
 	       figure <= most ? "met" : "MISSED");
 }
 
