@@ -90,6 +90,7 @@ class BadInput(unittest.TestCase):
     def test_a_bad_line_is_named_and_the_rest_holds(self):
         for line, why in (("7f0000 4096 x", "needs 0x"), ("0000100000 4096 x", "needs 0x"),
                           ("0x100000 big x", "SIZE"), ("100000-end x", "two hexadecimal"),
+                          ("0x100000 4,096 x", "thousands"), ("1 048 576 64 x", "thousands"),
                           ("0x100000 4096", "no NAME"), ("2000-1000 x", "END is below"),
                           ("0xffffffffffffffff 2 x", "64 bits"), ("0x1" + "0" * 20, "START"),
                           ("pid me\n0x100000 1 x", "process id"), ("in\n0x100000 1 x", "in takes")):

@@ -20,7 +20,7 @@ static const char *const wrappers[] = {
 
 /* What a standard library's headers inline often has no qualified name. */
 static const char *const library_sources[] = { "*/include/c++/*", "/rustc/*",
-					       NULL };
+					       "/rust/deps/*", NULL };
 
 /* One call in the source; a frame has several where functions were inlined. */
 struct call {

@@ -129,6 +129,9 @@ static const char *take_region(struct parser *parser, const char *at)
 	region.name = take_text(parser, skip_separator(at));
 	if (!region.name)
 		return "the region has no NAME";
+	if (strspn(region.name, "0123456789") == 3 &&
+	    ends_field(region.name + 3))
+		return "write numbers without thousands separators, and begin no NAME with three digits";
 	if (parser->bad_pid || parser->bad_within)
 		return NULL;
 	region.scope = regions__scope(regions, parser->pid, parser->within);
