@@ -11,6 +11,7 @@ struct listing {
 	const struct ibs_cpu *cpu; /* NULL if this machine has no IBS */
 	const char *cpu_name;
 	bool verbose;
+
 	ARRAY_OF(const struct ibs_event *) events;
 	ARRAY_OF(const struct metric *) metrics;
 };

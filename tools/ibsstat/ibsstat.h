@@ -17,6 +17,7 @@ struct selection {
 	/* Those of -e, then those of the metrics, then the rulers. */
 	struct event_list events;
 	size_t nr_asked, nr_shown;
+
 	ARRAY_OF(struct chosen_metric) metrics;
 	bool overview;
 	bool only_user,

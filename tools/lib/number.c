@@ -99,7 +99,7 @@ int number__parse(const char *text, enum number_kind kind, uint64_t *value)
 	uint64_t whole = 0, numerator = 0, denominator = 1, scale;
 	const char *at = text__skip_space(text);
 	bool hex = !strncasecmp(at, "0x", 2);
-	unsigned __int128 total;
+	__uint128_t total;
 	size_t len;
 	int err = 0;
 
@@ -118,11 +118,11 @@ int number__parse(const char *text, enum number_kind kind, uint64_t *value)
 	if (!scale || *text__skip_space(at + len))
 		return -EINVAL;
 
-	total = (unsigned __int128)numerator * scale;
+	total = (__uint128_t)numerator * scale;
 	/* 1.5 is no count, while 0.1M is a fair size. */
 	if (total % denominator && (kind == NUMBER_COUNT || scale == 1))
 		return -EINVAL;
-	total = total / denominator + (unsigned __int128)whole * scale;
+	total = total / denominator + (__uint128_t)whole * scale;
 	if (total > UINT64_MAX)
 		return -ERANGE;
 	*value = total;

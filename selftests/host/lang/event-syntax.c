@@ -42,12 +42,12 @@ static int resolve(FIXTURE_DATA(parser) * self, const char *cpu,
 				   &self->diag);
 }
 
-#define MUST_PARSE(text)                \
-	ASSERT_EQ(0, parse(self, text)) \
-	TH_LOG("%s: %s", text, self->diag.message)
-#define EXPECT_MESSAGE(part)                              \
-	EXPECT_NE(NULL, strstr(self->diag.message, part)) \
-	TH_LOG("%s", self->diag.message)
+#define MUST_PARSE(text) \
+	ASSERT_STREQ("", parse(self, text) ? self->diag.message : "")
+#define EXPECT_MESSAGE(part)                                  \
+	EXPECT_STREQ(part, strstr(self->diag.message, part) ? \
+				   (part) :                   \
+				   self->diag.message)
 
 TEST_F(parser, spellings_of_one_event)
 {

@@ -121,12 +121,13 @@ static int compile(FIXTURE_DATA(filter) * self, const char *cpu,
 				     &self->diag);
 }
 
-#define MUST_COMPILE(cpu, unit, text)                \
-	ASSERT_EQ(0, compile(self, cpu, unit, text)) \
-	TH_LOG("%s: %s", text, self->diag.message)
-#define EXPECT_MESSAGE(part)                              \
-	EXPECT_NE(NULL, strstr(self->diag.message, part)) \
-	TH_LOG("%s", self->diag.message)
+#define MUST_COMPILE(cpu, unit, text) \
+	ASSERT_STREQ("",              \
+		     compile(self, cpu, unit, text) ? self->diag.message : "")
+#define EXPECT_MESSAGE(part)                                  \
+	EXPECT_STREQ(part, strstr(self->diag.message, part) ? \
+				   (part) :                   \
+				   self->diag.message)
 
 TEST_F(filter, ops)
 {

@@ -8,9 +8,8 @@
 #include "lang/metrics.h"
 #include "subject.h"
 
-#define EXPECT_NEAR(wanted, got)                   \
-	EXPECT_TRUE(fabs((wanted) - (got)) < 1e-3) \
-	TH_LOG("%f is not %f", (double)(got), (double)(wanted))
+#define EXPECT_NEAR(wanted, got) \
+	EXPECT_EQ(lround((wanted)*1e4), lround((got)*1e4))
 
 static double count_of(const struct ibs_event *event, void *context)
 {

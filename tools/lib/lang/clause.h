@@ -35,6 +35,7 @@ struct condition {
 
 struct filter {
 	enum ibs_unit unit;
+
 	ARRAY_OF(struct clause) clauses;
 	ARRAY_OF(struct condition) conditions;
 };

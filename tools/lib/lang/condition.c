@@ -69,9 +69,9 @@ static void add_value(const struct comparison *c, u64 value)
 			   range.low, range.high, c->relation == UNEQUAL);
 }
 
-static void add_any_of(const struct comparison *c, enum slot slot, u64 bits)
+static void add_any_of(const struct comparison *c, enum slot where, u64 bits)
 {
-	formula__add_range(&c->condition->formula, slot, bits, 1, UINT64_MAX,
+	formula__add_range(&c->condition->formula, where, bits, 1, UINT64_MAX,
 			   c->relation == UNEQUAL);
 }
 
@@ -94,7 +94,7 @@ static void add_page_size(const struct comparison *c, u64 bytes)
 	struct test range = range_of(c->relation, UINT64_MAX, bytes);
 	u16 pages = 0;
 
-	for (const struct ibs_flag *flag = c->field.fact->flags; flag->name;
+	for (const struct ibs_flag *flag = field__flags(&c->field); flag->name;
 	     flag++) {
 		uint64_t size;
 
@@ -152,11 +152,13 @@ static int wrong_value(const struct comparison *c, struct word word)
 		scanner__fail(
 			c->scanner, word.at,
 			"'%.*s' is a value of %s, not of %s, which takes: %s",
-			WORD_ARG(word), owner, c->field.name, values);
+			word__width(word), word.at, owner, c->field.name,
+			values);
 	else
 		scanner__fail(c->scanner, word.at,
 			      "unknown value '%.*s'; %s takes: %s",
-			      WORD_ARG(word), c->field.name, values);
+			      word__width(word), word.at, c->field.name,
+			      values);
 	free(values);
 	return -EINVAL;
 }
@@ -283,7 +285,7 @@ static int unknown_field(const struct comparison *c, struct word word)
 	if (field__is_perf_only(word))
 		return scanner__fail(c->scanner, word.at,
 				     "perf's term '%.*s' is not supported here",
-				     WORD_ARG(word));
+				     word__width(word), word.at);
 	if (word__is(word, "ldlat"))
 		return scanner__fail(
 			c->scanner, word.at,
@@ -291,7 +293,8 @@ static int unknown_field(const struct comparison *c, struct word word)
 	if (owner && !compared)
 		return scanner__fail(c->scanner, word.at,
 				     "'%.*s' is a value: write %s == %.*s",
-				     WORD_ARG(word), owner, WORD_ARG(word));
+				     word__width(word), word.at, owner,
+				     word__width(word), word.at);
 
 	fields__offer(&suggester, c->unit);
 	if (!compared)

@@ -57,8 +57,8 @@ static struct word scan_ordinary_name(struct scanner *scanner)
 
 static bool is_pmu(struct word word)
 {
-	return sysfs__read_long(-1, SYSFS_PMUS "/%.*s/type", WORD_ARG(word)) >=
-	       0;
+	return sysfs__read_long(-1, SYSFS_PMUS "/%.*s/type", word__width(word),
+				word.at) >= 0;
 }
 
 static int scan_head(struct event_draft *draft, struct scanner *scanner)

@@ -39,9 +39,6 @@ struct term {
 	u64 min, max; /* one whose max is 1 needs no value */
 };
 
-#define FLAG(field) IBS_CONFIG_MASK(field), 0, 1
-#define LATENCY(max) IBS_CONFIG_MASK(LATENCY), IBS_LATENCY_MIN, max
-
 static const struct term terms[] = {
 	{ "name", FOR_ALL, TO_NAME, 0, 0, 0 },
 	{ "period", FOR_IBS, TO_PERIOD, 0, IBS_PERIOD_MIN, INT64_MAX },
@@ -53,12 +50,14 @@ static const struct term terms[] = {
 	{ "config2", FOR_ALL, TO_CONFIG2, 0, 0, UINT64_MAX },
 
 	{ "sum", FOR_IBS, TO_SUM, IBS_CONFIG_MASK(SUM), 0, UINT8_MAX },
-	{ "cycles", FOR_OP, TO_FIELD, FLAG(CYCLES) },
-	{ "cnt_ctl", FOR_OP, TO_INVERTED_FIELD, FLAG(CYCLES) },
-	{ "rand_en", FOR_FETCH, TO_FIELD, FLAG(RAND_EN) },
-	{ "l3missonly", FOR_IBS, TO_FIELD, FLAG(L3MISSONLY) },
-	{ "ldlat", FOR_OP, TO_FIELD, LATENCY(IBS_LDLAT_MAX) },
-	{ "fetchlat", FOR_FETCH, TO_FIELD, LATENCY(IBS_FETCHLAT_MAX) },
+	{ "cycles", FOR_OP, TO_FIELD, IBS_CONFIG_MASK(CYCLES), 0, 1 },
+	{ "cnt_ctl", FOR_OP, TO_INVERTED_FIELD, IBS_CONFIG_MASK(CYCLES), 0, 1 },
+	{ "rand_en", FOR_FETCH, TO_FIELD, IBS_CONFIG_MASK(RAND_EN), 0, 1 },
+	{ "l3missonly", FOR_IBS, TO_FIELD, IBS_CONFIG_MASK(L3MISSONLY), 0, 1 },
+	{ "ldlat", FOR_OP, TO_FIELD, IBS_CONFIG_MASK(LATENCY), IBS_LATENCY_MIN,
+	  IBS_LDLAT_MAX },
+	{ "fetchlat", FOR_FETCH, TO_FIELD, IBS_CONFIG_MASK(LATENCY),
+	  IBS_LATENCY_MIN, IBS_FETCHLAT_MAX },
 
 	/* The format of AMD's core PMU */
 	{ "event", FOR_ORDINARY, TO_ENCODING, IBS_BITS(35, 32) | IBS_BITS(7, 0),
@@ -210,7 +209,7 @@ static int unknown_term(const struct event_draft *draft,
 	}
 	if (find_term(word, FOR_ALL))
 		scanner__fail(scanner, word.at, "%.*s is for other events; %s",
-			      WORD_ARG(word), known);
+			      word__width(word), word.at, known);
 	else
 		scanner__unknown(scanner, "term", &suggester, known);
 	free(known);

@@ -253,11 +253,18 @@ const struct constant *field__constant(const struct field *field,
 	return NULL;
 }
 
+const struct ibs_flag *field__flags(const struct field *field)
+{
+	static const struct ibs_flag none;
+
+	return field->fact && field->fact->flags ? field->fact->flags : &none;
+}
+
 const struct ibs_flag *field__flag(const struct field *field, struct word name)
 {
-	const struct ibs_flag *flag = field->fact ? field->fact->flags : NULL;
+	const struct ibs_flag *flag = field__flags(field);
 
-	for (; flag && flag->name; flag++)
+	for (; flag->name; flag++)
 		if (flag->bit & field->mask && word__is(name, flag->name))
 			return flag;
 	return NULL;
@@ -280,12 +287,12 @@ const char *fields__owner_of(struct word name, enum ibs_unit unit)
 
 char *field__values(const struct field *field)
 {
-	const struct ibs_flag *flag = field->fact ? field->fact->flags : NULL;
+	const struct ibs_flag *flag = field__flags(field);
 	char *text = NULL;
 
 	for (const struct constant *it = field->constants; it && it->name; it++)
 		text__append(&text, " ", "%s", it->name);
-	for (; flag && flag->name; flag++)
+	for (; flag->name; flag++)
 		if (flag->bit & field->mask)
 			text__append(&text, " ", "%s", flag->name);
 	text__append(&text, " ", "%s", text ? "na" : "a number, or na");

@@ -46,6 +46,8 @@ bool field__is_perf_only(struct word name);
 
 const struct constant *field__constant(const struct field *field,
 				       struct word name);
+/* All those of its fact, if any. The list ends with a NULL name. */
+const struct ibs_flag *field__flags(const struct field *field);
 const struct ibs_flag *field__flag(const struct field *field, struct word name);
 /* Another field that has the value @name, or NULL. */
 const char *fields__owner_of(struct word name, enum ibs_unit unit);

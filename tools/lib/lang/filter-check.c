@@ -58,7 +58,7 @@ static char *generations_that_can(const struct filter *filter,
 static int report_conflict(const struct filter *filter, bool *dropped,
 			   struct solver *solver, struct diag *diag)
 {
-	char *culprits = NULL, *elsewhere;
+	char *culprits = NULL, *others;
 	size_t nr = 0;
 
 	for (size_t i = 0; i < filter->clauses.nr; i++) {
@@ -70,14 +70,13 @@ static int report_conflict(const struct filter *filter, bool *dropped,
 			     filter->clauses.at[i].text);
 		nr++;
 	}
-	elsewhere = generations_that_can(filter, dropped);
+	others = generations_that_can(filter, dropped);
 	diag__set(diag, -EOPNOTSUPP, NULL, NULL,
 		  "the filter can never match: IBS never reports %s%s%s%s",
 		  culprits, nr > 1 ? " together" : "",
-		  elsewhere ? " on this CPU; it does on " : "",
-		  elsewhere ?: "");
+		  others ? " on this CPU; it does on " : "", others ?: "");
 	free(culprits);
-	free(elsewhere);
+	free(others);
 	return -EOPNOTSUPP;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * filter := [ 'bpf:' ] all
+ *
  * all    := any { ',' any } [ ',' ]
  * any    := unary { '||' unary }
  * unary  := '!' unary | '(' all ')' | condition

@@ -123,19 +123,15 @@ static void propose_bounds(struct hunt *hunt, const struct test *test)
 	}
 }
 
-#define for_each_bit(bit, bits)                     \
-	for (u32 bit = 1; bit <= (bits); bit <<= 1) \
-		if ((bits)&bit)
-
 /* The fewest flags of which one is always set. Those that prove nothing go first. */
 static void propose_any(struct hunt *hunt, unsigned int idx, u16 bits)
 {
 	if (hunt->exact || !bits || !is_safe(hunt, IBS_TERM_ANY(idx, bits)))
 		return;
-	for_each_bit(bit,
-		     bits) if (!settles(hunt, IBS_TERM_ANY(idx, bit)) &&
-			       is_safe(hunt, IBS_TERM_ANY(idx, bits & ~bit)))
-		bits &= ~bit;
+	for (u16 bit = 1; bit; bit <<= 1)
+		if (bits & bit && !settles(hunt, IBS_TERM_ANY(idx, bit)) &&
+		    is_safe(hunt, IBS_TERM_ANY(idx, bits & ~bit)))
+			bits &= ~bit;
 	/* From the top, as the low bits are the more general flags. */
 	for (u16 bit = 0x8000; bit; bit >>= 1)
 		if (bits & bit && is_safe(hunt, IBS_TERM_ANY(idx, bits & ~bit)))
@@ -150,8 +146,9 @@ static void propose_match(struct hunt *hunt, unsigned int idx, u8 bits)
 
 	if (hunt->exact)
 		return;
-	for_each_bit(bit, bits)
-	{
+	for (u8 bit = 1; bit; bit <<= 1) {
+		if (!(bits & bit))
+			continue;
 		if (is_safe(hunt, IBS_TERM_MATCH(idx, bit, bit)))
 			match |= bit;
 		if (match & bit || is_safe(hunt, IBS_TERM_MATCH(idx, bit, 0)))

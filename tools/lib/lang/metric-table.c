@@ -10,35 +10,14 @@
 		name, group, "cycles", sum " / " events, description \
 	}
 
-/* Each place that can serve a load which missed L1: its count, its latency. */
-#define SOURCES(X)                                                            \
-	X("l2", "LD_L2_HIT", "LD_L2_HIT_LAT", "L2"),                          \
-		X("l3", "LD_LOCAL_CACHE_HIT", "LD_LOCAL_CACHE_HIT_LAT",       \
-		  "this CCX's caches"),                                       \
-		X("local_cache", "NB_LOCAL_CACHE", "NB_LOCAL_CACHE_HIT_LAT",  \
-		  "another cache in this node"),                              \
-		X("remote_cache", "NB_REMOTE_CACHE", "LD_RMT_CACHE_HIT_LAT",  \
-		  "a cache in another node"),                                 \
-		X("local_dram", "NB_LOCAL_DRAM", "LD_LOCAL_DRAM_HIT_LAT",     \
-		  "this node's DRAM"),                                        \
-		X("remote_dram", "NB_REMOTE_DRAM", "LD_RMT_DRAM_HIT_LAT",     \
-		  "another node's DRAM"),                                     \
-		X("cxl", "LD_EXT_MEM_HIT", "LD_EXT_MEM_HIT_LAT",              \
-		  "CXL memory"),                                              \
-		X("nvdimm", "LD_NVDIMM_HIT", "LD_NVDIMM_HIT_LAT",             \
-		  "a long-latency DIMM"),                                     \
-		X("peer_agent", "LD_PEER_AGENT_MEM", "LD_PEER_AGENT_MEM_LAT", \
-		  "a peer agent's memory"),                                   \
-		X("io", "LD_NON_MAIN_MEM_HIT", "LD_NON_MAIN_MEM_HIT_LAT",     \
-		  "a device")
-
-#define HIT_RATE(name, hits, cycles, place)             \
+/* For each place that can serve a load. The overview pairs them up by name. */
+#define HIT_RATE(name, hits, place)                     \
 	SHARE(name "_hit_rate", "source", hits, "LOAD", \
 	      "Loads served by " place)
-#define LATENCY(name, hits, cycles, place)             \
+#define LATENCY(name, cycles, hits, place)             \
 	MEAN(name "_latency", "latency", cycles, hits, \
 	     "Mean wait of a load for " place)
-#define LATENCY_SHARE(name, hits, cycles, place)                             \
+#define LATENCY_SHARE(name, cycles, place)                                   \
 	SHARE(name "_latency_share", "latency_share", cycles, "DC_LOAD_LAT", \
 	      "Miss latency spent on " place)
 
@@ -75,14 +54,54 @@ const struct metric metrics[] = {
 	SHARE("hitm_rate", "cache", "NB_CACHE_MODIFIED", "LOAD",
 	      "Loads of a line that was modified in another cache"),
 
-	HIT_RATE("l1", "LD_L1_DC_HIT", "", "L1"),
-	SOURCES(HIT_RATE),
+	HIT_RATE("l1", "LD_L1_DC_HIT", "L1"),
+	HIT_RATE("l2", "LD_L2_HIT", "L2"),
+	HIT_RATE("l3", "LD_LOCAL_CACHE_HIT", "this CCX's caches"),
+	HIT_RATE("local_cache", "NB_LOCAL_CACHE", "another cache in this node"),
+	HIT_RATE("remote_cache", "NB_REMOTE_CACHE", "a cache in another node"),
+	HIT_RATE("local_dram", "NB_LOCAL_DRAM", "this node's DRAM"),
+	HIT_RATE("remote_dram", "NB_REMOTE_DRAM", "another node's DRAM"),
+	HIT_RATE("cxl", "LD_EXT_MEM_HIT", "CXL memory"),
+	HIT_RATE("nvdimm", "LD_NVDIMM_HIT", "a long-latency DIMM"),
+	HIT_RATE("peer_agent", "LD_PEER_AGENT_MEM", "a peer agent's memory"),
+	HIT_RATE("io", "LD_NON_MAIN_MEM_HIT", "a device"),
 
 	MEAN("load_miss_latency", "latency", "DC_LOAD_LAT", "LD_L1_DC_MISS",
 	     "Mean wait of a load that missed L1"),
-	SOURCES(LATENCY),
+	LATENCY("l2", "LD_L2_HIT_LAT", "LD_L2_HIT", "L2"),
+	LATENCY("l3", "LD_LOCAL_CACHE_HIT_LAT", "LD_LOCAL_CACHE_HIT",
+		"this CCX's caches"),
+	LATENCY("local_cache", "NB_LOCAL_CACHE_HIT_LAT", "NB_LOCAL_CACHE",
+		"another cache in this node"),
+	LATENCY("remote_cache", "LD_RMT_CACHE_HIT_LAT", "NB_REMOTE_CACHE",
+		"a cache in another node"),
+	LATENCY("local_dram", "LD_LOCAL_DRAM_HIT_LAT", "NB_LOCAL_DRAM",
+		"this node's DRAM"),
+	LATENCY("remote_dram", "LD_RMT_DRAM_HIT_LAT", "NB_REMOTE_DRAM",
+		"another node's DRAM"),
+	LATENCY("cxl", "LD_EXT_MEM_HIT_LAT", "LD_EXT_MEM_HIT", "CXL memory"),
+	LATENCY("nvdimm", "LD_NVDIMM_HIT_LAT", "LD_NVDIMM_HIT",
+		"a long-latency DIMM"),
+	LATENCY("peer_agent", "LD_PEER_AGENT_MEM_LAT", "LD_PEER_AGENT_MEM",
+		"a peer agent's memory"),
+	LATENCY("io", "LD_NON_MAIN_MEM_HIT_LAT", "LD_NON_MAIN_MEM_HIT",
+		"a device"),
 
-	SOURCES(LATENCY_SHARE),
+	LATENCY_SHARE("l2", "LD_L2_HIT_LAT", "L2"),
+	LATENCY_SHARE("l3", "LD_LOCAL_CACHE_HIT_LAT", "this CCX's caches"),
+	LATENCY_SHARE("local_cache", "NB_LOCAL_CACHE_HIT_LAT",
+		      "another cache in this node"),
+	LATENCY_SHARE("remote_cache", "LD_RMT_CACHE_HIT_LAT",
+		      "a cache in another node"),
+	LATENCY_SHARE("local_dram", "LD_LOCAL_DRAM_HIT_LAT",
+		      "this node's DRAM"),
+	LATENCY_SHARE("remote_dram", "LD_RMT_DRAM_HIT_LAT",
+		      "another node's DRAM"),
+	LATENCY_SHARE("cxl", "LD_EXT_MEM_HIT_LAT", "CXL memory"),
+	LATENCY_SHARE("nvdimm", "LD_NVDIMM_HIT_LAT", "a long-latency DIMM"),
+	LATENCY_SHARE("peer_agent", "LD_PEER_AGENT_MEM_LAT",
+		      "a peer agent's memory"),
+	LATENCY_SHARE("io", "LD_NON_MAIN_MEM_HIT_LAT", "a device"),
 
 	SHARE("remote_share", "numa", "NB_REMOTE_ONLY",
 	      "(NB_LOCAL_ONLY + NB_REMOTE_ONLY)",

@@ -23,7 +23,7 @@ struct metric {
 extern const struct metric metrics[];
 
 #define for_each_metric(item) \
-	for (const struct metric *(item) = metrics; (item)->name; (item)++)
+	for (const struct metric *item = metrics; item->name; item++)
 
 const struct metric *metric__find(const char *name);
 

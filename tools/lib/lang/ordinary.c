@@ -47,7 +47,8 @@ int ordinary__encode(struct scanner *scanner, struct word name,
 		return unknown_event(scanner, name);
 	if (err != PFM_SUCCESS)
 		return scanner__fail(scanner, name.at, "'%.*s': %s",
-				     WORD_ARG(name), pfm_strerror(err));
+				     word__width(name), name.at,
+				     pfm_strerror(err));
 	/* Modes come from our modifiers; libpfm's own would be lost. */
 	if (encoded.exclude_user || encoded.exclude_kernel)
 		return scanner__fail(

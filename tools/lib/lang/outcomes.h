@@ -21,6 +21,7 @@ struct outcome {
 
 struct aspect {
 	struct outcome owned; /* the bits that it decides */
+
 	ARRAY_OF(struct outcome) outcomes;
 };
 

@@ -68,7 +68,7 @@ int scanner__unknown(struct scanner *scanner, const char *kind,
 	char *advice = suggester__text(suggester, fallback);
 
 	scanner__fail(scanner, word.at, "unknown %s '%.*s'; %s", kind,
-		      WORD_ARG(word), advice);
+		      word__width(word), word.at, advice);
 	free(advice);
 	return -EINVAL;
 }

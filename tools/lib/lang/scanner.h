@@ -20,8 +20,11 @@ struct word {
 	size_t len;
 };
 
-/* The arguments for a "%.*s". Long words are cut: the caret shows the place. */
-#define WORD_ARG(word) (int)((word).len < 64 ? (word).len : 64), (word).at
+/* The precision for a "%.*s". Long words are cut: the caret shows the place. */
+static inline int word__width(struct word word)
+{
+	return word.len < 64 ? (int)word.len : 64;
+}
 
 static inline bool word__is(struct word word, const char *name)
 {

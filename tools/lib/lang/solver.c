@@ -18,6 +18,7 @@ struct search {
 	struct solver *solver;
 	const struct formula *formula;
 	bool is_number[NR_SLOTS];
+
 	ARRAY_OF(enum slot) slots; /* that the formula reads */
 	struct outcome read; /* and which bits of them */
 
@@ -28,6 +29,7 @@ struct search {
 
 	struct outcome sample;
 	struct outcome unknown; /* bits that are not chosen yet */
+
 	ARRAY_OF(struct guess) guesses;
 	const struct test *open_test; /* one that the formula waits for */
 };
