@@ -10,7 +10,10 @@
 static struct perf_cpu_pmu_context *cpu_context(struct pmu *pmu, int cpu)
 {
 #ifdef HAVE_CPU_CONTEXT_POINTER
-	return *per_cpu_ptr(pmu->cpu_pmu_context, cpu);
+	/* Stable kernels have __percpu on the wrong pointer. */
+	void __percpu *pointers = (void __percpu __force *)pmu->cpu_pmu_context;
+
+	return *(struct perf_cpu_pmu_context **)per_cpu_ptr(pointers, cpu);
 #else
 	return per_cpu_ptr(pmu->cpu_pmu_context, cpu);
 #endif

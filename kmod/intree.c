@@ -10,7 +10,7 @@
 #include "ibs_pseudo.h"
 
 /* The driver writes to a counter that it is given, so each CPU has its own. */
-static DEFINE_PER_CPU(struct perf_event *[IBS_NR_UNITS], placeholders);
+static DEFINE_PER_CPU(struct perf_event *, placeholders[IBS_NR_UNITS]);
 
 int ibs_intree_claim(enum ibs_unit unit)
 {

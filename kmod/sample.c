@@ -170,7 +170,7 @@ static void warn_of_ignored_requests(struct perf_event *event)
 
 static bool has_reader(struct perf_event *event)
 {
-	return rcu_access_pointer((event->parent ?: event)->rb) ||
+	return READ_ONCE((event->parent ?: event)->rb) ||
 	       ibs_compat_has_bpf(event);
 }
 

@@ -4,14 +4,13 @@
 
 /* The module names its reader here: an indirect call costs more than the rest. */
 #ifndef IBS_IMAGE_READ
-#define IBS_IMAGE_READ(image, reg) (image)->read(image, reg)
+#define IBS_IMAGE_READ(image, reg) ((image)->read(image, reg))
 #endif
 
 #define REG_CELLS (IBS_REG_CELL(IBS_REGS_MAX) - 1)
 
 /* For a register that is not an address, and that every CPU has. */
-static ibs_always_inline u64 plain_reg(struct ibs_image *image,
-				       unsigned int reg)
+static __always_inline u64 plain_reg(struct ibs_image *image, unsigned int reg)
 {
 	if (!(image->filled & IBS_REG_CELL(reg))) {
 		image->regs[reg] = IBS_IMAGE_READ(image, reg);
@@ -33,7 +32,7 @@ static inline u16 flag_with(const struct ibs_cpu *cpu, enum ibs_feature feature,
 }
 
 /* Data3 means nothing unless the op touched memory. */
-static ibs_always_inline u64 op_data3(struct ibs_image *image)
+static __always_inline u64 op_data3(struct ibs_image *image)
 {
 	u64 data3 = plain_reg(image, IBS_REG_OP_DATA3);
 
@@ -273,8 +272,8 @@ static u16 op_miss_latency(u64 data3)
 }
 
 /* The facts that are 0 unless the op touched memory. */
-static ibs_always_inline u16 memory_fact(struct ibs_image *image,
-					 unsigned int idx, u64 data3)
+static __always_inline u16 memory_fact(struct ibs_image *image,
+				       unsigned int idx, u64 data3)
 {
 	switch (idx) {
 	case IBS_FACT_OP_SOURCE:
@@ -292,7 +291,7 @@ static ibs_always_inline u16 memory_fact(struct ibs_image *image,
 	}
 }
 
-static ibs_always_inline u16 op_fact(struct ibs_image *image, unsigned int idx)
+static __always_inline u16 op_fact(struct ibs_image *image, unsigned int idx)
 {
 	u64 data3;
 
@@ -392,8 +391,7 @@ static u16 fetch_fact(struct ibs_image *image, unsigned int idx)
 }
 
 /* Behind a clear valid bit lies an older sample's address, maybe another user's. */
-static ibs_always_inline bool reg_valid(struct ibs_image *image,
-					unsigned int reg)
+static __always_inline bool reg_valid(struct ibs_image *image, unsigned int reg)
 {
 	const struct ibs_cpu *cpu = image->cpu;
 
@@ -423,7 +421,7 @@ static ibs_always_inline bool reg_valid(struct ibs_image *image,
 }
 
 /* Unrolled, here and below, each step is left with only its own few lines. */
-static ibs_always_inline void fill_regs(struct ibs_image *image, u32 cells)
+static __always_inline void fill_regs(struct ibs_image *image, u32 cells)
 {
 	unsigned int reg;
 
@@ -437,7 +435,7 @@ static ibs_always_inline void fill_regs(struct ibs_image *image, u32 cells)
 	}
 }
 
-static ibs_always_inline void fill_op(struct ibs_image *image, u32 cells)
+static __always_inline void fill_op(struct ibs_image *image, u32 cells)
 {
 	unsigned int idx;
 

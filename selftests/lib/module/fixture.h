@@ -19,20 +19,22 @@
 #include "module/host.h"
 #include "module/probe.h"
 
-#define DEFINE_FIXTURE(name, hold)               \
-	FIXTURE(name){};                         \
-	FIXTURE_TEARDOWN_PARENT(name)            \
-	{                                        \
-		host__restore();                 \
-	}                                        \
-	FIXTURE_SETUP(name)                      \
-	{                                        \
-		ASSERT_TRUE(machine__present()); \
-		host__pin(0);                    \
-		host__set_budget(0, 0);          \
-		machine__hold(hold);             \
-		machine__reset_counters();       \
+/* clang-format off */
+#define DEFINE_FIXTURE(name, hold)			\
+	FIXTURE(name) {};				\
+	FIXTURE_TEARDOWN_PARENT(name)			\
+	{						\
+		host__restore();			\
+	}						\
+	FIXTURE_SETUP(name)				\
+	{						\
+		ASSERT_TRUE(machine__present());	\
+		host__pin(0);				\
+		host__set_budget(0, 0);			\
+		machine__hold(hold);			\
+		machine__reset_counters();		\
 	}
+/* clang-format on */
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-function"
@@ -143,11 +145,12 @@ static inline bool unit_is_on(int cpu)
 /* The errno of opening @attr. */
 #define EXPECT_OPEN(errno_, attr) EXPECT_EQ(errno_, probe__refusal(attr))
 
-#define EXPECT_NEAR(wanted, got, percent)                          \
-	do {                                                       \
-		uint64_t wanted_ = (wanted), got_ = (got);         \
-		EXPECT_GE(got_, wanted_ *(100 - (percent)) / 100); \
-		EXPECT_LE(got_, wanted_ *(100 + (percent)) / 100); \
+#define EXPECT_NEAR(wanted, got, percent)                    \
+	do {                                                 \
+		uint64_t middle = (wanted), seen = (got);    \
+		uint64_t slack = middle / 100.0 * (percent); \
+		EXPECT_GE(seen, middle - slack);             \
+		EXPECT_LE(seen, middle + slack);             \
 	} while (0)
 
 #endif
