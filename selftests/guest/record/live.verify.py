@@ -89,7 +89,9 @@ class Live(unittest.TestCase):
         file = Recording("default.data")
         self.assertEqual({event["name"]: event["freq"] for event in file.events.values()},
                          {"ibs_op:ALL": 3000, "ibs_fetch:ALL": 1000})
-        self.assertTrue(all(file.samples_of(name) for name in ("ibs_op:ALL", "ibs_fetch:ALL")))
+        for name in "ibs_op:ALL", "ibs_fetch:ALL":
+            self.assertGreater(len(file.samples_of(name)), 0)
+            self.assertEqual(len(file.samples_of(name)), file.event(name)["kept"])
 
     def test_a_purpose_brings_a_thinned_stream(self):
         file = Recording("numa.data")
