@@ -9,6 +9,7 @@ from pathlib import Path
 SRC = Path(__file__).resolve().parents[2]
 BUILD = SRC / "build"
 CPUS = "fam10h fam15h zen1 zen2 zen3 zen4 zen5 zen6".split()
+WITHOUT_IBS = ["no-ibs", "no-ibs-vm"]
 KERNELS = ["6.1", "6.12", "7.3"]
 DEFAULT_KERNEL = "6.12"
 DEFAULT_TIMEOUT = 1200
@@ -66,9 +67,12 @@ class Test:
         found = set()
         for word in words:
             cpus, _, kernels = word.partition("@")
+            if cpus in WITHOUT_IBS:
+                cpus = [cpus]
+            else:
+                cpus = [cpu or c for c in _expand(cpus, CPUS, self.name)]
             found.update(
-                Machine(cpu or c, kernel or k, options)
-                for c in _expand(cpus, CPUS, self.name)
+                Machine(c, kernel or k, options) for c in cpus
                 for k in _expand(kernels or DEFAULT_KERNEL, KERNELS, self.name))
         return sorted(found)
 
