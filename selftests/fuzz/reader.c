@@ -45,7 +45,7 @@ static void read_all(struct recording *recording)
 	struct record record;
 
 	dsos__init(&dsos);
-	while (recording__next(recording, &record)) {
+	while (recording__read(recording, &record, 1)) {
 		if (record.stream)
 			take_sample(recording, &objects, &record);
 		else

@@ -4,6 +4,7 @@
 import json
 import os
 import re
+from collections import Counter
 from pathlib import Path
 
 import tap
@@ -39,6 +40,24 @@ def pick(row, *keys):
 
 def notes(document):
     return "\n".join(document["notes"])
+
+
+def counted_by_perf(path, event, *options):
+    """Samples for each binary and symbol."""
+    listing = tap.run("perf", *options, "script", "-f", "-i", path, "-F", "event,ip,sym,dso").stdout
+    rows = re.findall(r"(?m)^ *(\S+): +\w+ (.*) \((.*)\)$", listing)
+    return Counter((Path(dso).name, symbol) for name, symbol, dso in rows if name.startswith(event))
+
+
+def counted_by_us(path, column="samples"):
+    counts = Counter()
+    for row in report(path, "top")["rows"]:
+        counts[row["dso"], row["symbol"]] += row[column]
+    return +counts
+
+
+def within(binary, counts):
+    return {symbol: count for (dso, symbol), count in counts.items() if dso == binary}
 
 
 def marked_line(source, mark):

@@ -13,6 +13,7 @@ struct sort_key {
 	void (*add_cells)(struct table *table, const struct node *node);
 	/* NULL for one column, of this name and heading. */
 	void (*add_columns)(struct table *table);
+	bool by_location; /* the same for all samples of one instruction */
 	/* A sample field that it needs, and the option that records it. */
 	uint64_t field;
 	const char *option;

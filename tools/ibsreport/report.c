@@ -8,6 +8,7 @@
 #include "report.h"
 
 #define RECORDS_PER_PROGRESS (1U << 18)
+#define BATCH 32
 #define EVENTS_LISTED 8
 
 static void print_warnings(const struct report *report)
@@ -42,7 +43,7 @@ static _Noreturn void die_without_ibs(struct report *report)
 	const char *held = "";
 	struct record record;
 
-	while (recording__next(recording, &record))
+	while (recording__read(recording, &record, 1))
 		;
 	for (size_t i = 0; i < recording->streams.nr; i++)
 		held = pool__format(&report->pool,
@@ -124,6 +125,7 @@ static bool make_hit(struct report *report, const struct record *record,
 {
 	const struct sample *sample = &record->sample;
 
+	hit->report = report;
 	hit->sample = sample;
 	hit->source = record->stream->owner;
 	hit->location = NULL;
@@ -140,7 +142,6 @@ static bool make_hit(struct report *report, const struct record *record,
 		report->last_time = sample->time;
 	}
 	selection__judge(&report->selection, hit);
-	hit->thread = tasks__thread(&report->tasks, sample->pid, sample->tid);
 	return true;
 }
 
@@ -154,25 +155,58 @@ static void show_progress(const struct report *report)
 		fprintf(stderr, " of %" PRIu64, recording->file_size >> 20);
 }
 
+/* Finding a sample's instruction misses the cache twice. Let a batch wait as one. */
+static void locate_batch(struct report *report, const struct record *records,
+			 struct hit *hits, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		const struct sample *sample = &records[i].sample;
+
+		hits[i].thread =
+			tasks__thread(&report->tasks, sample->pid, sample->tid);
+		hits[i].place = tasks__place(
+			&report->tasks, hits[i].thread->process, sample->ip);
+		place__prefetch(hits[i].place);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		hits[i].known = place__known_location(hits[i].place);
+		if (hits[i].known)
+			__builtin_prefetch(&hits[i].known->symbol);
+	}
+}
+
+static void take_batch(struct report *report, const struct record *records,
+		       size_t nr, const struct view *const *views,
+		       void **states)
+{
+	const struct record *last = &records[nr - 1];
+	size_t nr_samples = nr - !last->stream;
+	struct hit hits[BATCH];
+
+	locate_batch(report, records, hits, nr_samples);
+	for (size_t i = 0; i < nr_samples; i++) {
+		if (!make_hit(report, &records[i], &hits[i]))
+			continue;
+		for (size_t view = 0; views[view]; view++)
+			views[view]->add(states[view], &hits[i]);
+	}
+	if (!last->stream && !tasks__update(&report->tasks, last))
+		recording__damaged(&report->recording, last->offset);
+}
+
 static void read_all(struct report *report, const struct view *const *views,
 		     void **states)
 {
 	bool progress = isatty(STDERR_FILENO);
-	struct hit hit = { .report = report };
-	struct record record;
+	struct record records[BATCH];
 	uint64_t nr = 0;
+	size_t more;
 
-	while (recording__next(&report->recording, &record)) {
-		if (!(++nr % RECORDS_PER_PROGRESS) && progress)
+	while ((more = recording__read(&report->recording, records, BATCH))) {
+		take_batch(report, records, more, views, states);
+		nr += more;
+		if (progress && nr % RECORDS_PER_PROGRESS < more)
 			show_progress(report);
-		if (!record.stream) {
-			if (!tasks__update(&report->tasks, &record))
-				recording__damaged(&report->recording,
-						   record.offset);
-		} else if (make_hit(report, &record, &hit)) {
-			for (size_t i = 0; views[i]; i++)
-				views[i]->add(states[i], &hit);
-		}
 	}
 	if (nr >= RECORDS_PER_PROGRESS && progress)
 		fputs("\r\033[K", stderr);

@@ -19,6 +19,8 @@ struct hit {
 	uint64_t ops; /* or fetches: how many this sample stands for */
 	bool selected; /* by -e and --filter */
 	struct thread *thread;
+	struct place place;
+	struct location *known; /* there, if an earlier sample looked it up */
 
 	/* Looked up on demand. */
 	struct location *location;
@@ -74,9 +76,7 @@ void report__add_caveats(struct report *report, struct document *doc);
 static inline struct location *hit__location(struct hit *hit)
 {
 	if (!hit->location) {
-		hit->location = tasks__locate(&hit->report->tasks,
-					      hit->thread->process,
-					      hit->sample->ip);
+		hit->location = hit->known ?: place__location(hit->place);
 		if (hit->location->symbol->is_unnamed)
 			hit->location->dso->unnamed_samples++;
 	}

@@ -18,13 +18,27 @@ struct pairmap {
 	size_t nr, nr_slots;
 };
 
-static inline struct pair_slot *pairmap__probe(const struct pairmap *map,
-					       uint64_t a, uint64_t b)
+static inline uint64_t pair_hash(uint64_t a, uint64_t b)
 {
 	uint64_t hash = (a * 0x9e3779b97f4a7c15) ^ b;
 
 	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-	for (hash ^= hash >> 32;; hash++) {
+	return hash ^ hash >> 32;
+}
+
+/* Ahead of a look-up, so that several can wait for memory at once. */
+static inline void pairmap__prefetch(const struct pairmap *map, uint64_t a,
+				     uint64_t b)
+{
+	if (map->nr)
+		__builtin_prefetch(
+			&map->slots[pair_hash(a, b) & (map->nr_slots - 1)]);
+}
+
+static inline struct pair_slot *pairmap__probe(const struct pairmap *map,
+					       uint64_t a, uint64_t b)
+{
+	for (uint64_t hash = pair_hash(a, b);; hash++) {
 		struct pair_slot *slot =
 			&map->slots[hash & (map->nr_slots - 1)];
 

@@ -8,6 +8,7 @@ struct top {
 	struct report *report;
 	const struct sort_key *keys[SORT_KEYS_MAX];
 	size_t nr_keys;
+	bool by_location; /* all keys are, so a location can remember its row */
 	struct node *root; /* a level for each key, a cost for each event */
 };
 
@@ -18,6 +19,9 @@ static void *top__start(struct report *report)
 	top->report = report;
 	top->nr_keys = sort_keys__parse(report->options->sort ?: "symbol,dso",
 					top->keys);
+	top->by_location = true;
+	for (size_t i = 0; i < top->nr_keys; i++)
+		top->by_location &= top->keys[i]->by_location;
 	top->root = forest__plant(&report->forest, report->selection.events.nr);
 	return top;
 }
@@ -26,9 +30,13 @@ static struct node *find_row(struct top *top, struct hit *hit)
 {
 	struct node *node = top->root;
 
+	if (top->by_location && hit__location(hit)->memo)
+		return hit->location->memo;
 	for (size_t i = 0; i < top->nr_keys; i++)
 		node = forest__child(&top->report->forest, node,
 				     top->keys[i]->of(hit));
+	if (top->by_location)
+		hit->location->memo = node;
 	return node;
 }
 

@@ -9,6 +9,9 @@
 #include "reader/order.h"
 
 #define BLOCK_BYTES (128UL << 10)
+#define CACHE_LINE 64
+#define PREFETCH_FROM 384
+#define PREFETCH_TO 576
 
 struct order_block {
 	struct order_block *next_spare;
@@ -111,14 +114,15 @@ const struct queued *order__pop(struct order *order)
 {
 	struct queued *oldest = order->runs.nr ? order->runs.at[0] : NULL;
 
-	if (order->popped) {
-		order->popped->block->nr_records--;
-		recycle_if_unused(order, order->popped->block);
-	}
-	order->popped = oldest;
 	if (!oldest)
 		return NULL;
 
+	/* The CPU follows too few runs by itself to have their next records ready. */
+	for (size_t at = PREFETCH_FROM; at < PREFETCH_TO; at += CACHE_LINE)
+		__builtin_prefetch((const char *)oldest + at);
+
+	oldest->block->nr_records--;
+	recycle_if_unused(order, oldest->block);
 	if (oldest == order->newest)
 		order->newest = NULL;
 	replace_oldest_run(order,

@@ -28,7 +28,7 @@ struct queued {
 /* All zeroes is an empty queue. */
 struct order {
 	ARRAY_OF(struct queued *) runs; /* a heap of their first records */
-	struct queued *newest, *popped;
+	struct queued *newest;
 	struct order_block *filling, *spare;
 	size_t bytes;
 	uint64_t serial;
@@ -39,7 +39,7 @@ void order__push(struct order *order, const struct perf_event_header *record,
 		 uint64_t time, uint64_t offset, void *owner);
 void order__end_round(struct order *order);
 
-/* The oldest record, valid until the next pop; NULL if there is none. */
+/* The oldest record, valid until the next push; NULL if there is none. */
 const struct queued *order__pop(struct order *order);
 void order__exit(struct order *order);
 

@@ -134,19 +134,26 @@ void recording__close(struct recording *recording)
 	free(recording->streams.at);
 }
 
+static bool must_read_on(const struct recording *recording)
+{
+	return !order__is_ready(&recording->order) &&
+	       !order__is_full(&recording->order) && !recording->input.done;
+}
+
 static const struct queued *next_in_order(struct recording *recording)
 {
 	struct order *order = &recording->order;
 	const struct queued *queued;
+	bool forced;
 
-	while (!order__is_ready(order) && !order__is_full(order) &&
-	       !recording->input.done)
+	while (must_read_on(recording))
 		read_record(recording);
 
+	forced = order__is_full(order);
 	queued = order__pop(order);
 	if (!queued || !queued->time)
 		return queued;
-	if (queued->time < recording->last_time && order__is_full(order))
+	if (queued->time < recording->last_time && forced)
 		warnings__add(
 			recording->warnings,
 			"records lie more than %lu MiB out of order; some samples may be given to the wrong program",
@@ -169,33 +176,46 @@ static void count_losses(struct recording *recording,
 	recording->throttles += record->type == PERF_RECORD_THROTTLE;
 }
 
-bool recording__next(struct recording *recording, struct record *record)
+static bool parse_record(struct recording *recording,
+			 const struct queued *queued, struct record *record)
 {
-	const struct queued *queued;
-
-	while ((queued = next_in_order(recording))) {
-		record->header = &queued->record;
-		record->offset = queued->offset;
-		if (record->header->type != PERF_RECORD_SAMPLE) {
-			record->stream = NULL;
-			record->sample =
-				(struct sample){ .time = queued->time };
-			count_losses(recording, record->header);
-			return true;
-		}
-		record->stream = queued->owner;
-		if (!sample__parse(&record->sample, &record->stream->attr,
-				   record->header)) {
-			record->stream->samples++;
-			return true;
-		}
-		recording__damaged(recording, queued->offset);
+	record->header = &queued->record;
+	record->offset = queued->offset;
+	if (record->header->type != PERF_RECORD_SAMPLE) {
+		record->stream = NULL;
+		record->sample = (struct sample){ .time = queued->time };
+		count_losses(recording, record->header);
+		return true;
 	}
 
-	if (recording->nr_damaged)
+	record->stream = queued->owner;
+	if (sample__parse(&record->sample, &record->stream->attr,
+			  record->header)) {
+		recording__damaged(recording, queued->offset);
+		return false;
+	}
+	record->stream->samples++;
+	return true;
+}
+
+size_t recording__read(struct recording *recording, struct record *records,
+		       size_t max)
+{
+	const struct queued *queued;
+	size_t nr = 0;
+
+	/* Reading on would reuse the memory of the records already taken. */
+	while ((queued = next_in_order(recording))) {
+		nr += parse_record(recording, queued, &records[nr]);
+		if (nr && (nr == max || !records[nr - 1].stream ||
+			   must_read_on(recording)))
+			break;
+	}
+
+	if (!nr && recording->nr_damaged)
 		warnings__add(recording->warnings,
 			      "skipped %" PRIu64
 			      " damaged records, the first at offset %" PRIu64,
 			      recording->nr_damaged, recording->first_damaged);
-	return false;
+	return nr;
 }

@@ -67,8 +67,12 @@ const char *recording__open(struct recording *recording, int fd,
 			    struct warnings *warnings);
 void recording__close(struct recording *recording);
 
-/* False at the end. @record is valid until the next call. */
-bool recording__next(struct recording *recording, struct record *record);
+/*
+ * Fills up to @max records, valid until the next call, and returns their number:
+ * 0 at the end. All but the last are samples.
+ */
+size_t recording__read(struct recording *recording, struct record *records,
+		       size_t max);
 
 /* For a record that made no sense to the caller. */
 void recording__damaged(struct recording *recording, uint64_t offset);

@@ -155,7 +155,7 @@ static struct symbol *find_in_module(struct dso *module, uint64_t address)
 	return symbol;
 }
 
-struct location *dso__add_location(struct dso *dso, uint64_t place)
+static struct location *add_location(struct dso *dso, uint64_t place)
 {
 	struct location *location = pool__new(dso->dsos->pool, struct location);
 
@@ -172,6 +172,12 @@ struct location *dso__add_location(struct dso *dso, uint64_t place)
 		location->symbol = &dso->unknown;
 	return pairmap__set(&dso->dsos->locations, (uintptr_t)dso, place,
 			    location);
+}
+
+struct location *place__location(struct place place)
+{
+	return place__known_location(place) ?:
+					      add_location(place.dso, place.at);
 }
 
 struct symbol *dso__variable(struct dso *dso, const struct map *code,

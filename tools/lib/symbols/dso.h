@@ -64,6 +64,7 @@ struct location {
 	struct dso *dso;
 	uint64_t address; /* as in the binary's own symbol table, if it is at hand */
 	struct symbol *symbol; /* or dso->unknown */
+	void *memo; /* for the caller */
 	const struct site *site; /* see location__site() */
 	const char **inlined; /* with @site: outermost first, then NULL */
 	const struct source_line **inlined_at; /* where each was called */
@@ -78,12 +79,25 @@ struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
 		       const char *build_id, const char *inode);
 struct dso *dsos__jit(struct dsos *dsos, uint32_t pid);
 
-struct location *dso__add_location(struct dso *dso, uint64_t place);
+/* An instruction, before anything is looked up about it. */
+struct place {
+	struct dso *dso;
+	uint64_t at;
+};
 
-static inline struct location *dso__location(struct dso *dso, uint64_t place)
+struct location *place__location(struct place place);
+
+static inline void place__prefetch(struct place place)
 {
-	return pairmap__get(&dso->dsos->locations, (uintptr_t)dso, place) ?:
-		       dso__add_location(dso, place);
+	pairmap__prefetch(&place.dso->dsos->locations, (uintptr_t)place.dso,
+			  place.at);
+}
+
+/* NULL until place__location() was asked. This one reads no binary. */
+static inline struct location *place__known_location(struct place place)
+{
+	return pairmap__get(&place.dso->dsos->locations, (uintptr_t)place.dso,
+			    place.at);
 }
 
 /* The variable at @address, given where the dso's @code is mapped; or NULL. */

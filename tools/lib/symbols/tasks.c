@@ -279,8 +279,8 @@ bool tasks__update(struct tasks *tasks, const struct record *record)
 	}
 }
 
-struct location *tasks__locate(struct tasks *tasks, struct process *process,
-			       uint64_t ip)
+struct place tasks__place(struct tasks *tasks, struct process *process,
+			  uint64_t ip)
 {
 	bool kernel = is_kernel_address(ip);
 	struct layout *layout = kernel ? tasks->kernel.layout : process->layout;
@@ -292,11 +292,12 @@ struct location *tasks__locate(struct tasks *tasks, struct process *process,
 			layout->last_code = *map;
 	}
 	if (!map)
-		return dso__location(kernel ? tasks->dsos->unknown_kernel :
-					      tasks->dsos->unknown,
-				     ip);
-	return dso__location(map->dso,
-			     map->dso->kind == DSO_FILE ? ip - map->base : ip);
+		return (struct place){ kernel ? tasks->dsos->unknown_kernel :
+						tasks->dsos->unknown,
+				       ip };
+	return (struct place){ map->dso, map->dso->kind == DSO_FILE ?
+						 ip - map->base :
+						 ip };
 }
 
 const char *tasks__cgroup(const struct tasks *tasks, uint64_t id)

@@ -48,8 +48,15 @@ void tasks__exit(struct tasks *tasks);
 struct layout *process__own_layout(struct process *process);
 
 struct thread *tasks__thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
-struct location *tasks__locate(struct tasks *tasks, struct process *process,
-			       uint64_t ip);
+struct place tasks__place(struct tasks *tasks, struct process *process,
+			  uint64_t ip);
+
+static inline struct location *
+tasks__locate(struct tasks *tasks, struct process *process, uint64_t ip)
+{
+	return place__location(tasks__place(tasks, process, ip));
+}
+
 /* The path of the cgroup with @id, or NULL. */
 const char *tasks__cgroup(const struct tasks *tasks, uint64_t id);
 
