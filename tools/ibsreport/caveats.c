@@ -91,4 +91,9 @@ void report__add_caveats(struct report *report, struct document *doc)
 	if (selection->scope_text)
 		document__note(doc, "Only samples with `%s` were recorded.",
 			       selection->scope_text);
+	array__for_each(filter, &report->options->selectors)
+		if (!selection->has_event_option)
+			document__note(doc,
+				       "Only samples with `%s` are counted.",
+				       filter->text);
 }

@@ -57,6 +57,19 @@ class Names(unittest.TestCase):
             self.assertNotRegex((result.stdout + result.stderr).decode(),
                                 "[\0-\t\v-\x1f\x7f-\x9f\u202e]", arguments)
 
+    def test_a_terminal_cuts_only_huge_names(self):
+        recording = pd.Recording()
+        recording.event()
+        for pid, name in enumerate(["a_name_of_usual_length", "é" * 100], 1):
+            recording.comm(pid, name)
+            recording.sample(pid=pid)
+        ours, theirs = os.openpty()
+        text(recording.save(), "-s", "comm", stdout=theirs, env={**os.environ, "COLUMNS": "30"})
+        os.close(theirs)
+        with open(ours, "rb") as screen:
+            lines = [screen.readline().decode().split()[-1] for _ in range(3)]
+        self.assertEqual(lines[1:], ["a_name_of_usual_length", "é" * 38 + "..."])
+
     def test_json_is_exact(self):
         rows = report(self.path, "-s", "comm")["rows"]
         self.assertEqual([row["comm"] for row in rows], NAMES + [r"\xff\xc0\xaf"])

@@ -17,7 +17,8 @@ enum column_flags {
 	COLUMN_PERCENT = 1 << 0, /* its numbers run from 0 to 100 */
 	COLUMN_DATA_ONLY = 1 << 1, /* JSON and CSV have it, people do not */
 	COLUMN_OPTIONAL = 1 << 2, /* people see it only if a cell is filled */
-	COLUMN_TRUNCATE = 1 << 3, /* a narrow terminal may cut it */
+	COLUMN_TRUNCATE =
+		1 << 3, /* a terminal shows only the start of a long one */
 	COLUMN_BAR = 1 << 4, /* a page draws it as a bar chart */
 	COLUMN_HEAT = 1 << 5, /* a page draws these together as a heat map */
 	COLUMN_CODE = 1 << 6, /* a page keeps its white space */

@@ -8,6 +8,7 @@
 #include "output/cell.h"
 
 #define PROSE_WIDTH 100
+#define NAME_WIDTH 80
 #define FULL_BAR "##############################"
 
 /* Breaks at spaces, but never inside a `command`, which people will paste. */
@@ -86,16 +87,29 @@ static void add_column(struct libscols_table *grid, const struct table *table,
 	if (table__column_is_numeric(table, nth) &&
 	    !(column->flags & COLUMN_TEXT_BAR))
 		flags |= SCOLS_FL_RIGHT;
-	if (column->flags & COLUMN_TRUNCATE)
-		flags |= SCOLS_FL_TRUNC;
 	must(scols_table_new_column(grid, heading, 0, flags));
 	free(heading);
 }
 
-static char *cell_text(const struct cell *cell, const struct column *column)
+/* A line that wraps is better than a short name cut shorter; a huge one is not. */
+static void shorten(char *text)
+{
+	size_t end = NAME_WIDTH - strlen("...");
+
+	if (strlen(text) <= NAME_WIDTH)
+		return;
+	while ((text[end] & 0xc0) == 0x80)
+		end--;
+	memcpy(text + end, "...", sizeof("..."));
+}
+
+static char *cell_text(const struct cell *cell, const struct column *column,
+		       bool terminal)
 {
 	char *text = cell__for_people(cell, column), *drawn;
 
+	if (terminal && column->flags & COLUMN_TRUNCATE)
+		shorten(text);
 	if (!(column->flags & COLUMN_TEXT_BAR) || cell->type != CELL_NUMBER)
 		return text;
 	drawn = strfmt("%6s %.*s", text,
@@ -108,12 +122,12 @@ static char *cell_text(const struct cell *cell, const struct column *column)
 static void print_grid(const struct table *table, FILE *out)
 {
 	struct libscols_table *grid = must(scols_new_table());
+	bool terminal = isatty(fileno(out));
 
 	scols_table_set_stream(grid, out);
 	scols_table_set_column_separator(grid, "  ");
 	scols_table_enable_noencoding(grid, true);
-	if (!isatty(fileno(out)))
-		scols_table_set_termforce(grid, SCOLS_TERMFORCE_NEVER);
+	scols_table_set_termforce(grid, SCOLS_TERMFORCE_NEVER);
 
 	for (size_t i = 0; i < table->columns.nr; i++)
 		add_column(grid, table, i);
@@ -125,7 +139,7 @@ static void print_grid(const struct table *table, FILE *out)
 			scols_line_refer_data(
 				line, i,
 				cell_text(table__cell(table, row, i),
-					  &table->columns.at[i]));
+					  &table->columns.at[i], terminal));
 	}
 	scols_print_table(grid);
 	scols_unref_table(grid);
