@@ -1,0 +1,28 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Recordings for stock.verify.py to compare with perf's own reading of them.
+# check: no
+# check-all: zen3 zen4
+# shellcheck source=selftests/lib/tap.sh
+. "$IBS_SRC/selftests/lib/tap.sh"
+
+work="planted -n 0.5 -m 4 branch remote-global"
+
+# stock NAME OPTION...
+stock() {
+	name=$1
+	shift
+	# shellcheck disable=SC2086 # a command and its arguments
+	perf record -q -N --no-bpf-event -c 16384 "$@" -o "$name.data" -- $work
+}
+
+piped() {
+	# shellcheck disable=SC2086
+	perf record -q -N --no-bpf-event -c 16384 -e ibs_pseudo_op/nb_remote_dram/ -R -z -o - \
+		-- $work >piped.data
+}
+
+tap_check "perf record, raw" stock raw -e ibs_op// -e ibs_fetch// -R
+tap_check "perf record, not raw" stock cooked -e ibs_op/cnt_ctl=1/ -d -W
+tap_check "perf record, our PMU, to a pipe" piped
+tap_done

@@ -1,0 +1,62 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Another host's recordings get the same names and lines here as they had there."""
+
+import json
+import unittest
+from pathlib import Path
+
+import tap
+from reports import counted_by_perf, counted_by_us, notes, pick, planted_line, report, within
+
+
+def places(document, *binaries):
+    return [pick(row, "dso", "symbol", "srcline", "samples") for row in document["rows"]
+            if row["dso"] in binaries]
+
+
+class Travel(unittest.TestCase):
+    def test_same_names_and_lines_without_the_binaries(self):
+        self.assertFalse(Path("/tmp/traveller").exists())
+        there = json.loads(Path("there.json").read_text())
+        here = report("archived.data", "top", "-s", "dso,symbol,line")
+        self.assertIn(("traveller", "random_branch", planted_line("branch.c", "branch")),
+                      [place[:3] for place in places(here, "traveller")])
+        self.assertGreater(len(places(here, "[kernel.kallsyms]")), 10)
+        self.assertEqual(places(here, "traveller", "[kernel.kallsyms]"),
+                         places(there, "traveller", "[kernel.kallsyms]"))
+        data = report("archived.data", "numa", "-e", "ibs_op:ALL:u")["data"]
+        self.assertEqual(data[0]["data"], "remote_array")
+
+    def test_samples_by_symbol_equal_stock_perfs(self):
+        ours = counted_by_us("archived.data")
+        theirs = counted_by_perf("archived.data", "ibs_op",
+                                 "--buildid-dir", "archived.data.archive")
+        self.assertEqual(ours.total(), theirs.total())
+        self.assertGreater(len(within("traveller", theirs)), 2)
+        self.assertEqual(within("traveller", ours), within("traveller", theirs))
+        # Of several names for one address, each tool may pick its own.
+        kernel = [sorted(within("[kernel.kallsyms]", each).values()) for each in (ours, theirs)]
+        self.assertGreater(len(kernel[1]), 10)
+        self.assertEqual(*kernel)
+
+    def test_without_the_archive_the_rest_still_appears(self):
+        Path("empty").mkdir(exist_ok=True)
+        top = report("archived.data", "top", "--archive", "empty")
+        self.assertIn("no symbols for /tmp/traveller", notes(top))
+        self.assertEqual({row["symbol"] for row in top["rows"]
+                          if row["dso"] in ("traveller", "[kernel.kallsyms]")}, {"[unknown]"})
+
+    def test_container_whose_path_names_another_file_here(self):
+        first = report("container.data", "-s", "cgroup,dso,symbol")["rows"][0]
+        self.assertEqual(pick(first, "cgroup", "dso", "symbol"), ("/travel", "app", "spin"))
+        Path("empty").mkdir(exist_ok=True)
+        top = report("container.data", "top", "--archive", "empty")
+        self.assertEqual(top["rows"][0]["symbol"], "[unknown]")
+        self.assertIn("build id has changed", notes(top))
+
+    def test_jit_in_a_container(self):
+        self.assertEqual(report("jit.data", "top")["rows"][0]["symbol"], "jitted")
+
+
+tap.main()
