@@ -21,8 +21,9 @@
 /* A sender that takes this long to fill its slot was killed or stopped. */
 #define STUCK_SECONDS 2
 
-/* Senders wake nobody. This is enough for 3 million allocations a second. */
-#define DRAIN_NS 10000000
+/* Senders wake nobody, and smaller blocks than these can come by the million. */
+#define RARE_BYTES (64 << 10)
+#define QUICK_DRAIN_NS 10000000
 
 #define SLOT_TAKEN (1ULL << 63)
 
@@ -117,7 +118,8 @@ int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist)
 	if (err)
 		return err;
 	evlist->clock = HEAP_CLOCK;
-	evlist->drain_ns = DRAIN_NS;
+	if (tracker->totals.threshold < RARE_BYTES)
+		evlist->drain_ns = QUICK_DRAIN_NS;
 	evlist->data_mappings = true;
 	err = create_queue(tracker) ?: announce_queue(tracker);
 	if (err)
