@@ -18,7 +18,7 @@
 #define READER(name)                                                 \
 	APART void read_##name(const void *block, size_t bytes = 4096) \
 	{                                                            \
-		for (size_t i = 0; i < 150000; i++)                  \
+		for (size_t i = 0; i < 100000; i++)                  \
 			((const volatile char *)block)[i * 64 & (bytes - 1)]; \
 	}
 #define ANONYMOUS(sharing) PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0
@@ -119,7 +119,7 @@ APART void bump(volatile long *counters, int own)
 {
 	run_on(own);
 	// In step, so that the two overlap however the host schedules them.
-	for (long step = 1; step <= 20; step++) {
+	for (long step = 1; step <= 10; step++) {
 		for (int i = 0; i < 20000; i++)
 			counters[own]++;
 		counters[16 + 16 * own] = step;

@@ -7,6 +7,9 @@
 # timeout: 3000
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
+# shellcheck source=selftests/lib/budget.sh
+. "$IBS_SRC/selftests/lib/budget.sh"
+budget_lift
 
 PATH=$(printf '%s:' /usr/lib/postgresql/*/bin)$PATH
 home=$(mktemp -d)
@@ -52,4 +55,5 @@ tap_check "start, with local memory" start_server 0
 tap_check "record again" record local.data
 tap_check "stop again" as_owner pg_ctl stop -s -t 600
 rm -r "$home"
+budget_restore
 tap_done

@@ -5,6 +5,9 @@
 # check-all: zen3 zen4@6.1
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
+# shellcheck source=selftests/lib/budget.sh
+. "$IBS_SRC/selftests/lib/budget.sh"
+budget_lift
 
 # says NAME TEXT IBSREC-ARGUMENT...
 says() {
@@ -31,4 +34,5 @@ LD_PRELOAD=libm.so.6 says "the user's own preload stays" "libibsalloc.so:libm.so
 	--alloc -- sh -c 'echo "$LD_PRELOAD"'
 says "another PID namespace is reported" "1 processes in another PID namespace" \
 	--alloc -- unshare --pid --fork ./allocations execed
+budget_restore
 tap_done
