@@ -147,6 +147,13 @@ class Live(unittest.TestCase):
         text = ibsstat("-e", "ibs_op/LOAD,cycles/", "sh", "-c", "exit 7", status=7).stdout
         self.assertIn("is biased", text)
 
+    def test_output_that_cannot_be_written(self):
+        result = ibsstat("-e", "cs", "-o", "/dev/full", "true", status=1)
+        self.assertIn("No space left", result.stderr)
+        result = tap.run("ibsstat -I 10 -e cs | head -n 1; exit $PIPESTATUS",
+                         shell=True, executable="bash")
+        self.assertEqual(result.stderr, "")
+
     def test_refusals(self):
         self.assertRegex(ibsstat("-a", "true", prefix=NOBODY, status=1).stderr,
                          "whole CPUs needs CAP_PERFMON")

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One printout: of the whole run, or of the time since the last one. */
+#include <errno.h>
 #include <math.h>
 
 #include "escape.h"
@@ -117,7 +118,8 @@ void display__print(struct display *display, const struct ledger *ledger,
 	} else {
 		print_rows(display, &doc, &tables);
 	}
-	fflush(display->out);
+	if (fflush(display->out) || ferror(display->out))
+		display->error = errno;
 	display->nr_printed++;
 	document__exit(&doc);
 }

@@ -93,6 +93,7 @@ struct display {
 	enum format format;
 	bool periodic; /* -I */
 	u64 nr_printed;
+	int error; /* the errno of a failed write */
 };
 
 void display__print(struct display *display, const struct ledger *ledger,

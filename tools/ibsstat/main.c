@@ -263,7 +263,7 @@ static bool watch(struct ibsstat *stat, u64 interval_ns)
 		ledger__clear(&stat->ledger);
 		due = roundup(stat->run.elapsed_ns + 1, interval_ns);
 		if (display->nr_printed == stat->interval_count ||
-		    ferror(display->out))
+		    display->error)
 			return true;
 	}
 	return false;
@@ -276,6 +276,7 @@ static int measure(struct ibsstat *stat)
 	struct display *display = &stat->display;
 	struct run *run = &stat->run;
 	bool printed;
+	int status;
 
 	display->periodic = stat->interval_ns;
 	display->out = stat->output ? fopen(stat->output, "ae") : stdout;
@@ -296,7 +297,13 @@ static int measure(struct ibsstat *stat)
 		display__print(display, &stat->ledger, run->elapsed_ns);
 	}
 	evlist__warn(&stat->evlist);
-	return finish_output(display->out, run__exit(run));
+	status = run__exit(run);
+
+	/* A reader such as head(1) may leave when it has had enough. */
+	if (!display->error || display->error == EPIPE)
+		return status;
+	message("cannot write the output: %s", strerror(display->error));
+	return EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)

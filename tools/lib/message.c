@@ -68,6 +68,8 @@ bool wants_colour(FILE *out)
 
 int finish_output(FILE *out, int status)
 {
+	/* The cause of an earlier write's failure is no longer known. */
+	errno = EIO;
 	if (!fflush(out) && !ferror(out))
 		return status;
 	message("cannot write the output: %m");

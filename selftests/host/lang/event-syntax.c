@@ -104,6 +104,7 @@ TEST_F(parser, standard_names)
 		{ "ibs_op//ku", "ibs_op:ALL:uk" },
 		{ "ibs_op/ period = 100k , load, /:k",
 		  "ibs_op/LOAD,period=100000/k" },
+		{ "store/sum=WIDTH/", "ibs_op/STORE,sum=width/" },
 		{ "load/cycles/", "ibs_op/LOAD,cycles=1/" },
 		{ "ibs_op/config1=0X30301014/", "ibs_op/config1=0x30301014/" },
 		{ "ibs_op/LOAD,name= my loads /", "my loads" },

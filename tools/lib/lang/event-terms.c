@@ -164,11 +164,25 @@ static void store(struct event_draft *draft, const struct term *term, u64 value)
 	}
 }
 
+static void spell(struct event_draft *draft, const struct term *term,
+		  uint64_t value)
+{
+	bool hex = term->max == UINT64_MAX || term->target == TO_ENCODING;
+	const struct ibs_fact *fact = ibs_fact_at(draft->spec.unit, value);
+
+	if (term->target == TO_SUM && fact && !fact->flags &&
+	    fact->idx == value)
+		text__append(&draft->terms, ",", "sum=%s", fact->name);
+	else
+		text__append(&draft->terms, ",",
+			     hex ? "%s=%#" PRIx64 : "%s=%" PRIu64, term->name,
+			     value);
+}
+
 static int scan_term(struct event_draft *draft, struct scanner *scanner,
 		     struct word word, const struct term *term)
 {
 	bool sets_rate = term->target == TO_PERIOD || term->target == TO_FREQ;
-	bool hex = term->max == UINT64_MAX || term->target == TO_ENCODING;
 	uint64_t value = 1;
 
 	if (draft->terms_seen & 1U << (term - terms))
@@ -189,8 +203,7 @@ static int scan_term(struct event_draft *draft, struct scanner *scanner,
 	}
 
 	store(draft, term, value);
-	text__append(&draft->terms, ",", hex ? "%s=%#" PRIx64 : "%s=%" PRIu64,
-		     term->name, value);
+	spell(draft, term, value);
 	return 0;
 }
 
