@@ -108,9 +108,10 @@ class Executor:
         def collect():
             while waiting and _read(top / f"{waiting[0].name}.end"):
                 name = waiting.pop(0).name
-                status, began, ended = _read(top / f"{name}.end").split()
-                self.report.add(f"{name} {place}", _read(top / f"{name}.log"),
-                                int(status), float(ended) - float(began))
+                began, ended = (top / f"{name}.{mark}" for mark in ("begin", "end"))
+                # By the host's clock: a guest's can run at another rate.
+                self.report.add(f"{name} {place}", _read(top / f"{name}.log"), int(_read(ended)),
+                                ended.stat().st_ctime - began.stat().st_ctime)
 
         status = self._run(
             [TEST_ENV, BUILD, *self._enter(machine), "sh", "./tests.sh"],
@@ -139,11 +140,9 @@ def _guest_script(tests, variables):
         command = shlex.join(map(str, (
             "timeout", "-s", "KILL", test.timeout, TEST_ENV, BUILD,
             program(test.source, BUILD))))
-        lines += ["read -r began _ </proc/uptime",
+        lines += [f": >{name}.begin",
                   f"(cd {name} && exec {command}) </dev/null >{name}.log 2>&1",
-                  "status=$?",
-                  "read -r ended _ </proc/uptime",
-                  f'echo "$status $began $ended" >{name}.end']
+                  f"echo $? >{name}.end"]
     return "\n".join(lines) + "\n"
 
 

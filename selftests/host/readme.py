@@ -1,0 +1,17 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""The commands that README.md shows."""
+# sanitize: no
+
+import unittest
+
+import manual
+import tap
+
+
+class Page(unittest.TestCase):
+    def test_every_command_succeeds(self):
+        manual.follow("README.md")
+
+
+tap.main()

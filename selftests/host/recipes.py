@@ -1,0 +1,19 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""The commands that Documentation/recipes.md shows."""
+# sanitize: no
+# check: no
+# timeout: 3600
+
+import unittest
+
+import manual
+import tap
+
+
+class Page(unittest.TestCase):
+    def test_every_command_succeeds(self):
+        manual.follow("Documentation/recipes.md")
+
+
+tap.main()
