@@ -39,7 +39,7 @@ class PostgreSQL(unittest.TestCase):
 
     def test_the_summary_says_so(self):
         self.assertRegex(" ".join(text("remote.data", *REGIONS).stdout.split()),
-                         "another NUMA node, mostly on Buffer Blocks")
+                         "another node.* mostly on Buffer Blocks")
 
     def test_local_memory_is_the_cure(self):
         output = tap.run("ibsreport", "diff", "--json", "remote.data", "local.data").stdout

@@ -73,7 +73,7 @@ static void add_change_columns(struct table *table, struct pool *pool,
 			       enum measure what)
 {
 	const char *key = what == RATE ? "rate" : "count";
-	unsigned int flags = what == RATE ? 0 : COLUMN_WHOLE;
+	unsigned int flags = what == RATE ? 0 : COLUMN_LARGE;
 	const char *headings[][NR_SIDES] = { { "Before", "After" },
 					     { "Per M ops", "After" } };
 	static const char *const ends[] = { "_low", "_high" };
@@ -193,10 +193,10 @@ static void add_row(const struct pairing *pairing, struct table *table,
 static void add_level(const struct pairing *pairing, struct document *doc,
 		      enum level level, double z)
 {
+	ARRAY_OF(struct row) rows = {};
 	size_t limit = pairing__report(pairing, AFTER)->options->limit;
 	struct table *table = add_table(pairing, doc, level);
 	size_t event = SIZE_MAX, shown = 0;
-	ARRAY_OF(struct row) rows = {};
 
 	array__for_each(pair, &pairing->pairs[level]) {
 		struct row *row = array__push(&rows);
@@ -221,7 +221,7 @@ static void add_recordings(const struct pairing *pairing, struct document *doc)
 
 	table__column(table, "side", "", 0);
 	table__column(table, "path", "Recording", 0);
-	table__column(table, "ops", "Ops", 0);
+	table__column(table, "ops", "Ops", COLUMN_LARGE);
 	for_each_side(side) {
 		double ops = pairing->sides[side]->ops;
 

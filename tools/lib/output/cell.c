@@ -53,6 +53,15 @@ static char *format_large(uint64_t count)
 	return text;
 }
 
+static char *format_signed(long long number)
+{
+	char *digits = format_large(llabs(number));
+	char *text = strfmt("%s%s", number < 0 ? "-" : "", digits);
+
+	free(digits);
+	return text;
+}
+
 char *cell__for_people(const struct cell *cell, const struct column *column)
 {
 	switch (cell->type) {
@@ -67,8 +76,9 @@ char *cell__for_people(const struct cell *cell, const struct column *column)
 	case CELL_NUMBER:
 		if (column->flags & COLUMN_PERCENT)
 			return format_percent(cell->number);
-		if (column->flags & COLUMN_WHOLE)
-			return strfmt("%.0f", cell->number);
+		if (column->flags & COLUMN_LARGE &&
+		    fabs(cell->number) < (double)INT64_MAX)
+			return format_signed(llround(cell->number));
 		return format_number(cell->number);
 	default:
 		return cell__for_programs(cell);
