@@ -24,7 +24,7 @@ enum column_flags {
 	COLUMN_CODE = 1 << 6, /* a page keeps its white space */
 	COLUMN_TEXT_BAR = 1 << 7, /* a percentage that a terminal draws too */
 	COLUMN_LARGE = 1 << 8, /* people get its digits in groups of three */
-	COLUMN_TITLE = 1 << 8, /* people get a table for each run of its text */
+	COLUMN_TITLE = 1 << 9, /* people get a table for each run of its text */
 };
 
 struct column {
