@@ -92,7 +92,6 @@ unsigned int logic__overlap(const struct selection *selection,
 {
 	struct conjunction all = { { a, also, selection->scope[a->unit], b } };
 	unsigned int overlap = count_witnesses(&all);
-	struct diag diag = {};
 	struct filter *filter;
 
 	/* Only a --filter, such as "pid == 7", is too narrow for the witnesses. */
@@ -100,8 +99,7 @@ unsigned int logic__overlap(const struct selection *selection,
 		return overlap;
 
 	filter = as_filter(&all);
-	overlap = !filter__check(filter, &selection->recording->cpu, &diag);
-	diag__exit(&diag);
+	overlap = filter__can_match(filter, &selection->recording->cpu);
 	filter__delete(filter);
 	return overlap;
 }

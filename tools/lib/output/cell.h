@@ -5,6 +5,10 @@
 
 #include "output/table.h"
 
+/* The files beside html.c, which embeds them. */
+extern const char page_css[] __attribute__((visibility("hidden")));
+extern const char page_js[] __attribute__((visibility("hidden")));
+
 /* Both return printable text, which the caller frees. */
 char *cell__for_people(const struct cell *cell, const struct column *column);
 char *cell__for_programs(const struct cell *cell);

@@ -5,10 +5,9 @@
 #include "escape.h"
 #include "output/cell.h"
 
-#define EMBED(name, path)                                  \
-	asm(".pushsection .rodata\n" #name ":\n"           \
-	    ".incbin \"" path "\"\n.byte 0\n.popsection"); \
-	extern const char name[] __attribute__((visibility("hidden")))
+#define EMBED(name, path)                        \
+	asm(".pushsection .rodata\n" #name ":\n" \
+	    ".incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(page_css, "tools/lib/output/page.css");
 EMBED(page_js, "tools/lib/output/page.js");
