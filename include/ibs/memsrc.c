@@ -11,6 +11,9 @@
 #define LEVEL(number) PERF_MEM_S(LVLNUM, number)
 #define AWAY(hops) (PERF_MEM_S(REMOTE, REMOTE) | PERF_MEM_S(HOPS, hops))
 #define NO_LEVEL (PERF_MEM_S(LVL, NA) | LEVEL(NA))
+#define NOT_MEMORY                                             \
+	(PERF_MEM_S(OP, NA) | NO_LEVEL | PERF_MEM_S(TLB, NA) | \
+	 PERF_MEM_S(SNOOP, NA) | PERF_MEM_S(LOCK, NA))
 
 static u64 mem_level(const struct ibs_cpu *cpu, u16 access, u16 source)
 {
@@ -59,17 +62,15 @@ static u64 mem_tlb(u16 tlb)
 	return PERF_MEM_S(TLB, NA);
 }
 
-static u64 mem_op(u16 access)
-{
-	if (access & IBS_ACCESS_LOAD)
-		return PERF_MEM_S(OP, LOAD);
-	return access ? PERF_MEM_S(OP, STORE) : PERF_MEM_S(OP, NA);
-}
-
 u64 ibs_data_src(const struct ibs_cpu *cpu, u16 access, u16 source, u16 snoop,
 		 u16 tlb)
 {
-	return mem_op(access) | mem_level(cpu, access, source) | mem_tlb(tlb) |
+	if (!access)
+		return NOT_MEMORY;
+
+	return (access & IBS_ACCESS_LOAD ? PERF_MEM_S(OP, LOAD) :
+					   PERF_MEM_S(OP, STORE)) |
+	       mem_level(cpu, access, source) | mem_tlb(tlb) |
 	       (snoop & IBS_SNOOP_MODIFIED ? PERF_MEM_S(SNOOP, HITM) :
 					     PERF_MEM_S(SNOOP, NA)) |
 	       (access & IBS_ACCESS_LOCKED ? PERF_MEM_S(LOCK, LOCKED) :
@@ -79,7 +80,7 @@ u64 ibs_data_src(const struct ibs_cpu *cpu, u16 access, u16 source, u16 snoop,
 u64 ibs_image_data_src(struct ibs_image *image)
 {
 	if (image->unit != IBS_UNIT_OP)
-		return ibs_data_src(image->cpu, 0, 0, 0, 0);
+		return NOT_MEMORY;
 
 	ibs_image_need(image, IBS_DATA_SRC_CELLS);
 	return ibs_data_src(image->cpu,

@@ -25,9 +25,6 @@ typedef __s64 s64;
 #endif
 #endif
 
-/* For code that must be specialised for its constant arguments. */
-#define ibs_always_inline inline __attribute__((__always_inline__))
-
 #define IBS_BIT(n) (1ULL << (n))
 #define IBS_BITS(hi, lo) ((2ULL << (hi)) - IBS_BIT(lo))
 #define IBS_FIELD_GET(mask, reg) (((reg) & (mask)) >> __builtin_ctzll(mask))
