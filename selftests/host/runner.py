@@ -88,6 +88,13 @@ class Runner(unittest.TestCase):
         self.write("guest/a.prepare.sh", "exit 1")
         self.expect(0, 1, 0)
 
+    def test_hardware_tests_run_without_a_machine(self):
+        self.write("guest/a.sh", GOOD, "check: zen4")
+        self.run_tests("--hardware", status=2)
+        self.write("guest/b.sh", GOOD, "check: no", "check-all: zen4", "hardware: yes")
+        self.expect(2, 0, 0, "--hardware")
+        self.assertFalse((self.root / "machine/boots").exists())
+
     def test_mistakes_are_refused(self):
         self.write("guest/a.sh", GOOD, "check: zen4")
         self.assertIn("no test", self.run_tests("nothing", status=2).stderr)

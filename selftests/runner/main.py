@@ -41,8 +41,10 @@ def parse_arguments():
 def choose(tests, args):
     if args.hardware:
         tests = [test for test in tests if test.suits_hardware]
+    if not tests:
+        raise catalog.BadTest("there is no test to run")
     if not args.names:
-        return [test for test in tests if args.all or test.quick]
+        return [test for test in tests if args.all or args.hardware or test.quick]
     chosen = []
     for name in args.names:
         found = [test for test in tests if test.name == name] or [
