@@ -7,19 +7,15 @@
 . "$IBS_SRC/selftests/lib/tap.sh"
 
 # Over its budget, the module would lengthen the period.
-parameters=/sys/module/ibs_pseudo/parameters
-rate=$(cat $parameters/max_rate) percent=$(cat $parameters/max_time_percent)
-budget() {
-	echo "$1" >$parameters/max_rate
-	echo "$2" >$parameters/max_time_percent
-}
+# shellcheck source=selftests/lib/budget.sh
+. "$IBS_SRC/selftests/lib/budget.sh"
 
-budget 0 0
+budget_lift
 ibs-machine set hold 1 >/dev/null
 for backend in module kernel; do
 	tap_check "ibsrec --backend $backend" ibsrec --backend $backend -o $backend.data -a -c 65536 -m 16M \
 		-e "$(paste -sd , events.txt)" -- ibs-machine replay images.txt
 done
 ibs-machine set hold 0 >/dev/null
-budget "$rate" "$percent"
+budget_restore
 tap_done

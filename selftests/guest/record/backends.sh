@@ -6,11 +6,9 @@
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 
-parameters=/sys/module/ibs_pseudo/parameters
-rate=$(cat $parameters/max_rate)
-percent=$(cat $parameters/max_time_percent)
-echo 0 >$parameters/max_rate
-echo 0 >$parameters/max_time_percent
+# shellcheck source=selftests/lib/budget.sh
+. "$IBS_SRC/selftests/lib/budget.sh"
+budget_lift
 ibs-machine set hold 1 >/dev/null
 
 for backend in module kernel; do
@@ -26,8 +24,7 @@ for backend in module kernel; do
 done
 
 ibs-machine set hold 0 >/dev/null
-echo "$rate" >$parameters/max_rate
-echo "$percent" >$parameters/max_time_percent
+budget_restore
 
 tap_exits 'the in-tree driver runs one mode at a time' 1 'separate runs' \
 	ibsrec --backend kernel -e ibs_op/LOAD,cycles/,STORE true

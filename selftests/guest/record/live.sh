@@ -18,10 +18,9 @@ record() {
 }
 
 # The host's load must not stretch the periods.
-parameters=/sys/module/ibs_pseudo/parameters
-rate=$(cat $parameters/max_rate) percent=$(cat $parameters/max_time_percent)
-echo 0 >$parameters/max_rate
-echo 0 >$parameters/max_time_percent
+# shellcheck source=selftests/lib/budget.sh
+. "$IBS_SRC/selftests/lib/budget.sh"
+budget_lift
 
 record branch -e ibs_op:MISPREDICTED_BRANCH -c 8192 -a -g -- planted branch
 record remote -e ibs_op:NB_REMOTE_DRAM -c 8192 -a -- planted -n 0.5 remote-global
@@ -88,6 +87,5 @@ tap_exits 'root has a shortest period too' 1 '4096 or more' ibsrec -c 1000 true
 cp /tmp/user.data .
 rm /tmp/ibsrec /tmp/spinner /tmp/user.data
 
-echo "$rate" >$parameters/max_rate
-echo "$percent" >$parameters/max_time_percent
+budget_restore
 tap_done
