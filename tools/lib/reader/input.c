@@ -185,9 +185,10 @@ static void start_unpacking(struct input *input,
 	if (!input->zstd)
 		input->zstd = must(ZSTD_createDStream());
 	/* Unpacked records may need the aligned copy for themselves. */
-	input->packed = (ZSTD_inBuffer){ input->plain.bytes + input->plain.at -
-						 record->size + start,
-					 size, 0 };
+	input->packed.src =
+		input->plain.bytes + input->plain.at - record->size + start;
+	input->packed.size = size;
+	input->packed.pos = 0;
 }
 
 static void skip(struct input *input, uint64_t size)
