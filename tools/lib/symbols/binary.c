@@ -149,7 +149,7 @@ static void add_stub(struct dso *dso, const char *callee, uint64_t address)
 /* Stubs have no symbols, but lie in the order of their relocations. */
 static void read_plt(struct binary *binary)
 {
-	GElf_Shdr plt, relocations, symbols;
+	GElf_Shdr plt, relocations, symbols = {};
 	Elf *elf = binary->elf;
 	Elf_Data *slots, *table;
 	GElf_Rela slot;
