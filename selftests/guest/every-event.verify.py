@@ -41,6 +41,7 @@ class EveryEvent(unittest.TestCase):
     def test_through_the_module(self):
         self.compare("module.data")
 
+    @unittest.skipIf(tap.CPU == "fam15h", "that driver lets erratum 718's TLB bits stick")
     def test_through_the_kernels_driver(self):
         self.compare("kernel.data")
 
