@@ -5,6 +5,7 @@
 #include "stream.h"
 
 #define FIRST_HANDLER KBUILD_MODNAME "_first"
+#define MAX_FETCH_SPREAD 2048
 
 /*
  * What this sample stands for to @client, or 0 if it is not its turn. An event
@@ -79,6 +80,24 @@ static __always_inline void offer_sample(struct ibs_stream *stream, u64 ctl,
 	stream->armed = stream->next_period;
 }
 
+/*
+ * A unit that fires within the other's interrupt is re-armed in step with it,
+ * and in a steady loop may then fire there every time. Vary the fetch count by
+ * more than an interrupt's length; on average it is still the period.
+ */
+static __always_inline u32 next_count(struct ibs_stream *stream)
+{
+	u32 spread = min_t(u32, stream->armed / 4, MAX_FETCH_SPREAD);
+
+	if (stream->hw.unit == IBS_UNIT_OP ||
+	    READ_ONCE(this_stream(IBS_UNIT_OP)->state) != STREAM_RUNNING)
+		return stream->armed;
+	return ibs_hw_period(&stream->hw,
+			     stream->armed - spread +
+				     prandom_u32_state(&stream->random) %
+					     (2 * spread));
+}
+
 static __always_inline bool handle_sample(struct ibs_stream *stream,
 					  struct pt_regs *regs)
 {
@@ -93,7 +112,7 @@ static __always_inline bool handle_sample(struct ibs_stream *stream,
 		offer_sample(stream, ctl, regs);
 
 	/* Last, because from here on the unit counts our own instructions. */
-	ibs_hw_arm(&stream->hw, stream->armed, ctl);
+	ibs_hw_arm(&stream->hw, next_count(stream), ctl);
 	return true;
 }
 

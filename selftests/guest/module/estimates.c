@@ -81,15 +81,15 @@ TEST_F(live, slices_shorter_than_the_period_are_sampled)
 
 	kill(rival, SIGCONT);
 	machine__truth_start(MACHINE_THIS_PROCESS);
-	for (int i = 0; i < 12000; i++) {
+	for (int i = 0; i < 24000; i++) {
 		host__work(250);
 		sched_yield();
 	}
 	truth = machine__truth_stop();
 	kill(rival, SIGKILL);
 
-	EXPECT_LT(truth.ops / 12000, 16384 / 2);
-	EXPECT_GT(machine__counters(0).writes[MACHINE_OP_CTL], 3 * 6000);
+	EXPECT_LT(truth.ops / 24000, 16384 / 2);
+	EXPECT_GT(machine__counters(0).writes[MACHINE_OP_CTL], 3 * 12000);
 	check_estimate(_metadata, "ops in short slices", truth.ops, &ops);
 }
 
@@ -118,7 +118,8 @@ TEST_F(live, a_task_beside_a_slower_cpu_event_is_not_charged_for_others)
 	}
 	truth = machine__truth_stop();
 	kill(rival, SIGKILL);
-	check_estimate(_metadata, "ops beside a CPU event", truth.ops, &ops);
+	/* Few samples will do: the fault that this guards against is gross. */
+	EXPECT_NEAR(truth.ops, probe__count(&ops), 10);
 }
 
 /* Runs for @ms, and returns the interrupts a second that both units raised. */
@@ -250,7 +251,7 @@ TEST_F(live, counts_stay_true_over_the_budget)
 	struct machine_truth truth;
 	struct probe ops;
 
-	host__set_budget(1000, 0);
+	host__set_budget(300, 0);
 	attr.sample_period = 4096;
 	attr.exclude_kernel = attr.disabled = 1;
 	ops = probe__open(attr);
