@@ -44,7 +44,7 @@ static void work_in_phases(void)
 			     : "m"(cell)
 			     : "rax");
 	for (int i = 0; i < 1000000; i++)
-		asm volatile(".rept 16; movq $1, %0; .endr" : "=m"(cell));
+		asm volatile(".rept 32; movq $1, %0; .endr" : "=m"(cell));
 	host__work(1000000);
 }
 
