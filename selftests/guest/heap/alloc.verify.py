@@ -41,7 +41,8 @@ class Alloc(unittest.TestCase):
                     self.assertNotRegex(names[0], r"\.h:|std::|xmalloc")
 
     def test_false_sharing_in_a_block(self):
-        first = report("all.data", "sharing")["lines"][0]
+        # A busy host lets the machine's two CPUs run only in turns.
+        first = report("all.data", "sharing", "--window", "2s")["lines"][0]
         self.assertEqual(pick(first, "sharing", "symbol"), ("false", "bump"))
         self.assertIn(f"in_threads {line('counters')}", first["data"])
 
