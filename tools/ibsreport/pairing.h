@@ -18,6 +18,7 @@ struct pair {
 /* Set @sides; zero the rest. */
 struct pairing {
 	struct tally *sides[NR_SIDES];
+
 	ARRAY_OF(struct pair *) pairs[NR_LEVELS];
 
 	struct pairmap known, binaries;

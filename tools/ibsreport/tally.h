@@ -19,6 +19,7 @@ struct tally_entry {
 
 struct tally {
 	struct report *report;
+
 	ARRAY_OF(struct tally_entry *) entries;
 	struct pairmap by_site;
 

@@ -154,15 +154,28 @@ TEST_F(live, late_nmis_are_claimed)
 	EXPECT_GT(machine__counters(0).late_nmis, 100);
 }
 
-TEST_F(live, a_foreign_nmi_touches_no_msr)
+static uint64_t accesses_on_a_foreign_nmi(void)
 {
 	struct machine_counters counters;
 
-	ASSERT_EQ(0, system("echo l >/proc/sysrq-trigger"));
+	machine__reset_counters();
+	if (system("echo l >/proc/sysrq-trigger"))
+		errx(1, "cannot raise an NMI");
 	counters = machine__counters(MACHINE_ALL_CPUS);
-	EXPECT_GT(counters.nmis, 0);
-	EXPECT_EQ(0, machine__all_msrs(counters.reads));
-	EXPECT_EQ(0, machine__all_msrs(counters.writes));
+	if (!counters.nmis)
+		errx(1, "no NMI came");
+	return machine__all_msrs(counters.reads) +
+	       machine__all_msrs(counters.writes);
+}
+
+/* On Zen 6, the newest in-tree driver reads some of its own. */
+TEST_F(live, a_foreign_nmi_touches_no_msr)
+{
+	uint64_t loaded = accesses_on_a_foreign_nmi();
+
+	ASSERT_EQ(0, unload_when_free());
+	EXPECT_EQ(accesses_on_a_foreign_nmi(), loaded);
+	ASSERT_EQ(0, load());
 }
 
 TEST_HARNESS_MAIN

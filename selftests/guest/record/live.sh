@@ -82,7 +82,11 @@ tap_exits 'an ordinary user records their own process' 0 'user mode only' \
 	nobody -e BRANCH_RETIRED -c 65536 /tmp/spinner -l 2
 tap_exits 'but not all CPUs' 1 CAP_PERFMON nobody -a true
 tap_exits 'nor with a short period' 1 '65536 or more' nobody -c 8192 true
-tap_exits 'nor without the module' 1 'the module does not' nobody --backend kernel true
+if [ -e /sys/bus/event_source/devices/ibs_op/format/swfilt ]; then
+	tap_exits 'a newer in-tree driver serves a user too' 0 'user mode only' nobody --backend kernel true
+else
+	tap_exits 'nor without the module' 1 'the module does not' nobody --backend kernel true
+fi
 tap_exits 'root has a shortest period too' 1 '4096 or more' ibsrec -c 1000 true
 cp /tmp/user.data .
 rm /tmp/ibsrec /tmp/spinner /tmp/user.data
