@@ -83,7 +83,9 @@ tap_exits 'an ordinary user records their own process' 0 'user mode only' \
 tap_exits 'but not all CPUs' 1 CAP_PERFMON nobody -a true
 tap_exits 'nor with a short period' 1 '65536 or more' nobody -c 8192 true
 if [ -e /sys/bus/event_source/devices/ibs_op/format/swfilt ]; then
-	tap_exits 'a newer in-tree driver serves a user too' 0 'user mode only' nobody --backend kernel true
+	tap_exits 'a newer in-tree driver serves a user too' 0 'user mode only' \
+		nobody --backend kernel -o /tmp/swfilt.data true
+	rm /tmp/swfilt.data
 else
 	tap_exits 'nor without the module' 1 'the module does not' nobody --backend kernel true
 fi
