@@ -138,10 +138,16 @@ static int handle_nmi(unsigned int type, struct pt_regs *regs)
 	if (READ_ONCE(op->state) == STREAM_RUNNING)
 		handled += handle_sample(op, regs);
 
-	/* The second sample's own NMI may be yet to come. */
-	if (unlikely(handled == IBS_NR_UNITS))
-		expect_late_nmi(op);
-	return handled ?: claim_late_nmi(fetch) || claim_late_nmi(op);
+	if (!handled)
+		return claim_late_nmi(fetch) || claim_late_nmi(op);
+
+	/*
+	 * A sample's own NMI may be yet to come, if another brought us here. And
+	 * the in-tree driver takes any NMI, ours too, for the late one that it
+	 * waits for after a stop, and so disowns the real one.
+	 */
+	expect_late_nmi(op);
+	return handled;
 }
 
 /*

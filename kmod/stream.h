@@ -15,7 +15,7 @@
 
 #include "ibs_pseudo.h"
 
-/* How long after a stop an NMI without a sample may still be ours. */
+/* How long after a stop or a sample an NMI without a sample may still be ours. */
 #define LATE_NMI_JIFFIES HZ
 
 enum stream_state { STREAM_STOPPED, STREAM_RUNNING, STREAM_STOPPING };
