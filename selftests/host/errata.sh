@@ -24,8 +24,9 @@ without() {
 	elif ! module=$("$IBS_SRC/selftests/machine/build-module" 6.12 --source tree); then
 		tap_fail "$1" "the module does not build"
 	else
-		# A broken driver may hang the machine or raise unknown NMIs instead.
-		tap_exits "$1 fails on $2 without its workaround" 1 "^not ok .*$1|NMI received" \
+		# The status is the test's, or the machine's if unknown NMIs came too.
+		# shellcheck disable=SC2016
+		tap_exits "$1 fails on $2 without its workaround" 0 "^not ok .*$1" sh -c '! "$@"' - \
 			"$IBS_SRC/selftests/machine/run" --cpu "$2" --module "$module" -- \
 			env IBS_CPU="$2" "$IBS_SRC/$generations" -t "$1"
 	fi
