@@ -213,6 +213,8 @@ static void check_hardware_filter(struct __test_metadata *_metadata,
 	int samples = 0;
 
 	attr.config = config;
+	/* The kernel touches devices, for which DcMiss means nothing. */
+	attr.exclude_kernel = 1;
 	attr.sample_period = 4096;
 	probe = probe__open(attr);
 	if (!host__cpu_is(cpus)) {
