@@ -303,12 +303,4 @@ TEST_F(live, a_foreign_nmi_is_counted)
 	EXPECT_EQ(0, machine__counters(1).unit_nmis[MACHINE_OP]);
 }
 
-TEST_F(live, suspend_clears_the_registers)
-{
-	ASSERT_TRUE(write_msr(MACHINE_OP_RIP, USER_IP));
-	ASSERT_EQ(USER_IP, machine__peek(0, MACHINE_OP_RIP));
-	ASSERT_EQ(0, system("rtcwake -m mem -s 3 >/dev/null"));
-	EXPECT_EQ(0, machine__peek(0, MACHINE_OP_RIP));
-}
-
 TEST_HARNESS_MAIN

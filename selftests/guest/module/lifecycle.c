@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Unloading, hotplug, suspend and stray NMIs. A warning, an oops or an unknown
- * NMI fails the machine's run, which is half of what these tests check.
+ * Unloading, hotplug and stray NMIs. A warning, an oops or an unknown NMI
+ * fails the machine's run, which is half of what these tests check.
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen6@all fam10h
@@ -104,19 +104,6 @@ TEST_F(live, sampling_goes_on_after_hotplug)
 	probe__close(&cpu);
 	cpu = probe__open_cpu(probe__attr(OP_ALL), 1);
 	EXPECT_TRUE(is_sampling(&cpu));
-}
-
-TEST_F(live, sampling_goes_on_after_suspend)
-{
-	struct probe cpu = probe__open_cpu(probe__attr(OP_ALL), 0);
-	struct probe task = probe__open(at_period(FETCH_ALL, 8192));
-
-	ASSERT_EQ(0, system("rtcwake -m mem -s 3 >/dev/null"));
-	EXPECT_TRUE(is_sampling(&cpu));
-	host__pin(1);
-	host__work(400000);
-	EXPECT_GT(machine__counters(1).tagged[MACHINE_FETCH], 20);
-	EXPECT_GT(probe__count(&task), 20 * 8192);
 }
 
 static void sample_everywhere(void)

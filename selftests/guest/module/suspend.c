@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Suspend to RAM. The guest's virtio console, which the machine talks through,
+ * now and then oopses on resume, so this is not part of `make check`.
+ *
+ * check: no
+ * check-all: zen4@all zen6@all fam10h
+ */
+#include "module/fixture.h"
+
+static int suspend(void)
+{
+	return system("rtcwake -m mem -s 3 >/dev/null");
+}
+
+TEST_F(replay, suspend_clears_the_registers)
+{
+	struct probe probe = probe__open(probe__attr(OP_ALL));
+
+	play(plain_op());
+	probe__close(&probe);
+	ASSERT_EQ(USER_IP, machine__peek(0, MACHINE_OP_RIP));
+	ASSERT_EQ(0, suspend());
+	EXPECT_EQ(0, machine__peek(0, MACHINE_OP_RIP));
+}
+
+TEST_F(live, sampling_goes_on_after_suspend)
+{
+	struct probe cpu = probe__open_cpu(probe__attr(OP_ALL), 0);
+	struct probe task = probe__open(at_period(FETCH_ALL, 8192));
+	uint64_t before;
+
+	ASSERT_EQ(0, suspend());
+	before = probe__count(&cpu);
+	host__work(100000);
+	EXPECT_GT(probe__count(&cpu), before + 5 * PROBE_PERIOD);
+
+	host__pin(1);
+	host__work(400000);
+	EXPECT_GT(machine__counters(1).tagged[MACHINE_FETCH], 20);
+	EXPECT_GT(probe__count(&task), 20 * 8192);
+}
+
+TEST_HARNESS_MAIN
