@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Suspend to RAM. The guest's virtio console, which the machine talks through,
- * now and then oopses on resume, so this is not part of `make check`.
+ * Suspend to RAM. On an idle host the guest can oops on resume, so this is not
+ * part of `make check`; see Documentation/machine.md.
  *
  * check: no
  * check-all: zen4@all zen6@all fam10h
