@@ -12,6 +12,7 @@
 #define OP_ENABLED_AND_VALID (3ULL << 17)
 #define FETCH_ENABLE (1ULL << 48)
 #define FETCH_VALID (1ULL << 49)
+#define ARITHMETIC_FLAGS 0x8d5ULL
 #define FORMAT "/sys/bus/event_source/devices/"
 
 #define LINES (8 << 20 >> 6)
@@ -301,6 +302,25 @@ TEST_F(live, a_foreign_nmi_is_counted)
 	ASSERT_EQ(0, machine__foreign_nmi());
 	EXPECT_EQ(1, machine__counters(1).nmis);
 	EXPECT_EQ(0, machine__counters(1).unit_nmis[MACHINE_OP]);
+}
+
+/* Left to itself, QEMU 7.2 takes the operand of the sub for the flags. */
+TEST(cmpxchg16b_changes_only_the_zero_flag)
+{
+	uint64_t before, after, operand = 0x200000, low = 0, high = 0;
+	__int128 memory = 0;
+
+	asm volatile("sub $128, %%rsp\n"
+		     "pushf; mov (%%rsp), %0; popf\n"
+		     "sub %2, %2\n"
+		     "cmpxchg16b (%5)\n"
+		     "pushf; pop %1\n"
+		     "add $128, %%rsp"
+		     : "=&r"(before), "=&r"(after), "+r"(operand), "+a"(low),
+		       "+d"(high)
+		     : "r"(&memory)
+		     : "cc", "memory");
+	EXPECT_EQ(before & ~ARITHMETIC_FLAGS, after & ~ARITHMETIC_FLAGS);
 }
 
 TEST_HARNESS_MAIN
