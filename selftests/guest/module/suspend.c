@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Suspend to RAM. On an idle host the guest can oops on resume, so this is not
- * part of `make check`; see Documentation/machine.md.
+ * Suspend to RAM.
  *
- * check: no
+ * check: zen4
  * check-all: zen4@all zen6@all fam10h
  */
 #include "module/fixture.h"
