@@ -85,7 +85,9 @@ build_debug_kernel()
 	# Kconfig drops an option whose dependencies are missing without a word.
 	missing=$(grep ^CONFIG "$MACHINE/debug.config" | grep -vxFf headers/.config || true)
 	[ -z "$missing" ] || die "the debug kernel would lack $missing"
-	with_progress build.log 'AR  *[a-z]*/built-in.a' make -C headers -j"$(nproc)" bzImage modules
+	# Sanitizing lockdep itself would take a third of the guest's time.
+	with_progress build.log 'AR  *[a-z]*/built-in.a' make -C headers -j"$(nproc)" \
+		KASAN_SANITIZE_lockdep.o=n UBSAN_SANITIZE_lockdep.o=n bzImage modules
 	ln -s headers/arch/x86/boot/bzImage vmlinuz
 }
 

@@ -28,7 +28,8 @@ static const char usage[] =
 
 /* In the order of protocol.h's enums. */
 static const char *const knobs[MACHINE_KNOBS] = {
-	"hold", "late-nmi-odds", "invalid-rip-odds", "erratum-odds", "skid",
+	"hold",		"late-nmi-odds", "invalid-rip-odds",
+	"erratum-odds", "skid",		 "warm-up",
 };
 
 static const char *const units[MACHINE_UNITS] = { "fetch", "op" };

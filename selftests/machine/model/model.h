@@ -102,6 +102,7 @@ struct block {
 	union ibs_shape shape;
 	bool in_truth;
 	bool models_data;
+	bool coasts; /* it is only counted: no cache, TLB or predictor sees it */
 	uint16_t accessed; /* one bit for each op with an entry in accesses[] */
 	struct access accesses[IBS_BLOCK_MAX];
 };

@@ -73,9 +73,12 @@ void pipeline_retire(struct core *core)
 	if (!shape.ops)
 		return;
 	core->frontend.slept |= shape.halts;
-	if (shape.branch)
-		branch = resolve_branch(core);
-	retire_ops(core, shape.ops, shape.branch ? &branch : NULL);
+	if (!shape.branch || core->block.coasts) {
+		retire_ops(core, shape.ops, NULL);
+		return;
+	}
+	branch = resolve_branch(core);
+	retire_ops(core, shape.ops, &branch);
 }
 
 /* Ops from the faulting one on will run again. A fault outside the block came after it. */
@@ -116,6 +119,20 @@ static void raise_due_nmi(struct core *core)
 		cpu_loop_exit_noexc(cpu);
 }
 
+static bool is_warming_up(const struct core *core, enum machine_unit id)
+{
+	const struct unit *unit = &core->units[id];
+
+	return is_counting(core, id) &&
+	       unit->count + knobs[MACHINE_WARM_UP] >= unit->max;
+}
+
+static bool may_coast(const struct core *core)
+{
+	return knobs[MACHINE_WARM_UP] && !is_warming_up(core, MACHINE_OP) &&
+	       !is_warming_up(core, MACHINE_FETCH);
+}
+
 void helper_ibs_block(CPUX86State *env, uint64_t lengths, uint64_t shape)
 {
 	struct core *core = core_of(env);
@@ -134,8 +151,12 @@ void helper_ibs_block(CPUX86State *env, uint64_t lengths, uint64_t shape)
 	block->shape.bits = shape;
 	block->accessed = 0;
 	block->in_truth = in_user_mode(core) && truth_covers(core);
-	block->models_data = block->in_truth || is_counting(core, MACHINE_OP);
-	if (block->in_truth || is_counting(core, MACHINE_FETCH))
+	block->coasts = !block->in_truth && may_coast(core);
+	block->models_data = block->in_truth ||
+			     (!block->coasts && is_counting(core, MACHINE_OP));
+	if (block->coasts)
+		fetch_count(core, &(struct fetch){ .fate = FETCH_COMPLETED });
+	else if (block->in_truth || is_counting(core, MACHINE_FETCH))
 		frontend_fetch_block(core);
 }
 
