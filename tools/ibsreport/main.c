@@ -5,7 +5,6 @@
 #include <locale.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include "views/views.h"
 
@@ -57,27 +56,19 @@ static void print_csv(const struct document *doc, const char *key)
 	}
 }
 
-static FILE *create_page(const struct options *options)
+static FILE *create_page(const char *path)
 {
-	struct stat page, input;
-	FILE *out;
+	FILE *out = strcmp(path, "-") ? fopen(path, "w") : stdout;
 
-	if (!strcmp(options->html_path, "-"))
-		return stdout;
-	if (!stat(options->html_path, &page) && !stat(options->input, &input) &&
-	    page.st_dev == input.st_dev && page.st_ino == input.st_ino)
-		die("%s is the recording itself; give --html another name",
-		    options->html_path);
-	out = fopen(options->html_path, "w");
 	if (!out)
-		die("%s: %s", options->html_path, strerror(errno));
+		die("%s: %s", path, strerror(errno));
 	return out;
 }
 
 static int write_page(struct report *report, const struct document *docs,
 		      size_t nr)
 {
-	FILE *out = create_page(report->options);
+	FILE *out = create_page(report->options->html_path);
 	int status;
 
 	documents__print_html(docs, nr,

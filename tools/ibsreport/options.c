@@ -119,6 +119,14 @@ static const char *folder_option(const char *option, const char *path)
 	return path;
 }
 
+static const char *page_option(const char *path)
+{
+	if (strcmp(path, "-") && recording__is_at(path))
+		die("%s is a recording; give --html the name of the page to write, and -i that of the recording",
+		    path);
+	return path;
+}
+
 static void take_option(struct options *options, int option)
 {
 	switch (option) {
@@ -156,7 +164,7 @@ static void take_option(struct options *options, int option)
 		break;
 	case OPT_HTML:
 		set_format(options, FORMAT_HTML);
-		options->html_path = optarg;
+		options->html_path = page_option(optarg);
 		break;
 	case OPT_REGIONS:
 		*array__push(&options->regions) = optarg;

@@ -93,8 +93,12 @@ class Names(unittest.TestCase):
                 self.assertIn("No space", text(self.path, view, stdout=full, status=1).stderr)
         text(self.path, "--html", "/dev/full", status=1)
 
-    def test_the_page_never_replaces_the_recording(self):
-        self.assertIn("recording itself", text(self.path, "--html", self.path, status=1).stderr)
+    def test_the_page_never_replaces_a_recording(self):
+        recorded = Path(self.path).read_bytes()
+        Path("other.data").write_bytes(recorded)
+        for page, *view in [self.path], ["other.data"], ["other.data", "diff", "other.data"]:
+            self.assertIn("is a recording", text(self.path, "--html", page, *view, status=1).stderr)
+            self.assertEqual(Path(page).read_bytes(), recorded)
 
     def test_page_in_a_browser(self):
         text(self.path, "--html", "page.html", "--sort", "comm")

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -122,6 +123,23 @@ const char *recording__open(struct recording *recording, int fd,
 	origin__index(&recording->origin);
 	identify__recording(recording, cpu);
 	return NULL;
+}
+
+bool recording__is_at(const char *path)
+{
+	uint64_t magic = 0;
+	struct stat st;
+	FILE *file;
+	bool whole;
+
+	if (stat(path, &st) || !S_ISREG(st.st_mode))
+		return false;
+	file = fopen(path, "re");
+	if (!file)
+		return false;
+	whole = fread(&magic, sizeof(magic), 1, file);
+	fclose(file);
+	return whole && magic == PERF_FILE_MAGIC;
 }
 
 void recording__close(struct recording *recording)

@@ -74,6 +74,9 @@ void recording__close(struct recording *recording);
 size_t recording__read(struct recording *recording, struct record *records,
 		       size_t max);
 
+/* Whether @path is a plain file that starts as a recording does. */
+bool recording__is_at(const char *path);
+
 /* For a record that made no sense to the caller. */
 void recording__damaged(struct recording *recording, uint64_t offset);
 
