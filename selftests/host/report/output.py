@@ -83,6 +83,13 @@ class Names(unittest.TestCase):
         self.assertEqual([row[-1] for row in rows[1:6]],
                          ["'" + name for name in NAMES[:4]] + [NAMES[4]])
 
+    def test_a_name_adds_no_field_to_a_dump(self):
+        recording = pd.Recording()
+        recording.event()
+        recording.comm(7, 'a" pid=1 x="')
+        recording.sample()
+        self.assertIn(r' comm="a\x22 pid=1 x=\x22" ', text(recording.save(), "dump").stdout)
+
     def test_folded_keeps_its_two_separators(self):
         lines = text(self.path, "--folded").stdout.splitlines()
         self.assertEqual([line.count(";") for line in lines], [1] * (len(NAMES) + 1))

@@ -184,6 +184,23 @@ void document__print_text(const struct document *doc, FILE *out)
 		print_paragraph("Note: ", *note, out);
 }
 
+/* A name must not be able to end its value, and pose as further fields. */
+static void print_value(const struct cell *cell, FILE *out)
+{
+	char *text = cell__for_programs(cell);
+	const char *quote = strchr(text, ' ') ? "\"" : "";
+
+	fputs(quote, out);
+	for (const char *c = text; *c; c++) {
+		if (*c == '"')
+			fputs("\\x22", out);
+		else
+			fputc(*c, out);
+	}
+	fputs(quote, out);
+	free(text);
+}
+
 void table__print_pairs(const struct table *table, FILE *out)
 {
 	for (size_t row = 0; row < table__rows(table); row++) {
@@ -191,16 +208,12 @@ void table__print_pairs(const struct table *table, FILE *out)
 
 		for (size_t i = 0; i < table->columns.nr; i++) {
 			const struct cell *cell = table__cell(table, row, i);
-			char *text;
 
 			if (cell->type == CELL_BLANK ||
 			    (cell->type == CELL_FLAG && !cell->integer))
 				continue;
-			text = cell__for_programs(cell);
-			fprintf(out,
-				strchr(text, ' ') ? "%s%s=\"%s\"" : "%s%s=%s",
-				gap, table->columns.at[i].key, text);
-			free(text);
+			fprintf(out, "%s%s=", gap, table->columns.at[i].key);
+			print_value(cell, out);
 			gap = " ";
 		}
 		fputc('\n', out);
