@@ -159,7 +159,8 @@ struct question *selection__ask_event(struct selection *selection,
 	struct question *question = selection__ask(
 		selection, event->unit, IBS_TERM_EVENT(event->id), 0);
 
-	question->name = name;
+	question->name =
+		pool__intern(selection->recording->pool, name, SIZE_MAX);
 	return question;
 }
 

@@ -40,7 +40,7 @@ struct source {
 };
 
 struct question {
-	const char *name;
+	const char *name; /* interned */
 	struct condition asks;
 	bool is_event; /* of -e, or as recorded; no other -e narrows it */
 	bool impossible; /* on this CPU */

@@ -134,6 +134,11 @@ class OneSource(unittest.TestCase):
             self.assertEqual(by("name", report(path, "counts")["events"], "count"),
                              by("name", report(alone, "counts")["events"], "count"))
 
+    def test_the_page_counts_a_recorded_event_once(self):
+        page = text(recorded("MISPREDICTED_BRANCH").save(), "--html", "-").stdout
+        counts = page.split("<h2>Counts</h2>")[1].split("</section>")[0]
+        self.assertEqual(counts.count("<tr><td>ibs_op:MISPREDICTED_BRANCH</td>"), 1)
+
     def test_overlapping_selected_events_change_no_figure(self):
         path = recorded("ALL").save()
         for view in VIEWS[3:]:

@@ -35,15 +35,14 @@ struct counts {
 static void add_table_event(struct counts *counts,
 			    const struct ibs_event *event)
 {
-	struct report *report = counts->report;
 	struct counter *counter = &counts->at[counts->nr++];
 	const struct question *all = counts->all[event->unit];
+	char *name = event__name(event);
 
 	counter->event = event;
-	counter->question = selection__ask_event(
-		&report->selection,
-		pool__format(&report->pool, "%s:%s", ibs_unit_name(event->unit),
-			     event->name));
+	counter->question =
+		selection__ask_event(&counts->report->selection, name);
+	free(name);
 	if (counter->question->whole && all->whole &&
 	    all->source->stream->attr.sample_type & PERF_SAMPLE_RAW) {
 		counter->unfiltered = *counter->question;
