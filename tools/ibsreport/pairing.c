@@ -50,14 +50,24 @@ static const char *why_unlike(const struct pairing *pairing,
 	return NULL;
 }
 
-static bool find_event(const struct pairing *pairing, enum side side,
-		       const char *name, size_t *nth)
+static bool has_name(const struct pairing *pairing, enum side side, size_t nth,
+		     const char *name)
 {
-	size_t nr = pairing__report(pairing, side)->selection.events.nr;
+	return !strcasecmp(pairing__event(pairing, side, nth)->name, name);
+}
 
-	for (*nth = 0; *nth < nr; ++*nth)
-		if (!strcasecmp(pairing__event(pairing, side, *nth)->name,
-				name))
+/* Events that differ only in their --filter have one name, and pair in order. */
+static bool find_counterpart(const struct pairing *pairing, enum side side,
+			     size_t nth, size_t *found)
+{
+	const char *name = pairing__event(pairing, side, nth)->name;
+	size_t nr = pairing__report(pairing, !side)->selection.events.nr;
+	size_t earlier = 0;
+
+	for (size_t i = 0; i < nth; i++)
+		earlier += has_name(pairing, side, i, name);
+	for (*found = 0; *found < nr; ++*found)
+		if (has_name(pairing, !side, *found, name) && !earlier--)
 			return true;
 	return false;
 }
@@ -92,7 +102,7 @@ static void pair_event(struct pairing *pairing, enum side side, size_t nth,
 		return;
 	/* Both sides answer the same -e, whose names may repeat. */
 	if (!pairing__report(pairing, side)->selection.has_event_option &&
-	    !find_event(pairing, !side, name, &events[!side])) {
+	    !find_counterpart(pairing, side, nth, &events[!side])) {
 		document__note(
 			doc,
 			"Only %s recorded %s. With -e, an event is asked of both.",

@@ -116,6 +116,13 @@ class Pairing(unittest.TestCase):
         self.assertEqual(pick(row, "samples_before", "samples_after", "rate_after"),
                          (500, 400, None))
 
+    def test_events_of_one_name_pair_in_order(self):
+        run = pd.Recording()
+        for times in 100, 300:
+            run.sample(event=run.event("twin"), times=times)
+        self.assertEqual([pick(row, "samples_before", "samples_after")
+                          for row in diff(run.save("b"), "b")["events"]], [(100, 100), (300, 300)])
+
     def test_every_format(self):
         self.assertRegex(tap.run("ibsreport", "diff", "a", "a").stdout, "within noise .* hot")
         self.assertRegex(tap.run("ibsreport", "diff", "a", "a", "--csv").stdout, "^verdict,")

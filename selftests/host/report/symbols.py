@@ -120,6 +120,13 @@ class Binaries(Case):
         hot, = [row for row in report("ibs.data", "annotate")["lines"] if row["samples"]]
         self.assertEqual(hot["text"], '    asm volatile("nop"); /* probed */')
 
+    def test_annotate_leaves_no_event_out_in_silence(self):
+        self.record(self.build())
+        twins = "-e", "LOAD", "--filter", "pid == 9", "-e", "LOAD", "--filter", "pid == 7"
+        self.assertIn((None, 1), [pick(row, "samples", "samples_2")
+                                  for row in report("ibs.data", "annotate", *twins)["lines"]])
+        self.assertIn("Only 6 events", notes(report("ibs.data", "annotate", *["-e", "LOAD"] * 7)))
+
     def test_separate_debug_file(self):
         self.record(self.build())
         self.split()

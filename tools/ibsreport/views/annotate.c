@@ -21,17 +21,28 @@ struct annotate {
 	struct report *report;
 	const struct question *events[EVENTS_SHOWN];
 	size_t nr_events;
+	bool has_more_events;
 	struct node *functions; /* symbol, file, then line number */
 	struct table *table;
 };
 
 static void add_event(struct annotate *annotate, const struct question *event)
 {
-	for (size_t i = 0; i < annotate->nr_events; i++)
-		if (!strcmp(annotate->events[i]->name, event->name))
-			return;
-	if (annotate->nr_events < EVENTS_SHOWN && event->covered)
+	if (!event->covered)
+		return;
+	if (annotate->nr_events < EVENTS_SHOWN)
 		annotate->events[annotate->nr_events++] = event;
+	else
+		annotate->has_more_events = true;
+}
+
+static void add_extra_event(struct annotate *annotate, const char *name)
+{
+	for (size_t i = 0; i < annotate->nr_events; i++)
+		if (!strcmp(annotate->events[i]->name, name))
+			return;
+	add_event(annotate,
+		  selection__ask_event(&annotate->report->selection, name));
 }
 
 /* A fetch covers many instructions, and lands on the line of the first. */
@@ -53,8 +64,7 @@ static void *annotate__start(struct report *report)
 			add_event(annotate, *event);
 	for (size_t i = 0;
 	     !selection->has_event_option && i < ARRAY_SIZE(extra_events); i++)
-		add_event(annotate,
-			  selection__ask_event(selection, extra_events[i]));
+		add_extra_event(annotate, extra_events[i]);
 	annotate->functions =
 		forest__plant(&report->forest, annotate->nr_events);
 	return annotate;
@@ -220,6 +230,10 @@ static void annotate__finish(void *state, struct document *doc)
 	}
 
 	note_event_coverage(annotate->report, doc);
+	if (annotate->has_more_events)
+		document__note(
+			doc, "Only %d events are shown. Choose others with -e.",
+			EVENTS_SHOWN);
 	document__note(
 		doc,
 		shown.nr ?
