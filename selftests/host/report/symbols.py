@@ -103,6 +103,20 @@ class Binaries(Case):
                          {"outer", "store::Cache<int>::lookup", "core::fmt::write",
                           "mycrate::net::send"})
 
+    def test_two_inlined_functions_of_one_line(self):
+        binary = self.build(source="""
+#define DEFINE(f) static inline __attribute__((always_inline)) void f(void) { asm("nop"); }
+DEFINE(left) DEFINE(right)
+int main(void) { left(); right(); }
+""")
+        recording = pd.Recording()
+        recording.event()
+        binary.map_into(recording)
+        recording.sample(ip=binary.symbols["main"])
+        recording.sample(ip=binary.symbols["main"] + 1, times=2)
+        self.assertEqual(by("inlined", report(recording.save(), "-s", "inlined")["rows"],
+                            "samples"), {"left": 1, "right": 2})
+
     def test_callers_and_folded_stacks(self):
         binary = self.build()
         recording = self.record(binary, pd.USUAL | pd.CALLCHAIN)

@@ -189,9 +189,34 @@ static void read_dwarf(struct location *location, struct site *site,
 	}
 }
 
+static struct site *site_at(struct dsos *dsos, const void *a, const void *b,
+			    const struct site *like)
+{
+	struct site *site =
+		pairmap__get(&dsos->sites, (uintptr_t)a, (uintptr_t)b);
+
+	if (site)
+		return site;
+	site = pool__new(dsos->pool, struct site);
+	*site = *like;
+	return pairmap__set(&dsos->sites, (uintptr_t)a, (uintptr_t)b, site);
+}
+
+/* A template or a macro puts several inlined functions on one line. */
+static const struct site *intern_site(struct dsos *dsos,
+				      const struct site *wanted)
+{
+	struct site *first =
+		site_at(dsos, wanted->symbol, wanted->line, wanted);
+
+	if (first->inlined == wanted->inlined)
+		return first;
+	return site_at(dsos, first, wanted->inlined, wanted);
+}
+
 const struct site *location__site(struct location *location)
 {
-	struct site wanted = { .symbol = location->symbol }, *site;
+	struct site wanted = { .symbol = location->symbol };
 	struct dsos *dsos = location->dso->dsos;
 	struct inline_chain chain;
 
@@ -210,14 +235,6 @@ const struct site *location__site(struct location *location)
 		location->inlined_at[i] = chain.calls[i];
 	}
 
-	site = pairmap__get(&dsos->sites, (uintptr_t)wanted.symbol,
-			    (uintptr_t)wanted.line);
-	if (!site) {
-		site = pool__new(dsos->pool, struct site);
-		*site = wanted;
-		pairmap__set(&dsos->sites, (uintptr_t)site->symbol,
-			     (uintptr_t)site->line, site);
-	}
-	location->site = site;
-	return site;
+	location->site = intern_site(dsos, &wanted);
+	return location->site;
 }
