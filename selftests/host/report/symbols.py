@@ -267,5 +267,15 @@ class Jit(Case):
         self.keep(live, f"ibs.data.archive/jit/{live.name}")
         self.assertEqual(dump("ibs.data")[0]["symbol"], "JS:*parse app.js:3")
 
+    def test_later_code_replaces_what_it_overlaps(self):
+        recording = pd.Recording()
+        recording.event()
+        recording.mmap(7, 0x400000, 0x2000, "//anon")
+        for ip in 0x401000, 0x401010, 0x401020, 0x401040:
+            recording.sample(ip=ip)
+        Path("map").write_text("401010 8 gone\n401030 20 cut\n401000 40 new\n")
+        self.keep("map", "ibs.data.archive/jit/perf-7.map")
+        self.assertEqual([row["symbol"] for row in dump(recording.save())], ["new"] * 3 + ["cut"])
+
 
 tap.main()

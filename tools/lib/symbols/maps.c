@@ -79,17 +79,34 @@ struct map_search maps__search(const struct maps *maps, uint64_t address)
 	return result;
 }
 
-static void copy_map(const void *node, VISIT visit, void *to)
-{
-	const struct map *map = *(struct map *const *)node;
+struct walk {
+	void (*visit)(const struct map *map, void *context);
+	void *context;
+};
 
-	if (visit == postorder || visit == leaf)
-		add(to, map, map->start, map->end);
+static void visit_node(const void *node, VISIT when, void *closure)
+{
+	const struct walk *walk = closure;
+
+	if (when == postorder || when == leaf)
+		walk->visit(*(struct map *const *)node, walk->context);
+}
+
+void maps__walk(const struct maps *maps,
+		void (*visit)(const struct map *map, void *context),
+		void *context)
+{
+	twalk_r(maps->root, visit_node, &(struct walk){ visit, context });
+}
+
+static void copy_map(const struct map *map, void *to)
+{
+	add(to, map, map->start, map->end);
 }
 
 void maps__copy(struct maps *to, const struct maps *from)
 {
-	twalk_r(from->root, copy_map, to);
+	maps__walk(from, copy_map, to);
 }
 
 void maps__exit(struct maps *maps)

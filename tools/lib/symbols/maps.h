@@ -28,6 +28,10 @@ struct map_search {
 void maps__insert(struct maps *maps, const struct map *map);
 void maps__remove(struct maps *maps, uint64_t start, uint64_t end);
 struct map_search maps__search(const struct maps *maps, uint64_t address);
+/* In order of address. */
+void maps__walk(const struct maps *maps,
+		void (*visit)(const struct map *map, void *context),
+		void *context);
 void maps__copy(struct maps *to, const struct maps *from);
 void maps__exit(struct maps *maps);
 

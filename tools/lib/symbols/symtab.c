@@ -4,15 +4,15 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "symbols/maps.h"
 #include "symbols/symtab.h"
 
 /* How far a symbol of unknown size may reach for the next. */
 #define UNSIZED_REACH (1UL << 20)
 #define LAST_UNSIZED_REACH 4096
 
-struct symbol *symtab__add(struct symtab *symtab, const char *name,
-			   uint64_t start, uint64_t size,
-			   enum symbol_binding binding)
+void symtab__add(struct symtab *symtab, const char *name, uint64_t start,
+		 uint64_t size, enum symbol_binding binding)
 {
 	struct symbol *symbol = array__push(&symtab->symbols);
 
@@ -20,7 +20,6 @@ struct symbol *symtab__add(struct symtab *symtab, const char *name,
 	symbol->start = start;
 	symbol->end = start + size;
 	symbol->rank = (int)binding + (size ? SYMBOL_GLOBAL + 1 : 0);
-	return symbol;
 }
 
 /* Among aliases, prefers the same name as perf, so that reports compare. */
@@ -113,27 +112,33 @@ uint64_t symtab__read_kallsyms(struct symtab *code, struct symtab *data,
 	return text;
 }
 
+static void add_generated(const struct map *map, void *code)
+{
+	symtab__add(code, map->name, map->start, map->end - map->start,
+		    SYMBOL_GLOBAL);
+}
+
+/* A JIT reuses addresses, and appends: an entry replaces what it overlaps. */
 void symtab__read_jit_map(struct symtab *code, FILE *file, struct pool *pool)
 {
+	struct maps functions = {};
 	char *line = NULL;
 	size_t size;
 
 	while (getline(&line, &size, file) > 0) {
-		char *name;
-		uint64_t start = strtoull(line, &name, 16);
-		uint64_t length = strtoull(name, &name, 16);
-		struct symbol *symbol;
+		struct map function = {};
+		char *rest;
 
-		name += strspn(name, " \t");
-		if (!length || !strcspn(name, "\r\n"))
-			continue;
-		symbol = symtab__add(
-			code, pool__intern(pool, name, strcspn(name, "\r\n")),
-			start, length, SYMBOL_GLOBAL);
-		/* A JIT reuses addresses, and appends: the last entry is true. */
-		symbol->rank = (int)code->symbols.nr;
+		function.start = strtoull(line, &rest, 16);
+		function.end = function.start + strtoull(rest, &rest, 16);
+		rest += strspn(rest, " \t");
+		function.name = pool__intern(pool, rest, strcspn(rest, "\r\n"));
+		if (*function.name)
+			maps__insert(&functions, &function);
 	}
 	free(line);
+	maps__walk(&functions, add_generated, code);
+	maps__exit(&functions);
 }
 
 const char *demangle(const char *name, struct pool *pool)

@@ -9,8 +9,8 @@
 #include "pool.h"
 
 struct symbol {
-	uint64_t start,
-		end; /* equal, until indexed, if the size is not known */
+	uint64_t start;
+	uint64_t end; /* @start, until indexed, if the size is not known */
 	const char *linkage_name;
 	const char *name; /* see symbol__name() */
 	struct dso *dso;
@@ -26,9 +26,8 @@ struct symtab {
 enum symbol_binding { SYMBOL_WEAK, SYMBOL_LOCAL, SYMBOL_GLOBAL };
 
 /* @name must outlive the table. */
-struct symbol *symtab__add(struct symtab *symtab, const char *name,
-			   uint64_t start, uint64_t size,
-			   enum symbol_binding binding);
+void symtab__add(struct symtab *symtab, const char *name, uint64_t start,
+		 uint64_t size, enum symbol_binding binding);
 /* Call once, after the last addition. */
 void symtab__index(struct symtab *symtab, struct dso *dso);
 struct symbol *symtab__find(const struct symtab *symtab, uint64_t address);
