@@ -68,6 +68,15 @@ class Names(unittest.TestCase):
         self.assertEqual([(row["data"], row["samples"]) for row in rows if row["kind"] == "region"],
                          [("lock", 16 + 32)])
 
+    def test_every_in_that_matches_holds(self):
+        for other in "512 8 elsewhere", "0 64K larger":
+            content = f"in shared\n256 8 lock\nin shared memory 5\n{other}\n"
+            self.assertEqual(named(ask(content)), {"lock": 16 + 32})
+
+    def test_a_region_keeps_its_size_around_a_smaller(self):
+        rows = ask("0x100000 64K all\n0x102000 1 byte\n")["objects"]
+        self.assertEqual({row["size"] for row in rows if row["data"] == "all"}, {65536})
+
     def test_other_views_use_them(self):
         self.assertIn("'data': 'lock'", str(ask("in shared\n256 8 lock\n", "numa")))
 

@@ -5,10 +5,10 @@
 
 #include "heap/regions.h"
 
-struct region_scope *regions__scope(struct regions *regions, uint32_t pid,
-				    const char *within)
+struct maps *regions__scope(struct regions *regions, uint32_t pid,
+			    const char *within)
 {
-	struct region_scope *scope =
+	struct maps *scope =
 		pairmap__get(&regions->scopes, pid, (uintptr_t)within);
 
 	if (scope)
@@ -19,9 +19,7 @@ struct region_scope *regions__scope(struct regions *regions, uint32_t pid,
 	else if (within)
 		*array__push(&regions->withins) = within;
 
-	scope = pool__new(regions->pool, struct region_scope);
-	scope->pid = pid;
-	scope->within = within;
+	scope = pool__new(regions->pool, struct maps);
 	return pairmap__set(&regions->scopes, pid, (uintptr_t)within, scope);
 }
 
@@ -39,38 +37,58 @@ static void build_index(struct regions *regions)
 {
 	array__sort(&regions->all, largest_first);
 	array__for_each(region, &regions->all)
-		maps__insert(&region->scope->regions,
+		maps__insert(region->scope,
 			     &(struct map){ .start = region->start,
 					    .end = region->end,
-					    .base = region->start,
-					    .name = region->name });
+					    .region = region });
 	regions->indexed = true;
 }
 
-static const struct map *search(const struct regions *regions, uint32_t pid,
-				const char *within, uint64_t place)
+static const struct region *search(const struct regions *regions, uint32_t pid,
+				   const char *within, uint64_t place)
 {
-	const struct region_scope *scope =
+	const struct maps *scope =
 		pairmap__get(&regions->scopes, pid, (uintptr_t)within);
-	const struct map *found =
-		scope ? maps__search(&scope->regions, place).found : NULL;
+	const struct map *found = scope ? maps__search(scope, place).found :
+					  NULL;
 
-	return found || !pid ? found : search(regions, 0, within, place);
+	if (found)
+		return found->region;
+	return pid ? search(regions, 0, within, place) : NULL;
 }
 
-/* The longest "in" text that is part of @name, or "". */
-static const char *match(struct regions *regions, const char *name)
+/* The "in" texts that are part of @name, then NULL. */
+static const char **matches_of(struct regions *regions, const char *name)
 {
-	const char *best = pairmap__get(&regions->matches, (uintptr_t)name, 0);
+	const char **all = pairmap__get(&regions->matches, (uintptr_t)name, 0);
+	size_t nr = 0;
 
-	if (best)
-		return best;
-	best = "";
+	if (all)
+		return all;
 	array__for_each(within, &regions->withins)
-		if (strlen(*within) > strlen(best) && strcasestr(name, *within))
-			best = *within;
-	return pairmap__set(&regions->matches, (uintptr_t)name, 0,
-			    (void *)best);
+		nr += !!strcasestr(name, *within);
+	all = pool__alloc(regions->pool, (nr + 1) * sizeof(*all));
+	array__for_each(within, &regions->withins)
+		if (strcasestr(name, *within))
+			all[--nr] = *within;
+	return pairmap__set(&regions->matches, (uintptr_t)name, 0, all);
+}
+
+static const struct region *search_in(struct regions *regions, uint32_t pid,
+				      const struct object *object,
+				      uint64_t offset)
+{
+	const struct region *best = NULL;
+
+	for (const char **within = matches_of(regions, object->name); *within;
+	     within++) {
+		const struct region *found =
+			search(regions, pid, *within, offset);
+
+		if (found && (!best || largest_first(best, found) < 0))
+			best = found;
+	}
+	return best;
 }
 
 void regions__name(struct regions *regions, struct objects *objects,
@@ -78,7 +96,7 @@ void regions__name(struct regions *regions, struct objects *objects,
 		   struct datum *datum)
 {
 	const struct process *owner = datum->mapping->process;
-	const struct map *region;
+	const struct region *region;
 	struct object *object;
 	uint64_t place = address;
 
@@ -89,14 +107,13 @@ void regions__name(struct regions *regions, struct objects *objects,
 	region = search(regions, process->pid, NULL, place);
 	if (!region) {
 		place = datum->offset;
-		region = search(regions, process->pid,
-				match(regions, datum->object->name), place);
+		region = search_in(regions, process->pid, datum->object, place);
 	}
 	/* --alloc gives shared memory another name; the first still holds. */
 	if (!region && datum->space != process) {
 		place = datum->position;
-		region = search(regions, process->pid,
-				match(regions, datum->mapping->name), place);
+		region =
+			search_in(regions, process->pid, datum->mapping, place);
 	}
 	if (!region)
 		return;
@@ -106,9 +123,9 @@ void regions__name(struct regions *regions, struct objects *objects,
 	object->kind = "region";
 	object->name = region->name;
 	object->process = owner;
-	object->size = MAX(object->size, region->end - region->base);
+	object->size = MAX(object->size, region->end - region->start);
 	datum->object = object;
-	datum->offset = place - region->base;
+	datum->offset = place - region->start;
 }
 
 void regions__warn_if_unused(const struct regions *regions)
@@ -122,7 +139,7 @@ void regions__warn_if_unused(const struct regions *regions)
 void regions__exit(struct regions *regions)
 {
 	array__for_each(region, &regions->all)
-		maps__exit(&region->scope->regions);
+		maps__exit(region->scope);
 	pairmap__exit(&regions->scopes);
 	pairmap__exit(&regions->matches);
 	free(regions->withins.at);

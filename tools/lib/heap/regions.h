@@ -5,15 +5,8 @@
 
 #include "symbols/objects.h"
 
-/* Where a region's numbers count from, and in which process. */
-struct region_scope {
-	uint32_t pid; /* 0: in all */
-	const char *within; /* part of an object's name; NULL: addresses */
-	struct maps regions;
-};
-
 struct region {
-	struct region_scope *scope;
+	struct maps *scope; /* see regions__scope() */
 	const char *name;
 	uint64_t start, end;
 	size_t serial;
@@ -27,7 +20,8 @@ struct regions {
 	ARRAY_OF(const char *) withins;
 	ARRAY_OF(struct region) all;
 	struct pairmap scopes; /* by pid and @within */
-	struct pairmap matches; /* from an object's name to one of @withins */
+	struct pairmap
+		matches; /* from an object's name to those of @withins in it */
 	bool indexed, asked, used;
 };
 
@@ -43,7 +37,11 @@ void regions__name(struct regions *regions, struct objects *objects,
 void regions__warn_if_unused(const struct regions *regions);
 void regions__exit(struct regions *regions);
 
-struct region_scope *regions__scope(struct regions *regions, uint32_t pid,
-				    const char *within);
+/*
+ * The regions of process @pid, or for 0 of all, whose numbers are offsets in
+ * objects with @within in their name, or for NULL addresses.
+ */
+struct maps *regions__scope(struct regions *regions, uint32_t pid,
+			    const char *within);
 
 #endif

@@ -12,7 +12,10 @@ struct map {
 	const char *name;
 	struct dso *dso; /* of code */
 	const char *shared_file; /* of shared data: the same in every process */
-	struct call_path *path; /* of an allocation */
+	union {
+		struct call_path *path; /* of an allocation */
+		const struct region *region; /* that this is, or is left of */
+	};
 };
 
 /* A new map replaces whatever it overlaps. All zeroes is an empty set. */
