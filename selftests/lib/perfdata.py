@@ -34,7 +34,7 @@ def access(kind, addr, source="l1", latency=0, phys=0, width=8, tlb="l1_hit", re
     data3 |= {"l1_hit": 0, "l2_hit": 4, "miss": 12}[tlb]
     data3 |= (source != "l1") << 7 | (source not in ("l1", "l2")) << 20
     data2 = {"l1": 0, "l2": 0, "l3": 0x21, "hitm": 2, "far_cache": 0x35,
-             "local_dram": 3, "remote_dram": 0x13}[source]
+             "local_dram": 3, "remote_dram": 0x13, "local_io": 7}[source]
     return op(data2=data2, data3=data3, addr=addr, phys=phys)
 
 

@@ -144,6 +144,13 @@ class Numa(unittest.TestCase):
         self.assertEqual([pick(row, "distance", "share") for row in numa["routes"]],
                          [("other_socket", 20), ("same_socket", 30), ("local", 50)])
 
+    def test_a_device_is_no_cache(self):
+        recording = start()
+        for times, source in enumerate(("local_dram", "l3", "local_io"), 1):
+            recording.sample(pd.load(source=source, latency=100), times=times)
+        self.assertEqual(by("served_by", report(recording.save(), "numa")["routes"], "samples"),
+                         {"memory": 1, "cache": 2, "other": 3})
+
     def test_without_physical_addresses(self):
         for nodes, expected in ((0, 1), (1, "other_socket")), ((0, 0, 1), (None, "remote")):
             recording = start(nodes=nodes)

@@ -6,6 +6,8 @@
 #include "views.h"
 
 #define FROM_MEMORY (IBS_SOURCE_DRAM | IBS_SOURCE_PMEM | IBS_SOURCE_CXL)
+#define FROM_CACHE \
+	(IBS_SOURCE_L3 | IBS_SOURCE_NEAR_CACHE | IBS_SOURCE_FAR_CACHE)
 
 enum distance { LOCAL, SAME_SOCKET, OTHER_SOCKET, REMOTE, NR_DISTANCES };
 
@@ -13,10 +15,22 @@ static const char *const distance_names[NR_DISTANCES] = {
 	"local", "same_socket", "other_socket", "remote"
 };
 
-/* What served a load. A cache has no node that the address could tell. */
+enum server { MEMORY, CACHE, OTHER, NR_SERVERS };
+
+/* The sources stand for their kind, when it is asked how well that is covered. */
+static const struct {
+	const char *name;
+	u16 local, remote;
+} servers[NR_SERVERS] = {
+	[MEMORY] = { "memory", IBS_SOURCE_DRAM, IBS_SOURCE_DRAM },
+	[CACHE] = { "cache", IBS_SOURCE_NEAR_CACHE, IBS_SOURCE_FAR_CACHE },
+	[OTHER] = { "other", IBS_SOURCE_IO, IBS_SOURCE_IO },
+};
+
+/* What served a load. Only memory has a node that the address could tell. */
 struct route {
 	int16_t cpu_node, memory_node;
-	uint16_t distance, is_cache;
+	uint16_t distance, server;
 };
 
 union route_key {
@@ -100,6 +114,13 @@ static enum distance distance_of(struct numa *numa, struct route route,
 	return REMOTE;
 }
 
+static enum server server_of(u16 source)
+{
+	if (source & FROM_MEMORY)
+		return MEMORY;
+	return source & FROM_CACHE ? CACHE : OTHER;
+}
+
 static void numa__add(void *state, struct hit *hit)
 {
 	u16 source = hit__op_fact(hit, IBS_FACT_OP_SOURCE), latency;
@@ -117,7 +138,7 @@ static void numa__add(void *state, struct hit *hit)
 	route->memory_node = (int16_t)memory_node_of(numa->origin, hit,
 						     route->cpu_node, source);
 	route->distance = distance_of(numa, *route, source);
-	route->is_cache = !(source & FROM_MEMORY);
+	route->server = server_of(source);
 
 	latency = hit__op_fact(hit, IBS_FACT_OP_MISS_LATENCY);
 	cost__add(numa->routes->costs, hit->ops, latency);
@@ -125,7 +146,7 @@ static void numa__add(void *state, struct hit *hit)
 		    hit->ops, latency);
 	if (source & IBS_SOURCE_REMOTE)
 		blame__add(&numa->traffic, hit, latency);
-	if (source & IBS_SOURCE_REMOTE && !route->is_cache)
+	if (source & IBS_SOURCE_REMOTE && route->server == MEMORY)
 		blame__add(&numa->misplaced, hit, latency);
 }
 
@@ -144,12 +165,10 @@ static void add_node_cell(struct table *table, int node)
 static const struct question *question_of(const struct numa *numa,
 					  struct route route)
 {
-	u16 source = route.is_cache ? IBS_SOURCE_NEAR_CACHE : IBS_SOURCE_DRAM;
+	u16 source = servers[route.server].local;
 
 	if (route.distance != LOCAL)
-		source = IBS_SOURCE_REMOTE |
-			 (route.is_cache ? IBS_SOURCE_FAR_CACHE :
-					   IBS_SOURCE_DRAM);
+		source = servers[route.server].remote | IBS_SOURCE_REMOTE;
 	return numa->accesses.classes[class_of_source(source)];
 }
 
@@ -183,7 +202,7 @@ static void add_routes(struct numa *numa, struct document *doc)
 		add_node_cell(table, route.cpu_node);
 		add_node_cell(table, route.memory_node);
 		table__text(table, distance_names[route.distance]);
-		table__text(table, route.is_cache ? "cache" : "memory");
+		table__text(table, servers[route.server].name);
 		add_part_cell(table, question_of(numa, route),
 			      (*node)->costs->count, thinner_side(numa),
 			      numa->routes->costs->count);
@@ -200,7 +219,7 @@ static void add_matrix_row(struct numa *numa, struct table *table, int cpu_node)
 	node__for_each_child(node, numa->routes) {
 		struct route route = route_of(node);
 
-		if (route.is_cache)
+		if (route.server != MEMORY)
 			continue;
 		if (route.cpu_node == cpu_node)
 			samples += node->costs->samples;
@@ -259,7 +278,8 @@ static void note_unknown_nodes(const struct numa *numa, struct document *doc)
 			document__note(
 				doc,
 				"Some samples do not tell their CPU. Add --sample-cpu to `perf record`.");
-		else if (route.memory_node == ORIGIN_UNKNOWN && !route.is_cache)
+		else if (route.memory_node == ORIGIN_UNKNOWN &&
+			 route.server == MEMORY)
 			document__note(
 				doc,
 				"Without physical addresses the memory's node is n/a. Record as root.");
