@@ -161,6 +161,14 @@ class Damage(unittest.TestCase):
         self.assertIn(f"truncated at offset {whole}", notes(document))
         self.assertIn("decoding as zen4", notes(document))
 
+    def test_truncated_with_both_units(self):
+        recording = mixed()
+        recording.sample(5 << 50, recording.event("ibs_fetch//", "ibs_fetch"))
+        recording.records.insert(0, recording.records.pop())
+        document = counted(recording.head(0) + b"".join(recording.records))
+        self.assertEqual(samples_of(document), EXPECTED)
+        self.assertEqual(by("name", document["events"], "samples")["ibs_fetch:ALL"], 1)
+
     def test_never_finished(self):
         recording = mixed()
         document = counted(recording.head(0) + b"".join(recording.records) + b"\x09\0\0")

@@ -20,6 +20,10 @@ bool features__parse(struct recording *recording, uint64_t feature,
 bool identify__sample(const struct recording *recording, struct stream *stream,
 		      const struct perf_event_header *record);
 
+/* Whether only a sample of @stream, which is yet to come, can tell it is IBS. */
+bool identify__awaits_sample(const struct recording *recording,
+			     const struct stream *stream);
+
 /* Settles which streams are IBS, how they were set up, and on which CPU. */
 void identify__recording(struct recording *recording,
 			 const struct ibs_cpu *cpu);

@@ -80,6 +80,15 @@ bool identify__sample(const struct recording *recording, struct stream *stream,
 	       (named && !(stream->attr.sample_type & PERF_SAMPLE_RAW));
 }
 
+bool identify__awaits_sample(const struct recording *recording,
+			     const struct stream *stream)
+{
+	return !stream->caps && !recording->meta.nr_events &&
+	       !recording->origin.pmu_names.nr &&
+	       stream->attr.type >= PERF_TYPE_MAX &&
+	       stream->attr.sample_type & PERF_SAMPLE_RAW;
+}
+
 void stream__from_note(struct stream *stream, const struct meta_event *note)
 {
 	stream->name = note->name ?: stream->name;

@@ -90,11 +90,29 @@ static void read_record(struct recording *recording)
 		recording__damaged(recording, offset);
 		return;
 	}
-	if (record->type == PERF_RECORD_SAMPLE && !recording->has_ibs_sample)
-		recording->has_ibs_sample =
+	if (record->type == PERF_RECORD_SAMPLE && !recording->is_identified &&
+	    !stream->caps)
+		recording->has_ibs_sample |=
 			identify__sample(recording, stream, record);
 	order__push(&recording->order, record, time_of(record, &stream->attr),
 		    offset, stream);
+}
+
+static bool can_read_on(const struct recording *recording)
+{
+	return !recording->input.done && !order__is_full(&recording->order);
+}
+
+static void read_until_identified(struct recording *recording)
+{
+	while (!recording->has_ibs_sample && can_read_on(recording))
+		read_record(recording);
+	for (size_t i = 0; i < recording->streams.nr; i++)
+		while (identify__awaits_sample(recording,
+					       recording->streams.at[i]) &&
+		       can_read_on(recording))
+			read_record(recording);
+	recording->is_identified = true;
 }
 
 const char *recording__open(struct recording *recording, int fd,
@@ -114,9 +132,7 @@ const char *recording__open(struct recording *recording, int fd,
 	error = header__read(recording);
 	if (error)
 		return error;
-	while (!recording->has_ibs_sample && !recording->input.done &&
-	       !order__is_full(&recording->order))
-		read_record(recording);
+	read_until_identified(recording);
 	if (recording->is_too_new)
 		return "recorded by a newer ibsrec; use the ibsreport that came with it";
 
@@ -154,8 +170,7 @@ void recording__close(struct recording *recording)
 
 static bool must_read_on(const struct recording *recording)
 {
-	return !order__is_ready(&recording->order) &&
-	       !order__is_full(&recording->order) && !recording->input.done;
+	return !order__is_ready(&recording->order) && can_read_on(recording);
 }
 
 static const struct queued *next_in_order(struct recording *recording)

@@ -46,7 +46,7 @@ struct recording {
 	struct input input;
 	struct order order;
 	struct pairmap stream_by_id;
-	bool is_too_new, has_ibs_sample;
+	bool is_too_new, has_ibs_sample, is_identified;
 	uint64_t last_time;
 	uint64_t nr_damaged, first_damaged;
 };
