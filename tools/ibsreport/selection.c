@@ -52,24 +52,19 @@ static bool has_unit(const struct selection *selection, enum ibs_unit unit)
 	return false;
 }
 
-static int add_lone_filter(struct selection *selection,
-			   const struct options *options, enum ibs_unit unit,
-			   struct diag *diag)
+static void add_lone_filter(struct selection *selection,
+			    const struct options *options, enum ibs_unit unit,
+			    struct diag *diag)
 {
 	struct condition selector;
-	int err = 0;
 
 	condition__init(&selector, selection, unit, 0, 0, 0);
 	array__for_each(argument, &options->selectors)
-		err = err   ?:
-			      condition__add_text(&selector, selection,
-						  argument->text, diag);
-	err = err   ?:
-		      filter__check(selector.whole, &selection->recording->cpu,
-				    diag);
-	if (!err)
+		if (condition__add_text(&selector, selection, argument->text,
+					diag))
+			return;
+	if (!filter__check(selector.whole, &selection->recording->cpu, diag))
 		*array__push(&selection->selectors) = selector;
-	return err;
 }
 
 /* With no -e, a filter is for each recorded unit that it makes sense for. */

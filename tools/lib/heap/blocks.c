@@ -23,15 +23,13 @@ static void add_block(struct tasks *tasks, struct process *process,
 static void free_block(struct process *process, uint64_t address)
 {
 	const struct map *block;
-	uint64_t end;
 
 	if (!process->layout)
 		return;
 	block = maps__search(&process->layout->blocks, address).found;
-	if (!block)
-		return;
-	end = block->end;
-	maps__remove(&process__own_layout(process)->blocks, block->start, end);
+	if (block)
+		maps__remove(&process__own_layout(process)->blocks,
+			     block->start, block->end);
 }
 
 static void take_event(struct tasks *tasks, const struct heap_event *event)

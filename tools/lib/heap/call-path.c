@@ -76,7 +76,7 @@ static void add_calls(struct calls *calls, struct location *location)
 	const struct site *site = location__site(location);
 	const char *function = symbol__name(location->symbol);
 
-	for (size_t i = 0; location->inlined && location->inlined[i]; i++) {
+	for (size_t i = 0; location->inlined[i]; i++) {
 		*array__push(&calls->all) =
 			(struct call){ location, function,
 				       location->inlined_at[i] };

@@ -16,14 +16,6 @@ struct table *document__add_table(struct document *doc, const char *key,
 	return table;
 }
 
-struct table *document__find_table(const struct document *doc, const char *key)
-{
-	array__for_each(table, &doc->tables)
-		if (!strcmp((*table)->key, key))
-			return *table;
-	return NULL;
-}
-
 void document__note(struct document *doc, const char *fmt, ...)
 {
 	va_list args;

@@ -17,8 +17,7 @@ enum column_flags {
 	COLUMN_PERCENT = 1 << 0, /* its numbers run from 0 to 100 */
 	COLUMN_DATA_ONLY = 1 << 1, /* JSON and CSV have it, people do not */
 	COLUMN_OPTIONAL = 1 << 2, /* people see it only if a cell is filled */
-	COLUMN_TRUNCATE =
-		1 << 3, /* a terminal shows only the start of a long one */
+	COLUMN_TRUNCATE = 1 << 3, /* a terminal cuts a huge one short */
 	COLUMN_BAR = 1 << 4, /* a page draws it as a bar chart */
 	COLUMN_HEAT = 1 << 5, /* a page draws these together as a heat map */
 	COLUMN_CODE = 1 << 6, /* a page keeps its white space */
@@ -78,7 +77,6 @@ struct document {
 
 struct table *document__add_table(struct document *doc, const char *key,
 				  const char *title, unsigned int flags);
-struct table *document__find_table(const struct document *doc, const char *key);
 /* A sentence under the tables. Repeats are dropped. */
 void document__note(struct document *doc, const char *fmt, ...) __format(2);
 void document__exit(struct document *doc);

@@ -21,8 +21,8 @@ static struct dso *add_dso(struct dsos *dsos, enum dso_kind kind,
 
 void dsos__init(struct dsos *dsos)
 {
-	dsos->kernel = add_dso(dsos, DSO_KERNEL,
-			       pool__format(dsos->pool, "[kernel.kallsyms]"));
+	dsos->kernel =
+		add_dso(dsos, DSO_KERNEL, pool__format(dsos->pool, KERNEL_MAP));
 	dsos->kernel->build_id = pairmap__get(&dsos->origin->build_ids,
 					      (uintptr_t)dsos->kernel->path, 0);
 	dsos->unknown = add_dso(dsos, DSO_UNKNOWN, "[unknown]");
@@ -66,10 +66,8 @@ struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
 struct dso *dsos__jit(struct dsos *dsos, uint32_t pid)
 {
 	const char *path = pool__format(dsos->pool, "/tmp/perf-%u.map", pid);
-	struct dso *dso = dsos__file(dsos, DSO_JIT, path, NULL, NULL);
 
-	dso->pid = pid;
-	return dso;
+	return dsos__file(dsos, DSO_JIT, path, NULL, NULL);
 }
 
 static void load_kernel(struct dso *kernel)
@@ -176,8 +174,9 @@ static struct location *add_location(struct dso *dso, uint64_t place)
 
 struct location *place__location(struct place place)
 {
-	return place__known_location(place) ?:
-					      add_location(place.dso, place.at);
+	struct location *known = place__known_location(place);
+
+	return known ?: add_location(place.dso, place.at);
 }
 
 struct symbol *dso__variable(struct dso *dso, const struct map *code,

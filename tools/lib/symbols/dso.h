@@ -8,6 +8,8 @@
 #include "symbols/symtab.h"
 #include "warnings.h"
 
+#define KERNEL_MAP "[kernel.kallsyms]"
+
 enum dso_kind {
 	DSO_FILE, /* a place in it is an offset in the file */
 	DSO_KERNEL, /* in all others, a place is an address */
@@ -22,7 +24,6 @@ struct dso {
 	const char *path, *name;
 	const char *build_id; /* in hex, or NULL */
 	const char *inode; /* "MAJ-MIN-INO", or NULL */
-	uint32_t pid; /* of a JIT */
 
 	/* Nothing below is read before it is needed. */
 	bool loaded;

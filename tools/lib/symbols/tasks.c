@@ -7,8 +7,6 @@
 #include "heap/blocks.h"
 #include "symbols/tasks.h"
 
-#define KERNEL_MAP "[kernel.kallsyms]"
-
 static void drop_layout(struct process *process)
 {
 	struct layout *layout = process->layout;
@@ -61,15 +59,16 @@ static struct thread *new_thread(struct tasks *tasks, struct process *process,
 {
 	struct thread *thread = pool__new(tasks->dsos->pool, struct thread);
 
-	*thread = (struct thread){ tid, process->comm, process, false };
+	*thread = (struct thread){ .comm = process->comm, .process = process };
 	process->nr_threads++;
 	return pairmap__set(&tasks->threads, process->pid, tid, thread);
 }
 
 static struct process *find_process(struct tasks *tasks, uint32_t pid)
 {
-	return pairmap__get(&tasks->processes, pid, 0) ?:
-							 new_process(tasks, pid);
+	struct process *known = pairmap__get(&tasks->processes, pid, 0);
+
+	return known ?: new_process(tasks, pid);
 }
 
 struct thread *tasks__thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
@@ -120,7 +119,6 @@ static void take_fork(struct tasks *tasks, const struct perf_record_task *fork)
 	} else {
 		process = new_process(tasks, fork->pid);
 		process->comm = parent->comm;
-		process->parent = parent->process;
 		process->layout = parent->process->layout;
 		if (process->layout)
 			process->layout->users++;
@@ -218,7 +216,7 @@ static bool take_mmap2(struct tasks *tasks,
 {
 	struct map map = { .name = text_of(tasks, &mmap->header,
 					   sizeof(*mmap)) };
-	const char *build_id = NULL, *inode = NULL;
+	const char *build_id = NULL, *inode = NULL, *identity;
 	struct pool *pool = tasks->dsos->pool;
 
 	if (!map.name)
@@ -230,12 +228,10 @@ static bool take_mmap2(struct tasks *tasks,
 		build_id =
 			pool__hex(pool, mmap->build_id,
 				  MIN(mmap->build_id_size, PERF_BUILD_ID_MAX));
+	identity = inode ?: build_id;
 	if (mmap->flags & MAP_SHARED)
-		map.shared_file = pool__format(pool, "%s %s",
-					       inode		?:
-						       build_id ?:
-								  "",
-					       map.name);
+		map.shared_file =
+			pool__format(pool, "%s %s", identity ?: "", map.name);
 	add_map(tasks, (const void *)mmap, &map, build_id, inode);
 	return true;
 }

@@ -19,13 +19,11 @@ struct layout {
 struct process {
 	uint32_t pid;
 	const char *comm;
-	const struct process *parent; /* that it was forked from, or NULL */
 	unsigned int nr_threads;
 	struct layout *layout; /* NULL while there is no mapping */
 };
 
 struct thread {
-	uint32_t tid;
 	const char *comm;
 	struct process *process;
 	bool exited;
