@@ -138,8 +138,11 @@ bool source__init(struct source *source, struct selection *selection,
 			TYPICAL_OPS_PER_SECOND /
 				(double)(stream->period ?: IBS_PERIOD_DEFAULT);
 	/* The latency threshold is in the bias; older CPUs ignore it. */
-	err = condition__init(holds, selection, stream->unit, stream->config & IBS_CONFIG_MASK(SUM), stream->config1, stream->config2) ?:
-		      condition__add_text(holds, selection, stream->filter,
+	err = condition__init(holds, selection, stream->unit,
+			      stream->config & IBS_CONFIG_MASK(SUM),
+			      stream->config1, stream->config2);
+	if (!err)
+		err = condition__add_text(holds, selection, stream->filter,
 					  &diag);
 	holds->modes =
 		modes_without(stream->exclude_user, stream->exclude_kernel);

@@ -178,8 +178,8 @@ void contention__add(struct contention *contention, struct hit *hit)
 		if (!conflict(earlier, &access,
 			      contention->report->options->window_ns))
 			continue;
-		line = line  ?:
-			       find_line(contention, (uintptr_t)datum->space,
+		if (!line)
+			line = find_line(contention, (uintptr_t)datum->space,
 					 position);
 		count_once(contention, line, earlier);
 		count_once(contention, line, &access);

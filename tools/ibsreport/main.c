@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "text.h"
 #include "views/views.h"
 
 const struct view *const all_views[] = { &summary_view,
@@ -37,23 +38,18 @@ static const struct view *const summary_views[] = {
 static void print_csv(const struct document *doc, const char *key)
 {
 	const struct table *table = NULL;
-	char *keys = zalloc(1);
+	char *keys = NULL;
 
 	array__for_each(it, &doc->tables) {
-		char *longer = strfmt("%s %s", keys, (*it)->key);
-
-		free(keys);
-		keys = longer;
+		text__append(&keys, " ", "%s", (*it)->key);
 		if (!table && (!key || !strcasecmp(key, (*it)->key)))
 			table = *it;
 	}
-	if (!table && key)
-		die_usage("this view has no table %s, only:%s", key, keys);
+	if (!table)
+		die_usage("this view has no table %s, only: %s", key, keys);
 	free(keys);
-	if (table) {
-		table__print_csv_header(table, stdout);
-		table__print_csv_rows(table, stdout);
-	}
+	table__print_csv_header(table, stdout);
+	table__print_csv_rows(table, stdout);
 }
 
 static FILE *create_page(const char *path)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "report.h"
@@ -45,12 +46,10 @@ static _Noreturn void die_without_ibs(struct report *report)
 
 	while (recording__read(recording, &record, 1))
 		;
-	for (size_t i = 0; i < recording->streams.nr; i++)
+	for (size_t i = 0; i < MIN(recording->streams.nr, EVENTS_LISTED); i++)
 		held = pool__format(&report->pool,
-				    i < EVENTS_LISTED ? "%s\n  %" PRIu64
-							" samples of %s" :
-							"%s",
-				    held, recording->streams.at[i]->samples,
+				    "%s\n  %" PRIu64 " samples of %s", held,
+				    recording->streams.at[i]->samples,
 				    recording->streams.at[i]->name);
 	print_warnings(report);
 	die("%s: no IBS samples. It holds %zu event%s, recorded on %s%s%s\nRead it with `perf report`, or record with `ibsrec` or `perf record -e ibs_op// -R`.",
@@ -194,8 +193,8 @@ static void take_batch(struct report *report, const struct record *records,
 		recording__damaged(&report->recording, last->offset);
 }
 
-static void read_all(struct report *report, const struct view *const *views,
-		     void **states)
+void report__read(struct report *report, const struct view *const *views,
+		  void **states)
 {
 	bool progress = isatty(STDERR_FILENO);
 	struct record records[BATCH];
@@ -210,6 +209,7 @@ static void read_all(struct report *report, const struct view *const *views,
 	}
 	if (nr >= RECORDS_PER_PROGRESS && progress)
 		fputs("\r\033[K", stderr);
+	regions__warn_if_unused(&report->regions);
 }
 
 void report__run(struct report *report, const struct view *const *views,
@@ -219,7 +219,7 @@ void report__run(struct report *report, const struct view *const *views,
 
 	for (size_t i = 0; views[i]; i++)
 		*array__push(&states) = views[i]->start(report);
-	read_all(report, views, states.at);
+	report__read(report, views, states.at);
 
 	/* Backwards: the summary comes first, and tells what the others found. */
 	for (size_t i = states.nr; i--;) {
@@ -228,7 +228,6 @@ void report__run(struct report *report, const struct view *const *views,
 		if (!views[i]->tells_caveats)
 			report__add_caveats(report, &docs[i]);
 	}
-	regions__warn_if_unused(&report->regions);
 	free(states.at);
 }
 

@@ -68,6 +68,9 @@ struct report *report__open(const char *path, const struct options *options);
 /* Fills a document for each of @views, which ends in NULL. Call it once. */
 void report__run(struct report *report, const struct view *const *views,
 		 struct document *docs);
+/* Its middle step: gives each sample to each view's add(), with its state. */
+void report__read(struct report *report, const struct view *const *views,
+		  void **states);
 void report__close(struct report *report);
 
 /* Notes on whatever biases the figures. */

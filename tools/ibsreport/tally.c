@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <string.h>
 
 #include "tally.h"
 
@@ -12,7 +11,7 @@ void amount__merge(struct amount *amount, const struct amount *more)
 	amount->squares += more->squares;
 }
 
-void *tally__start(struct report *report)
+struct tally *tally__start(struct report *report)
 {
 	struct tally *tally = pool__new(&report->pool, struct tally);
 
@@ -75,28 +74,15 @@ void tally__finish(struct tally *tally)
 		tally->ops = NAN;
 }
 
-struct reading {
-	struct document doc;
-	struct tally *tally;
-};
-
-static void hand_over(void *state, struct document *doc)
-{
-	((struct reading *)doc)->tally = state;
-}
-
 struct tally *tally__read(struct report *report)
 {
-	static const struct view view = { .tells_caveats = true,
-					  .start = tally__start,
-					  .add = tally__add,
-					  .finish = hand_over };
+	static const struct view view = { .add = tally__add };
 	const struct view *const views[] = { &view, NULL };
-	struct reading reading = {};
+	void *tally = tally__start(report);
 
-	report__run(report, views, &reading.doc);
-	tally__finish(reading.tally);
-	return reading.tally;
+	report__read(report, views, &tally);
+	tally__finish(tally);
+	return tally;
 }
 
 void tally__exit(struct tally *tally)
@@ -120,11 +106,11 @@ static double usual_period(const struct tally *tally, size_t event)
 		return (double)stream->period;
 	for (size_t i = 0; i < meta->nr_events; i++) {
 		const struct meta_event *note = &meta->events[i];
+		struct stream noted = {};
 
-		if (note->kept && !note->sum && note->freq == stream->freq &&
-		    note->unit && stream->ibs &&
-		    !strcmp(note->unit,
-			    stream->unit == IBS_UNIT_OP ? "op" : "fetch"))
+		stream__from_note(&noted, note);
+		if (note->kept && !note->sum && noted.freq == stream->freq &&
+		    noted.ibs && stream->ibs && noted.unit == stream->unit)
 			return (double)note->count / (double)note->kept;
 	}
 	return NAN;

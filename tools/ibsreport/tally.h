@@ -31,7 +31,7 @@ struct tally {
 };
 
 /* The steps of a view. */
-void *tally__start(struct report *report);
+struct tally *tally__start(struct report *report);
 void tally__add(void *state, struct hit *hit);
 void tally__finish(struct tally *tally);
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "escape.h"
+#include "message.h"
 #include "output/cell.h"
 
 #define PROSE_WIDTH 100
@@ -159,9 +160,9 @@ static void print_table(const struct table *table, void *context)
 	screen->gap = "\n";
 	if (table->title) {
 		char *title = escape__printable(table->title);
-		bool bold = isatty(fileno(out)) && !getenv("NO_COLOR");
 
-		fprintf(out, bold ? "\033[1m%s\033[0m\n" : "%s\n", title);
+		fprintf(out, wants_colour(out) ? "\033[1m%s\033[0m\n" : "%s\n",
+			title);
 		free(title);
 	}
 	if (table->flags & TABLE_RECORD)

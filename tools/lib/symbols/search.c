@@ -10,7 +10,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "perf-format.h"
+#include <ibs/types.h>
+
+#include "recorder/build-id.h"
 #include "symbols/search.h"
 
 /* A recording can name any path. Opening a device or a FIFO is not harmless. */
@@ -57,8 +59,9 @@ static const char *by_build_id(const struct dso *dso, const char *folder,
 
 static const char *perf_cache(const struct dsos *dsos)
 {
-	return getenv("PERF_BUILDID_DIR") ?:
-					    under(dsos, getenv("HOME"), ".debug");
+	const char *chosen = getenv("PERF_BUILDID_DIR");
+
+	return chosen ?: under(dsos, getenv("HOME"), ".debug");
 }
 
 static const char *recorded_path(const struct dso *dso)
@@ -150,7 +153,7 @@ int search__binary(const struct dso *dso, const char **path)
 		by_build_id(dso, dsos->symfs, name),
 		by_build_id(dso, perf_cache(dsos), name),
 	};
-	int fd = open_first(dso, paths, sizeof(paths) / sizeof(*paths), path);
+	int fd = open_first(dso, paths, ARRAY_SIZE(paths), path);
 
 	if (fd < 0 && vdso && origin__is_here(dsos->origin)) {
 		*path = dso->path;
@@ -176,7 +179,7 @@ int search__debug_file(const struct dso *dso, const char **path)
 		by_build_id(dso, perf_cache(dsos), "/debug"),
 	};
 
-	return open_first(dso, paths, sizeof(paths) / sizeof(*paths), path);
+	return open_first(dso, paths, ARRAY_SIZE(paths), path);
 }
 
 void search__explain_failure(const struct dso *dso)
@@ -201,24 +204,18 @@ void search__explain_failure(const struct dso *dso)
 		dso->build_id ?: "");
 }
 
-/* The note's bytes end in the id, so a look for them spares parsing it. */
 static bool kernel_still_runs(const struct dso *kernel)
 {
-	char notes[4096];
-	FILE *file;
-	size_t size;
+	struct elf_id running;
 
 	if (!origin__is_here(kernel->dsos->origin))
 		return false;
 	if (!kernel->build_id)
 		return true;
-	file = fopen("/sys/kernel/notes", "re");
-	if (!file)
-		return false;
-	size = fread(notes, 1, sizeof(notes), file);
-	fclose(file);
-	return strstr(pool__hex(kernel->dsos->pool, notes, size),
-		      kernel->build_id);
+	running = elf_id__of_notes("/sys/kernel/notes");
+	return same_build(kernel->build_id,
+			  pool__hex(kernel->dsos->pool, running.bytes,
+				    running.size));
 }
 
 FILE *search__kallsyms(const struct dso *kernel)
@@ -230,9 +227,10 @@ FILE *search__kallsyms(const struct dso *kernel)
 	file = file ?: open_text(under(dsos, dsos->symfs, "proc/kallsyms"));
 	if (!file && kernel_still_runs(kernel))
 		file = fopen("/proc/kallsyms", "re");
-	return file  ?:
-		       open_text(by_build_id(kernel, perf_cache(dsos),
-					     "/kallsyms"));
+	if (!file)
+		file = open_text(
+			by_build_id(kernel, perf_cache(dsos), "/kallsyms"));
+	return file;
 }
 
 FILE *search__jit_map(const struct dso *jit)
