@@ -5,12 +5,9 @@
 # check-all: zen2 zen4@6.1,6.12 zen5
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
-
-# On a busy host the budget would lengthen the period, and leave too few samples.
-budget=/sys/module/ibs_pseudo/parameters/max_time_percent
-trap 'echo "$usual" >$budget' EXIT
-usual=$(cat $budget)
-echo 0 >$budget
+# shellcheck source=selftests/lib/budget.sh
+. "$IBS_SRC/selftests/lib/budget.sh"
+budget_lift
 
 # record NAME OPTIONS WORKLOAD...
 record() {
@@ -36,4 +33,5 @@ both true-sharing "--for sharing"
 both process-sharing "--for sharing"
 record innocent "--for sharing" migrating read-only forked-private
 record everything -g branch remote-global false-sharing tlb
+budget_restore
 tap_done

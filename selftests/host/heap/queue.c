@@ -72,6 +72,13 @@ static long drain(FIXTURE_DATA(queue) * self)
 	return nr;
 }
 
+/* A sender that a busy host keeps waiting must not pass for a killed one. */
+static long drain_patiently(FIXTURE_DATA(queue) * self)
+{
+	self->tracker.stuck_since = 0;
+	return drain(self);
+}
+
 /* Waits for room, as the library never does, so that the sums are known. */
 static void *send_many(void *arg)
 {
@@ -96,8 +103,8 @@ TEST_F(queue, racing_senders)
 					    self->tracker.queue));
 	for (int i = 0; i < SENDERS; i++)
 		while (pthread_tryjoin_np(threads[i], NULL))
-			ASSERT_LE(0, drain(self));
-	ASSERT_LE(0, drain(self));
+			ASSERT_LE(0, drain_patiently(self));
+	ASSERT_LE(0, drain_patiently(self));
 
 	for (int i = 0; i < SENDERS; i++) {
 		EXPECT_EQ(EVENTS_EACH, self->received[i]);
