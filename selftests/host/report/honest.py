@@ -108,6 +108,14 @@ class Coverage(unittest.TestCase):
             site, = report(recording.save(), "branches")["sites"]
             self.assertEqual(site["miss_rate"], rate)
 
+    def test_a_count_shows_the_filter_that_cut_it(self):
+        recording = recorded("NB_REMOTE_DRAM")
+        noted(recording, 0, "ibs_op:NB_REMOTE_DRAM", id=1, config1=REMOTE_DRAM,
+              filter="weight > 300")
+        recording.records.insert(0, recording.records.pop())
+        filters = by("name", report(recording.save(), "counts")["events"], "filter")
+        self.assertEqual(filters["ibs_op:NB_REMOTE_DRAM"], "weight > 300")
+
     def test_an_event_that_was_not_recorded_is_not_zero(self):
         path = recorded("MISPREDICTED_BRANCH").save()
         counts = report(path, "counts", "-e", "BRANCH_RETIRED,NB_REMOTE_DRAM")

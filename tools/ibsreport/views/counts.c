@@ -172,15 +172,18 @@ static void add_event_row(const struct counts *counts, struct table *table,
 	}
 	add_bound(table, interval.low);
 	add_bound(table, interval.high);
-	if (counter->total)
+	if (counter->total) {
 		table__text(table, "totals");
-	else
+		table__flag(table, counter->total->cycles);
+	} else {
 		table__text(table,
 			    is_known(counter) ? source->stream->name : NULL);
-	if (counter->total)
-		table__flag(table, counter->total->cycles);
-	else
 		table__flag(table, source && source->bias);
+	}
+	/* A recorded event's name does not show its --filter. */
+	table__text(table, counter->question->asks.whole || !source ?
+				   NULL :
+				   source->stream->filter);
 }
 
 /* A recorded event that is in the event table too gets that row alone. */
@@ -205,6 +208,7 @@ static void add_events(const struct counts *counts, struct document *doc)
 	table__column(table, "high", "to", COLUMN_LARGE);
 	table__column(table, "from", "Taken from", COLUMN_TRUNCATE);
 	table__column(table, "biased", "Biased", COLUMN_DATA_ONLY);
+	table__column(table, "filter", "Recorded with filter", COLUMN_OPTIONAL);
 
 	array__for_each(counter, counts) {
 		const char *name = counter->question->name;
