@@ -126,4 +126,25 @@ class Names(unittest.TestCase):
         self.assertIn(NAMES[7], seen["names"])
 
 
+class Size(unittest.TestCase):
+    def setUp(self):
+        recording = pd.Recording()
+        recording.event(config=0)
+        for page in range(1, 20001):
+            recording.sample(pd.load(page << 12))
+        self.path = recording.save("large.data")
+
+    def peak_memory(self, *arguments):
+        env = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}
+        child = os.posix_spawnp("ibsreport", ["ibsreport", "-i", self.path, *arguments], env,
+                                file_actions=[(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0)
+                                              for fd in (1, 2)])
+        _, status, usage = os.wait4(child, 0)
+        self.assertEqual(status, 0)
+        return usage.ru_maxrss
+
+    def test_json_takes_no_more_memory_than_csv(self):
+        self.assertLess(self.peak_memory("data", "--json"), 1.5 * self.peak_memory("data", "--csv"))
+
+
 tap.main()

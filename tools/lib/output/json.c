@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables as JSON. */
 #include <json-c/json.h>
+#include <string.h>
 
 #include "escape.h"
 #include "output/cell.h"
+
+#define PRETTY (JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED)
+#define INDENT 2
 
 static struct json_object *new_string(const char *raw)
 {
@@ -54,43 +58,57 @@ static struct json_object *new_row(const struct table *table, size_t row)
 	return object;
 }
 
-static struct json_object *new_table(const struct table *table)
+/* Prints @object as it would stand @depth levels down in a larger one. */
+static void print_and_put(struct json_object *object, int style, int depth,
+			  FILE *out)
 {
-	struct json_object *rows;
+	const char *text = must((char *)json_object_to_json_string_ext(
+		object, style | JSON_C_TO_STRING_NOSLASHESCAPE));
 
-	if (table->flags & TABLE_RECORD)
-		return new_row(table, 0);
-	rows = must(json_object_new_array());
-	for (size_t row = 0; row < table__rows(table); row++)
-		json_object_array_add(rows, new_row(table, row));
-	return rows;
+	for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+		fprintf(out, "%.*s\n%*s", (int)(end - text), text,
+			depth * INDENT, "");
+	fputs(text, out);
+	json_object_put(object);
 }
 
-static void print_and_put(struct json_object *object, int style, FILE *out)
+/* Row by row: json-c takes kilobytes for each, and a table can have millions. */
+static void print_rows(const struct table *table, FILE *out)
 {
-	fputs(must((char *)json_object_to_json_string_ext(
-		      object, style | JSON_C_TO_STRING_NOSLASHESCAPE)),
-	      out);
-	fputc('\n', out);
-	json_object_put(object);
+	fputc('[', out);
+	for (size_t row = 0; row < table__rows(table); row++) {
+		fputs(row ? ",\n    " : "\n    ", out);
+		print_and_put(new_row(table, row), PRETTY, 2, out);
+	}
+	fputs("\n  ]", out);
 }
 
 void document__print_json(const struct document *doc, FILE *out)
 {
-	struct json_object *root = must(json_object_new_object());
 	struct json_object *notes = must(json_object_new_array());
 
-	array__for_each(table, &doc->tables)
-		json_object_object_add(root, (*table)->key, new_table(*table));
+	fputs("{\n  ", out);
+	array__for_each(table, &doc->tables) {
+		print_and_put(new_string((*table)->key), PRETTY, 1, out);
+		fputs(": ", out);
+		if ((*table)->flags & TABLE_RECORD)
+			print_and_put(new_row(*table, 0), PRETTY, 1, out);
+		else
+			print_rows(*table, out);
+		fputs(",\n  ", out);
+	}
 	array__for_each(note, &doc->notes)
 		json_object_array_add(notes, new_string(*note));
-	json_object_object_add(root, "notes", notes);
-	print_and_put(root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED,
-		      out);
+	fputs("\"notes\": ", out);
+	print_and_put(notes, PRETTY, 1, out);
+	fputs("\n}\n", out);
 }
 
 void table__print_json_lines(const struct table *table, FILE *out)
 {
-	for (size_t row = 0; row < table__rows(table); row++)
-		print_and_put(new_row(table, row), JSON_C_TO_STRING_PLAIN, out);
+	for (size_t row = 0; row < table__rows(table); row++) {
+		print_and_put(new_row(table, row), JSON_C_TO_STRING_PLAIN, 0,
+			      out);
+		fputc('\n', out);
+	}
 }
