@@ -72,8 +72,18 @@ static int write_page(struct report *report, const struct document *docs,
 					   basename(report->path)),
 			      out);
 	status = finish_output(out, EXIT_SUCCESS);
-	if (out != stdout)
-		fclose(out);
+	if (out != stdout && fclose(out) && !status)
+		die("%s: %s", report->options->html_path, strerror(errno));
+	return status;
+}
+
+/* Rows have no place for notes. With 2>&1 those must not land inside one. */
+static int finish_rows(const struct document *doc)
+{
+	int status = finish_output(stdout, EXIT_SUCCESS);
+
+	array__for_each(note, &doc->notes)
+		message("note: %s", *note);
 	return status;
 }
 
@@ -86,13 +96,11 @@ static int print(struct report *report, struct document *docs, size_t nr)
 	if (options->format == FORMAT_CSV || streamed) {
 		if (!streamed)
 			print_csv(docs, options->table);
-		array__for_each(note, &docs->notes)
-			message("note: %s", *note);
-		return EXIT_SUCCESS;
+		return finish_rows(docs);
 	}
 	if (options->format == FORMAT_TEXT) {
 		document__print_text(docs, stdout);
-		return EXIT_SUCCESS;
+		return finish_output(stdout, EXIT_SUCCESS);
 	}
 
 	/* These are read later, far from our stderr. */
@@ -101,7 +109,7 @@ static int print(struct report *report, struct document *docs, size_t nr)
 	if (options->format == FORMAT_HTML)
 		return write_page(report, docs, nr);
 	document__print_json(docs, stdout);
-	return EXIT_SUCCESS;
+	return finish_output(stdout, EXIT_SUCCESS);
 }
 
 static int run(const struct options *options)
@@ -124,7 +132,7 @@ static int run(const struct options *options)
 
 	report = report__open(options->input, options);
 	report__run(report, views, docs);
-	status = finish_output(stdout, print(report, docs, nr_shown));
+	status = print(report, docs, nr_shown);
 	for (size_t i = 0; views[i]; i++)
 		document__exit(&docs[i]);
 	report__close(report);
