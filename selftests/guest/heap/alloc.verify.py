@@ -22,7 +22,7 @@ def line(name):
 def read_by(document, name):
     """The rows of a reader, but for the stack from which it returns."""
     rows = [row for row in document["lines"] if row["symbol"] == f"read_{name}"]
-    return [row["data"] for row in rows if row["samples"] > 1]
+    return [row["data"] for row in rows if row["samples"] > 1 or row["kind"] == "heap"]
 
 
 class Alloc(unittest.TestCase):

@@ -83,8 +83,10 @@ class Planted(unittest.TestCase):
 
     def test_one_plain_recording_finds_them_all(self):
         findings = by("view", view("everything", *WINDOW)["findings"], "symbol")
-        self.assertEqual(pick(findings, "numa", "tlb", "branches"),
-                         ("walk_global", "walk_pages", "random_branch"))
+        self.assertEqual(pick(findings, "numa", "tlb"), ("walk_global", "walk_pages"))
+        # The branch costs a fiftieth of the largest, so chance may put it under the summary's cut.
+        findings = view("everything", "-e", "MISPREDICTED_BRANCH")["findings"]
+        self.assertEqual(by("view", findings, "symbol")["branches"], "random_branch")
         self.assertEqual(view("everything", "sharing", *WINDOW)["lines"][0]["data"],
                          "packed_counters")
         self.assertRegex(text("everything.data", "--folded").stdout,
