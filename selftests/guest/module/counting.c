@@ -183,6 +183,8 @@ TEST_F(replay, a_sample_holds_its_groups_counts)
 	struct probe leader;
 	uint64_t counts[4];
 
+	/* The core starts another PMU's late sibling only at the next switch. */
+	attr.disabled = 1;
 	attr.read_format = PERF_FORMAT_GROUP;
 	leader = probe__open(attr);
 	ASSERT_GE(probe__open_at(probe__attr(OP_ALL), 0, -1, leader.fd, 0).fd,
@@ -190,6 +192,7 @@ TEST_F(replay, a_sample_holds_its_groups_counts)
 	ASSERT_GE(
 		probe__open_at(probe__attr(FETCH_ALL), 0, -1, leader.fd, 0).fd,
 		0);
+	probe__enable(&leader, true);
 
 	play(fetch_image(FETCH_COMPLETED));
 	play_many(plain_op(), 2);
