@@ -18,7 +18,7 @@ for answer in no '' yesterday; do
 done
 tap_check "and leaves no report" test ! -e hardware-report.txt
 tap_exits "'Y' runs it" 0 '^[1-9][0-9]* passed, 0 failed' answering Y
-for line in 'cpu family' '^ok .* guest/' '^ok .* shares agree' ' us \([0-9]+ interrupts'; do
+for line in 'cpu family' '^ok .* guest/any-hardware' '^ok .* guest/module/sharing' '^ok .* shares agree' ' us \([0-9]+ interrupts'; do
 	tap_check "the report has $line" grep -Eq "$line" hardware-report.txt
 done
 tap_check "the module is unloaded" test ! -d /sys/module/ibs_pseudo

@@ -45,7 +45,7 @@ class Test:
         self.timeout = int(self.declared.get("timeout", DEFAULT_TIMEOUT))
         self.sanitize = self.declared.get("sanitize") != "no"
         self.quick = self.declared.get("check") != "no"
-        self.suits_hardware = self.declared.get("hardware") == "yes"
+        self.suits_hardware = "hardware" in self.declared
         self.prepare = self._part("prepare")
         self.verify = self._part("verify")
         if self.in_guest and "check" not in self.declared:
@@ -55,6 +55,11 @@ class Test:
     def _part(self, role):
         paths = (self.source.with_suffix(f".{role}{s}") for s in SUFFIXES)
         return next((path for path in paths if path.exists()), None)
+
+    def arguments(self, machine):
+        """On real hardware, those that choose the cases that suit it."""
+        words = self.declared["hardware"].split() if machine == THIS_HOST else []
+        return [] if words == ["yes"] else words
 
     def machines(self, everything, cpu=None, kernel=None):
         """Where to run. A cpu or kernel given here replaces the declared."""

@@ -101,7 +101,7 @@ class Executor:
 
     def _in_guest(self, machine, tests, top, place, variables):
         """Report each test as it ends, and return those that did end."""
-        (top / "tests.sh").write_text(_guest_script(tests, variables))
+        (top / "tests.sh").write_text(_guest_script(machine, tests, variables))
         waiting = list(tests)
         start = time.monotonic()
 
@@ -133,13 +133,13 @@ class Executor:
         return [test for test in tests if test not in waiting]
 
 
-def _guest_script(tests, variables):
+def _guest_script(machine, tests, variables):
     lines = [f"export {name}={value}" for name, value in variables.items()]
     for test in tests:
         name = shlex.quote(test.name)
         command = shlex.join(map(str, (
             "timeout", "-s", "KILL", test.timeout, TEST_ENV, BUILD,
-            program(test.source, BUILD))))
+            program(test.source, BUILD), *test.arguments(machine))))
         lines += [f": >{name}.begin",
                   f"(cd {name} && exec {command}) </dev/null >{name}.log 2>&1",
                   f"echo $? >{name}.end"]

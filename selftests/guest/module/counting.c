@@ -4,6 +4,7 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen3
+ * hardware: -f anywhere
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -101,7 +102,7 @@ static void nap_often(void)
 }
 
 /* Or their ratios would be off by the time that it takes to switch them. */
-TEST_F(live, a_tasks_events_all_see_the_same_samples)
+TEST_F(anywhere, a_tasks_events_all_see_the_same_samples)
 {
 	pid_t task = host__spawn(nap_often);
 	struct probe probes[32];

@@ -5,10 +5,11 @@
  *
  * check: zen4
  * check-all: zen4@all zen3
+ * hardware: -f anywhere
  */
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/param.h>
 
 #include "module/fixture.h"
 
@@ -122,21 +123,15 @@ TEST_F(live, a_task_beside_a_slower_cpu_event_is_not_charged_for_others)
 	EXPECT_NEAR(truth.ops, probe__count(&ops), 10);
 }
 
-/* Runs for @ms, and returns the interrupts a second that both units raised. */
+/* Runs for @ms, and returns the NMIs a second. */
 static uint64_t interrupt_rate(unsigned int ms)
 {
-	uint64_t start = host__now_ns(), elapsed;
-	struct machine_counters counters;
+	uint64_t start = host__now_ns(), nmis = host__nmis();
 
-	machine__reset_counters();
-	do {
+	while (host__now_ns() - start < ms * 1000000ULL)
 		host__work(5000);
-		counters = machine__counters(0);
-		elapsed = host__now_ns() - start;
-	} while (elapsed < ms * 1000000ULL);
-
-	return (counters.tagged[MACHINE_OP] + counters.tagged[MACHINE_FETCH]) *
-	       1000000000 / elapsed;
+	nmis = host__nmis() - nmis;
+	return nmis * 1000000000 / (host__now_ns() - start);
 }
 
 static uint64_t sum_periods(struct probe *probe)
@@ -153,7 +148,7 @@ static uint64_t sum_periods(struct probe *probe)
  * The bounds allow for a busy host. A period steered by the filtered count would
  * fall to 4096, and give thousands of interrupts a second.
  */
-TEST_F(live, a_frequency_is_interrupts_whatever_the_filter)
+TEST_F(anywhere, a_frequency_is_interrupts_whatever_the_filter)
 {
 	static const unsigned int ids[] = { OP_ALL, REMOTE_DRAM, LOAD_LATENCY };
 
@@ -188,21 +183,23 @@ static void open_rejecting_everything(struct __test_metadata *_metadata,
 	ASSERT_GE(probe__open_cpu(attr, 0).fd, 0);
 }
 
-TEST_F(live, the_budget_holds_when_everything_is_rejected)
+TEST_F(anywhere, the_budget_holds_when_everything_is_rejected)
 {
-	uint64_t unlimited, limited;
+	uint64_t unlimited, limit, limited;
 
 	open_rejecting_everything(_metadata, OP_ALL);
 	open_rejecting_everything(_metadata, FETCH_ALL);
 	unlimited = interrupt_rate(300);
 
-	host__set_budget(300, 0);
+	/* On silicon even the longest fetch period gives over 300 a second. */
+	limit = MAX(300, unlimited / 20);
+	host__set_budget(limit, 0);
 	interrupt_rate(200);
 	limited = interrupt_rate(2000);
 
 	TH_LOG("%lu interrupts a second, then %lu", unlimited, limited);
-	EXPECT_GT(unlimited, 2 * 300);
-	EXPECT_LE(limited, 300 * 11 / 10);
+	EXPECT_GT(unlimited, 2 * limit);
+	EXPECT_LE(limited, limit * 11 / 10);
 	EXPECT_GT(limited, 0);
 }
 

@@ -4,6 +4,7 @@
  *
  * check: zen4
  * check-all: zen4@all
+ * hardware: -f anywhere
  */
 #include <fcntl.h>
 #include <linux/kvm.h>
@@ -59,7 +60,7 @@ TEST_F(live, a_guests_ops_count_only_if_asked_for)
 		    15);
 }
 
-TEST_F(live, the_idle_tasks_ops_count_only_if_asked_for)
+TEST_F(anywhere, the_idle_tasks_ops_count_only_if_asked_for)
 {
 	struct perf_event_attr attr = at_period(OP_ALL, 4096);
 	struct probe all, busy;

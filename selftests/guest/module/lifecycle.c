@@ -5,6 +5,7 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen6@all fam10h
+ * hardware: -f anywhere
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -42,7 +43,7 @@ static bool is_sampling(const struct probe *probe)
 	return probe__count(probe) > before + 5 * PROBE_PERIOD;
 }
 
-TEST_F(live, rmmod_is_refused_while_an_event_exists)
+TEST_F(anywhere, rmmod_is_refused_while_an_event_exists)
 {
 	struct perf_event_attr attr = probe__attr(OP_ALL);
 	struct probe probe;
@@ -74,7 +75,7 @@ static void use_perf_and_fork(void)
 	host__work(10000);
 }
 
-TEST_F(live, a_task_that_slept_through_rmmod_wakes_unharmed)
+TEST_F(anywhere, a_task_that_slept_through_rmmod_wakes_unharmed)
 {
 	pid_t sleeper = host__spawn(use_perf_and_fork);
 	struct probe probe =

@@ -4,6 +4,7 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen3
+ * hardware: -f anywhere
  */
 #include <fcntl.h>
 #include <linux/bpf.h>
@@ -135,7 +136,7 @@ static __attribute__((noinline)) void make_system_calls(void)
 	}
 }
 
-TEST_F(live, call_chains_reach_the_caller_from_both_modes)
+TEST_F(anywhere, call_chains_reach_the_caller_from_both_modes)
 {
 	struct perf_event_attr attr =
 		sampling(OP_ALL, PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN);

@@ -4,6 +4,7 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen3
+ * hardware: -f anywhere
  */
 #include <asm/perf_regs.h>
 #include <sched.h>
@@ -58,7 +59,7 @@ static void check_no_kernel(struct __test_metadata *_metadata,
 		     in_kernel(sample->regs[7]));
 }
 
-TEST_F(live, a_user_profiles_their_process_and_sees_no_kernel)
+TEST_F(anywhere, a_user_profiles_their_process_and_sees_no_kernel)
 {
 	struct probe_sample sample;
 	struct probe probe;
@@ -163,7 +164,7 @@ static bool is_address_byte(bool fetch, int idx)
 		       (idx >= 8 && idx < 16) || idx >= 40;
 }
 
-TEST_F(replay, no_term_or_sum_reads_an_address)
+TEST_F(anywhere, no_term_or_sum_reads_an_address)
 {
 	host__become_nobody();
 	for (int fetch = 0; fetch < 2; fetch++) {
@@ -208,7 +209,7 @@ TEST_F(replay, a_child_keeps_its_parents_verdict)
 	EXPECT_EQ(0, sample.regs[6]);
 }
 
-TEST_F(replay, the_period_floor_is_higher)
+TEST_F(anywhere, the_period_floor_is_higher)
 {
 	struct perf_event_attr attr = as_user(OP_ALL, 0);
 	uint64_t period = 65535;
@@ -222,16 +223,17 @@ TEST_F(replay, the_period_floor_is_higher)
 	EXPECT_EQ(-1, ioctl(probe.fd, PERF_EVENT_IOC_PERIOD, &period));
 }
 
-TEST_F(live, a_frequency_does_not_get_under_the_floor)
+TEST_F(anywhere, a_frequency_does_not_get_under_the_floor)
 {
 	struct perf_event_attr attr = as_user(OP_ALL, 0);
+	uint64_t nmis = host__nmis();
 
 	host__become_nobody();
 	attr.freq = 1;
 	attr.sample_freq = 50000;
 	ASSERT_GE(probe__open(attr).fd, 0);
 	host__work(400000);
-	EXPECT_LT(machine__counters(0).tagged[MACHINE_OP], 400000 * 40 / 65536);
+	EXPECT_LT(host__nmis() - nmis, 400000 * 40 / 65536);
 }
 
 TEST_F(replay, users_cannot_take_every_place)
@@ -270,7 +272,7 @@ static __attribute__((noinline)) void rival_work(void)
 }
 
 /* The NMI is made so late that it often crosses a context switch. */
-TEST_F(live, another_tasks_sample_is_not_ours)
+TEST_F(anywhere, another_tasks_sample_is_not_ours)
 {
 	struct probe cpu = probe__open_cpu(at_period(OP_ALL, 16384), 0), mine;
 	struct perf_event_attr attr = as_user(OP_ALL, PERF_SAMPLE_IP);

@@ -4,6 +4,7 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen6@all fam10h
+ * hardware: -f anywhere
  */
 #include <sched.h>
 #include <signal.h>
@@ -111,7 +112,7 @@ TEST_F(replay, they_wait_for_us)
 	}
 }
 
-TEST_F(replay, an_idle_cpu_gets_its_turn_too)
+TEST_F(anywhere, an_idle_cpu_gets_its_turn_too)
 {
 	struct probe theirs = open_theirs(units, -1, 1);
 	struct probe ours = open_ours(units, -1, 1);
@@ -121,7 +122,7 @@ TEST_F(replay, an_idle_cpu_gets_its_turn_too)
 	EXPECT_TRUE(starts_running(&ours));
 }
 
-TEST_F(replay, a_pinned_event_that_cannot_run_is_in_error)
+TEST_F(anywhere, a_pinned_event_that_cannot_run_is_in_error)
 {
 	struct perf_event_attr attr = probe__attr(OP_ALL);
 	struct probe_reading reading;
@@ -132,7 +133,7 @@ TEST_F(replay, a_pinned_event_that_cannot_run_is_in_error)
 		  read(probe__open_cpu(attr, 0).fd, &reading, sizeof(reading)));
 }
 
-TEST_F(replay, a_group_that_could_never_run_is_refused)
+TEST_F(anywhere, a_group_that_could_never_run_is_refused)
 {
 	struct perf_event_attr cycles = probe__attr(OP_ALL);
 	struct probe leader = open_theirs(units, -1, 0);
@@ -166,7 +167,7 @@ static int check_owner(struct __test_metadata *_metadata, struct probe *probe,
 	return samples;
 }
 
-TEST_F(live, a_task_lets_go_at_each_switch)
+TEST_F(anywhere, a_task_lets_go_at_each_switch)
 {
 	bool per_task = !host__kernel_is("6.1");
 	pid_t mine = host__spawn(work_in_slices);
@@ -186,7 +187,7 @@ TEST_F(live, a_task_lets_go_at_each_switch)
 		  100);
 }
 
-TEST_F(live, each_driver_has_one_unit)
+TEST_F(anywhere, each_driver_has_one_unit)
 {
 	struct probe ours = open_ours(&units[0], -1, 0);
 	struct probe theirs = open_theirs(&units[1], -1, 0);

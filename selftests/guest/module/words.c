@@ -4,6 +4,7 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen3 fam10h
+ * hardware: -f anywhere
  */
 #include "module/fixture.h"
 
@@ -137,7 +138,7 @@ TEST_F(replay, four_random_terms_of_every_type)
 	check_words(_metadata, cases, ARRAY_SIZE(cases));
 }
 
-TEST_F(replay, malformed_words_are_refused)
+TEST_F(anywhere, malformed_words_are_refused)
 {
 	static const uint64_t bad[][3] = {
 		{ 0, 0x01015020 }, /* type 5 */
@@ -186,14 +187,14 @@ TEST_F(replay, periods_have_a_floor_and_a_default)
 	EXPECT_EQ(-1, ioctl(probe.fd, PERF_EVENT_IOC_PERIOD, &period));
 }
 
-TEST_F(replay, a_sampled_sum_needs_its_period)
+TEST_F(anywhere, a_sampled_sum_needs_its_period)
 {
 	EXPECT_OPEN(EINVAL, sampling(LOAD_LATENCY, PERF_SAMPLE_IP));
 	EXPECT_OPEN(0, sampling(LOAD_LATENCY, PERF_SAMPLE_PERIOD));
 	EXPECT_OPEN(0, sampling(LOADS, PERF_SAMPLE_IP));
 }
 
-TEST_F(replay, what_cannot_be_honoured_is_refused)
+TEST_F(anywhere, what_cannot_be_honoured_is_refused)
 {
 	struct perf_event_attr attr = probe__attr(OP_ALL);
 

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Tests of the module use TEST_F(live, ...) or TEST_F(replay, ...). Both start
- * on CPU 0 with no budget. In a replay nothing is sampled but what play() gives.
+ * Tests of the module start on CPU 0 with no budget, in one of three fixtures:
+ *
+ * replay:   nothing is sampled but what play() gives.
+ * live:     the test reads the model's counters or its truth, or is unfit for
+ *           somebody's real host.
+ * anywhere: it runs on silicon too, where the model's knobs do nothing.
  *
  * The register bits here are written out from AMD's definitions, so that a wrong
  * bit in include/ibs cannot cancel out.
@@ -20,7 +24,7 @@
 #include "module/probe.h"
 
 /* clang-format off */
-#define DEFINE_FIXTURE(name, hold)			\
+#define DEFINE_FIXTURE(name, hold, on_model)		\
 	FIXTURE(name) {};				\
 	FIXTURE_TEARDOWN_PARENT(name)			\
 	{						\
@@ -28,7 +32,8 @@
 	}						\
 	FIXTURE_SETUP(name)				\
 	{						\
-		ASSERT_TRUE(machine__present());	\
+		if (on_model)				\
+			ASSERT_TRUE(machine__present());\
 		host__pin(0);				\
 		host__set_budget(0, 0);			\
 		machine__hold(hold);			\
@@ -38,8 +43,9 @@
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-function"
-DEFINE_FIXTURE(live, false)
-DEFINE_FIXTURE(replay, true)
+DEFINE_FIXTURE(replay, true, true)
+DEFINE_FIXTURE(live, false, true)
+DEFINE_FIXTURE(anywhere, false, false)
 #pragma GCC diagnostic pop
 
 enum {

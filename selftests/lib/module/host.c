@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -52,23 +53,37 @@ uint64_t host__now_ns(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
-static const char *setting(const char *name)
+uint64_t host__nmis(void)
 {
-	const char *value = getenv(name);
+	FILE *file = fopen("/proc/interrupts", "r");
+	char word[32];
 
-	if (!value)
-		errx(1, "%s is not set; use selftests/run", name);
-	return value;
+	while (file && fscanf(file, "%31s", word) == 1) {
+		if (!strcmp(word, "NMI:") && fscanf(file, "%31s", word) == 1) {
+			fclose(file);
+			return strtoull(word, NULL, 10);
+		}
+	}
+	errx(1, "/proc/interrupts has no count of NMIs");
 }
 
 bool host__cpu_is(const char *names)
 {
-	return strstr(names, setting("IBS_CPU"));
+	const char *cpu = getenv("IBS_CPU");
+
+	if (!cpu)
+		errx(1, "IBS_CPU is not set; use selftests/run");
+	return strstr(names, cpu);
 }
 
 bool host__kernel_is(const char *version)
 {
-	return !strcmp(version, setting("IBS_KERNEL"));
+	size_t length = strlen(version);
+	struct utsname name;
+
+	uname(&name);
+	return !strncmp(name.release, version, length) &&
+	       name.release[length] == '.';
 }
 
 void host__set_budget(long max_rate, long max_time_percent)

@@ -11,6 +11,8 @@ long host__read_number(const char *path);
 void host__write_number(const char *path, long number);
 void host__pin(int cpu);
 uint64_t host__now_ns(void);
+/* Those of CPU 0, by the kernel's count. */
+uint64_t host__nmis(void);
 
 /* @names is a list such as "zen3 zen4". */
 bool host__cpu_is(const char *names);
