@@ -32,20 +32,16 @@ void ibs_compat_cancel_rotation(struct pmu *pmu)
 
 #define RETRY_MS 10
 
-static int open_and_close_dummy(int cpu, struct task_struct *task)
+static struct perf_event *open_dummy(int cpu, struct task_struct *task)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
 		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = !!task,
+		.disabled = true,
 	};
-	struct perf_event *dummy;
 
-	dummy = perf_event_create_kernel_counter(&attr, cpu, task, NULL, NULL);
-	if (IS_ERR(dummy))
-		return PTR_ERR(dummy);
-	return perf_event_release_kernel(dummy);
+	return perf_event_create_kernel_counter(&attr, cpu, task, NULL, NULL);
 }
 
 /*
@@ -55,25 +51,72 @@ static int open_and_close_dummy(int cpu, struct task_struct *task)
  */
 int ibs_compat_prepare_task(struct perf_event *event)
 {
+	struct perf_event *dummy;
+
 	if (!event->hw.target || event->parent)
 		return 0;
-	return open_and_close_dummy(-1, event->hw.target);
+
+	dummy = open_dummy(-1, event->hw.target);
+	if (IS_ERR(dummy))
+		return PTR_ERR(dummy);
+	return perf_event_release_kernel(dummy);
 }
 
 static struct cpumask waiting_cpus;
 
+/* Kept while any CPU waits, since opening one visits every CPU. */
+static DEFINE_PER_CPU(struct perf_event *, dummies);
+
+static void close_dummy(int cpu)
+{
+	if (per_cpu(dummies, cpu))
+		perf_event_release_kernel(per_cpu(dummies, cpu));
+	per_cpu(dummies, cpu) = NULL;
+}
+
+static void close_dummies(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		close_dummy(cpu);
+}
+
 /*
  * The core never retries a failed add in that context, but it schedules the
- * context anew for each event that joins. An add that fails again comes back.
+ * context anew for each event that is enabled. An add that fails again comes back.
  */
+static void reschedule_context(int cpu)
+{
+	struct perf_event *dummy = per_cpu(dummies, cpu);
+
+	/* Its CPU has been offline. */
+	if (dummy && !(READ_ONCE(dummy->attach_state) & PERF_ATTACH_CONTEXT))
+		close_dummy(cpu);
+
+	dummy = per_cpu(dummies, cpu) ?: open_dummy(cpu, NULL);
+	if (IS_ERR(dummy))
+		return;
+	per_cpu(dummies, cpu) = dummy;
+	perf_event_enable(dummy);
+	perf_event_disable(dummy);
+}
+
 static void retry_adds(struct work_struct *work)
 {
 	int cpu;
 
+	if (cpumask_empty(&waiting_cpus)) {
+		close_dummies();
+		return;
+	}
+
 	for_each_cpu(cpu, &waiting_cpus) {
 		cpumask_clear_cpu(cpu, &waiting_cpus);
-		open_and_close_dummy(cpu, NULL);
+		reschedule_context(cpu);
 	}
+	schedule_delayed_work(to_delayed_work(work),
+			      msecs_to_jiffies(RETRY_MS));
 }
 
 static DECLARE_DELAYED_WORK(retry_work, retry_adds);
@@ -96,6 +139,7 @@ void ibs_compat_cancel_retries(void)
 {
 	irq_work_sync(&retry_irq_work);
 	cancel_delayed_work_sync(&retry_work);
+	close_dummies();
 }
 
 #endif /* HAVE_PMU_CONTEXT */
