@@ -68,25 +68,33 @@ u32 ibs_hw_period(const struct ibs_hw *hw, u64 wanted)
 			IBS_COUNT_STEP);
 }
 
+static bool shows_count(const struct ibs_hw *hw)
+{
+	return hw->unit == IBS_UNIT_FETCH || ibs_host.caps & IBS_CAP_OP_COUNTER;
+}
+
+/* The count since the unit was armed; 0 if the CPU does not tell. */
+u32 ibs_hw_counted(const struct ibs_hw *hw, u64 ctl)
+{
+	if (hw->unit == IBS_UNIT_FETCH)
+		return IBS_FIELD_GET(IBS_FETCHCTL_CNT, ctl) * IBS_COUNT_STEP;
+	return shows_count(hw) ? IBS_FIELD_GET(IBS_OPCTL_CUR_CNT, ctl) : 0;
+}
+
 /* The count still to go; 0 if there is none, or the CPU does not tell. */
 u32 ibs_hw_left(const struct ibs_hw *hw, u64 ctl)
 {
-	u32 limit, done;
+	u32 limit, done = ibs_hw_counted(hw, ctl);
 
-	if (ctl & hw->val_bit)
+	if (ctl & hw->val_bit || !shows_count(hw))
 		return 0;
 
-	if (hw->unit == IBS_UNIT_FETCH) {
+	if (hw->unit == IBS_UNIT_FETCH)
 		limit = IBS_FIELD_GET(IBS_FETCHCTL_MAX_CNT, ctl) *
 			IBS_COUNT_STEP;
-		done = IBS_FIELD_GET(IBS_FETCHCTL_CNT, ctl) * IBS_COUNT_STEP;
-	} else if (ibs_host.caps & IBS_CAP_OP_COUNTER) {
+	else
 		limit = IBS_FIELD_GET(IBS_OPCTL_MAX_CNT, ctl) * IBS_COUNT_STEP +
 			(ctl & IBS_OPCTL_MAX_CNT_HIGH);
-		done = IBS_FIELD_GET(IBS_OPCTL_CUR_CNT, ctl);
-	} else {
-		return 0;
-	}
 	return limit > done ? limit - done : 0;
 }
 

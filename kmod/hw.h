@@ -35,6 +35,7 @@ struct ibs_hw {
 void ibs_hw_init(struct ibs_hw *hw, enum ibs_unit unit);
 struct ibs_mode ibs_hw_mode(enum ibs_unit unit, u64 config);
 u32 ibs_hw_period(const struct ibs_hw *hw, u64 wanted);
+u32 ibs_hw_counted(const struct ibs_hw *hw, u64 ctl);
 u32 ibs_hw_left(const struct ibs_hw *hw, u64 ctl);
 
 bool ibs_hw_take_over(struct ibs_hw *hw);

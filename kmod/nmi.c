@@ -7,6 +7,9 @@
 #define FIRST_HANDLER KBUILD_MODNAME "_first"
 #define MAX_FETCH_SPREAD 2048
 
+/* In counts of a unit: more than the way out of an NMI takes, on any kernel. */
+#define NMI_TAIL 8192
+
 /*
  * What this sample stands for to @client, or 0 if it is not its turn. An event
  * with a longer period than the unit's takes the samples at which the clock
@@ -98,6 +101,18 @@ static __always_inline u32 next_count(struct ibs_stream *stream)
 					     (2 * spread));
 }
 
+/*
+ * Nothing paces the unit during a change. With a period shorter than the way
+ * out of the NMI, the change would never end.
+ */
+static void discard_sample(struct ibs_stream *stream)
+{
+	if (READ_ONCE(stream->changing))
+		stream->armed = max_t(u32, stream->armed, 8 * NMI_TAIL);
+	else
+		WRITE_ONCE(stream->discard, false);
+}
+
 static __always_inline bool handle_sample(struct ibs_stream *stream,
 					  struct pt_regs *regs)
 {
@@ -107,18 +122,36 @@ static __always_inline bool handle_sample(struct ibs_stream *stream,
 		return false;
 
 	if (unlikely(READ_ONCE(stream->discard)))
-		WRITE_ONCE(stream->discard, READ_ONCE(stream->changing));
+		discard_sample(stream);
 	else
 		offer_sample(stream, ctl, regs);
 
+	stream->sampled = true;
 	/* Last, because from here on the unit counts our own instructions. */
 	ibs_hw_arm(&stream->hw, next_count(stream), ctl);
 	return true;
 }
 
+/*
+ * A sample's own NMI is yet to come if another brought us to it. And the in-tree
+ * driver takes any NMI, ours too, for the late one that it awaits in a stop, and
+ * so disowns the real one. Both follow at once; a later one may be a watchdog's.
+ */
+static bool follows_sample(struct ibs_stream *stream)
+{
+	const struct ibs_hw *hw = &stream->hw;
+
+	if (READ_ONCE(stream->state) != STREAM_RUNNING || !stream->sampled)
+		return false;
+
+	stream->sampled = false;
+	return ibs_hw_counted(hw, ibs_hw_read_ctl(hw)) < NMI_TAIL;
+}
+
 static bool claim_late_nmi(struct ibs_stream *stream)
 {
-	if (READ_ONCE(stream->state) == STREAM_STOPPING)
+	if (READ_ONCE(stream->state) == STREAM_STOPPING ||
+	    follows_sample(stream))
 		return true;
 	if (!READ_ONCE(stream->late_nmi))
 		return false;
@@ -138,16 +171,7 @@ static int handle_nmi(unsigned int type, struct pt_regs *regs)
 	if (READ_ONCE(op->state) == STREAM_RUNNING)
 		handled += handle_sample(op, regs);
 
-	if (!handled)
-		return claim_late_nmi(fetch) || claim_late_nmi(op);
-
-	/*
-	 * A sample's own NMI may be yet to come, if another brought us here. And
-	 * the in-tree driver takes any NMI, ours too, for the late one that it
-	 * waits for after a stop, and so disowns the real one.
-	 */
-	expect_late_nmi(op);
-	return handled;
+	return handled ?: claim_late_nmi(fetch) || claim_late_nmi(op);
 }
 
 /*

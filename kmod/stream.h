@@ -15,7 +15,7 @@
 
 #include "ibs_pseudo.h"
 
-/* How long after a stop or a sample an NMI without a sample may still be ours. */
+/* How long after a stop an NMI without a sample may still be ours. */
 #define LATE_NMI_JIFFIES HZ
 
 enum stream_state { STREAM_STOPPED, STREAM_RUNNING, STREAM_STOPPING };
@@ -25,6 +25,7 @@ struct ibs_stream {
 	bool changing; /* from an add or del until the commit */
 	bool discard; /* the next sample may be from before the change */
 	bool retune; /* some event's period has changed */
+	bool sampled; /* since the last NMI without a sample */
 	bool late_nmi;
 	unsigned long late_until;
 

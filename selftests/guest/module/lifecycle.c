@@ -9,6 +9,7 @@
  */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mount.h>
 
 #include "module/fixture.h"
 
@@ -140,6 +141,44 @@ TEST_F(live, late_nmis_are_claimed)
 		host__work(i);
 	}
 	EXPECT_GT(machine__counters(0).late_nmis, 100);
+}
+
+#define TRACING "/sys/kernel/tracing"
+
+/* Counts each time that a handler on CPU 0 calls an NMI its own. */
+static struct probe count_claims(void)
+{
+	struct perf_event_attr attr = probe__intree_attr("tracepoint");
+	struct probe probe;
+
+	mount("none", TRACING, "tracefs", 0, NULL);
+	attr.config = host__read_number(TRACING "/events/nmi/nmi_handler/id");
+	attr.sample_period = 0;
+	probe = probe__open_cpu(attr, 0);
+	if (ioctl(probe.fd, PERF_EVENT_IOC_SET_FILTER, "handled != 0"))
+		err(1, "tracing NMI handlers");
+	return probe;
+}
+
+/* It could be a watchdog's, which the kernel looks for only if nobody claims it. */
+TEST_F(replay, a_foreign_nmi_long_after_a_sample_is_not_claimed)
+{
+	struct probe ops = probe__open_cpu(at_period(OP_ALL, 100000000), 0);
+	struct probe claims = count_claims();
+
+	ASSERT_GE(ops.fd, 0);
+	for (int i = 0; i < 10; i++) {
+		host__pin(0);
+		play(plain_op());
+		machine__hold(false);
+		host__work(1000);
+		machine__hold(true);
+		host__pin(1);
+		ASSERT_EQ(0, machine__foreign_nmi());
+	}
+	EXPECT_GE(probe__count(&claims), 20);
+	/* Each driver may still await one late NMI a unit from an earlier test. */
+	EXPECT_LE(probe__count(&claims), 20 + 4);
 }
 
 static uint64_t accesses_on_a_foreign_nmi(void)
