@@ -174,6 +174,22 @@ static bool has_reader(struct perf_event *event)
 	       ibs_compat_has_bpf(event);
 }
 
+/* An uncore event that joined later, when we could not refuse it. */
+static bool group_is_unreadable(struct perf_event *event)
+{
+	struct perf_event *sibling;
+
+	for_each_sibling_event(sibling, event->group_leader) {
+		if (ibs_readable_in_nmi(sibling))
+			continue;
+		pr_warn_once(
+			"no samples for a group read that includes the %s PMU; give its event a group of its own\n",
+			sibling->pmu->name);
+		return true;
+	}
+	return false;
+}
+
 void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
 		       struct pt_regs *regs)
 {
@@ -182,7 +198,8 @@ void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
 	struct scratch *out = this_cpu_ptr(&scratch);
 
 	warn_of_ignored_requests(event);
-	if (!has_reader(event))
+	if (!has_reader(event) ||
+	    (ibs_samples_group(&event->attr) && group_is_unreadable(event)))
 		return;
 
 	perf_sample_data_init(&out->data, 0, client->added);
@@ -194,6 +211,8 @@ void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
 	build_regs(&out->regs, exact_ip(image), regs);
 	if (image->unit == IBS_UNIT_OP)
 		save_memory(&out->data, sample_type, image);
+	else
+		out->data.addr = 0; /* or Linux 6.1 looks up the last op's */
 	/* The core can follow a user's frame pointers from the patched IP. */
 	if (sample_type & PERF_SAMPLE_CALLCHAIN && !user_mode(&out->regs))
 		ibs_compat_save_callchain(

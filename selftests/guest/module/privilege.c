@@ -140,6 +140,24 @@ TEST_F(replay, physical_addresses_are_scrubbed_for_that_user_only)
 	EXPECT_OPEN(EACCES, as_user(OP_ALL, PERF_SAMPLE_PHYS_ADDR));
 }
 
+/* Or the user could find that address, by what they map. */
+TEST_F(replay, a_fetch_tells_nothing_of_anothers_data_address)
+{
+	struct probe root = probe__open(sampling(OP_ALL, FIELDS)), fetch;
+	struct machine_image image = remote_load(100);
+	struct probe_sample sample;
+
+	host__become_nobody();
+	fetch = probe__open(as_user(FETCH_ALL, PERF_SAMPLE_DATA_PAGE_SIZE));
+	image.regs[5] = (uintptr_t)&image;
+	play(image);
+	play(fetch_image(FETCH_COMPLETED));
+
+	ASSERT_TRUE(probe__sample(&root, &sample));
+	ASSERT_TRUE(probe__sample(&fetch, &sample));
+	EXPECT_EQ(0, sample.data_page_size);
+}
+
 TEST_F(replay, an_nmi_inside_the_kernel_shows_user_registers)
 {
 	struct machine_image image = plain_op();

@@ -144,6 +144,30 @@ TEST_F(anywhere, a_group_that_could_never_run_is_refused)
 	EXPECT_EQ(-EINVAL, probe__open_at(cycles, -1, 0, leader.fd, 0).fd);
 }
 
+/* On Linux 6.1 the in-tree PMUs are of the uncore kind; the model has no other. */
+TEST_F(replay, an_uncore_counter_is_never_read_in_the_nmi)
+{
+	struct perf_event_attr attr = sampling(OP_ALL, PERF_SAMPLE_READ);
+	struct perf_event_attr uncore = probe__intree_attr("ibs_fetch");
+	bool is_uncore = host__kernel_is("6.1");
+	struct probe leader, sibling;
+	struct probe_sample sample;
+
+	attr.read_format = PERF_FORMAT_GROUP;
+	leader = probe__open_cpu(uncore, 0);
+	sibling = probe__open_at(attr, -1, 0, leader.fd, 0);
+	EXPECT_EQ(is_uncore, sibling.fd == -EOPNOTSUPP);
+	probe__close(&sibling);
+	probe__close(&leader);
+
+	attr.disabled = 1;
+	leader = probe__open_cpu(attr, 0);
+	ASSERT_GE(probe__open_at(uncore, -1, 0, leader.fd, 0).fd, 0);
+	probe__enable(&leader, true);
+	play(plain_op());
+	EXPECT_EQ(!is_uncore, probe__sample(&leader, &sample));
+}
+
 static void work_in_slices(void)
 {
 	for (int i = 0; i < 300; i++) {

@@ -162,6 +162,8 @@ static void parse(struct cursor *cursor, const struct perf_event_attr *attr,
 		take_regs(cursor, sample->intr_regs, attr->sample_regs_intr);
 	if (type & PERF_SAMPLE_PHYS_ADDR)
 		take(cursor, &sample->phys_addr, 8);
+	if (type & PERF_SAMPLE_DATA_PAGE_SIZE)
+		take(cursor, &sample->data_page_size, 8);
 }
 
 bool probe__sample(struct probe *probe, struct probe_sample *sample)

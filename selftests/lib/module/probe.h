@@ -25,7 +25,7 @@ struct probe_sample {
 	uint16_t misc;
 	uint64_t ip;
 	uint32_t pid, tid;
-	uint64_t addr, period, weight, data_src, phys_addr;
+	uint64_t addr, period, weight, data_src, phys_addr, data_page_size;
 	uint64_t nr_counts, counts[8]; /* of a group */
 	uint64_t nr_frames, frames[160];
 	uint32_t raw_size, caps;
