@@ -76,11 +76,9 @@ static void take_option(struct options *options, int option)
 		options->check = true;
 		break;
 	case 'h':
-		fputs(usage, stdout);
-		exit(finish_output(stdout, EXIT_SUCCESS));
+		exit_with_help(usage);
 	case OPT_VERSION:
-		print_version();
-		exit(finish_output(stdout, EXIT_SUCCESS));
+		exit_with_version();
 	default:
 		die_usage(NULL);
 	}

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <getopt.h>
 #include <unistd.h>
 #include <zstd.h>
 
+#include "evlist/options.h"
 #include "ibsrec.h"
 #include "number.h"
 #include "text.h"
 
 #define RING_SIZE_MAX (1ULL << 30)
-#define PERIOD_MAX (1ULL << 40)
-#define FREQUENCY_MAX 1000000
 
 static const char usage[] =
 	"Usage: ibsrec [OPTION]... [-- COMMAND [ARG]...]\n"
@@ -47,43 +45,33 @@ static const char usage[] =
 	"  -V, --version\n";
 
 enum {
-	OPTION_FILTER = 256,
-	OPTION_FOR,
-	OPTION_CALL_GRAPH,
-	OPTION_ALLOC,
-	OPTION_CPU,
-	OPTION_DURATION,
-	OPTION_MAX_SIZE,
-	OPTION_ARCHIVE,
-	OPTION_BACKEND,
-	OPTION_EXPLAIN,
+	OPT_FILTER = OPT_FIRST_FREE,
+	OPT_FOR,
+	OPT_CALL_GRAPH,
+	OPT_ALLOC,
+	OPT_CPU,
+	OPT_MAX_SIZE,
+	OPT_ARCHIVE,
+	OPT_EXPLAIN,
 };
 
-#define SHORT_OPTIONS "+e:F:c:gaC:p:t:G:D:o:z::m:qhV"
+static const char short_options[] = "+e:go:z::m:qhV" RUN_SHORT_OPTIONS;
 
 static const struct option long_options[] = {
+	RUN_LONG_OPTIONS,
 	{ "event", required_argument, NULL, 'e' },
-	{ "filter", required_argument, NULL, OPTION_FILTER },
-	{ "for", required_argument, NULL, OPTION_FOR },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
-	{ "alloc", optional_argument, NULL, OPTION_ALLOC },
-	{ "all-cpus", no_argument, NULL, 'a' },
-	{ "cpu", required_argument, NULL, OPTION_CPU },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "tid", required_argument, NULL, 't' },
-	{ "cgroup", required_argument, NULL, 'G' },
-	{ "delay", required_argument, NULL, 'D' },
-	{ "duration", required_argument, NULL, OPTION_DURATION },
-	{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
+	{ "filter", required_argument, NULL, OPT_FILTER },
+	{ "for", required_argument, NULL, OPT_FOR },
+	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
+	{ "alloc", optional_argument, NULL, OPT_ALLOC },
+	{ "cpu", required_argument, NULL, OPT_CPU },
+	{ "max-size", required_argument, NULL, OPT_MAX_SIZE },
 	{ "output", required_argument, NULL, 'o' },
 	{ "compression-level", optional_argument, NULL, 'z' },
-	{ "archive", optional_argument, NULL, OPTION_ARCHIVE },
+	{ "archive", optional_argument, NULL, OPT_ARCHIVE },
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "quiet", no_argument, NULL, 'q' },
-	{ "backend", required_argument, NULL, OPTION_BACKEND },
-	{ "explain", no_argument, NULL, OPTION_EXPLAIN },
+	{ "explain", no_argument, NULL, OPT_EXPLAIN },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{}
@@ -124,22 +112,14 @@ static bool take_sampling_option(struct ibsrec *rec, int option)
 		if (event_list__parse(&rec->events, optarg, &diag))
 			diag__die(&diag);
 		return true;
-	case OPTION_FILTER:
+	case OPT_FILTER:
 		if (event_list__filter(&rec->events, optarg, &diag))
 			diag__die(&diag);
 		return true;
-	case OPTION_FOR:
+	case OPT_FOR:
 		ibsrec__add_purposes(rec, optarg);
 		return true;
-	case 'F':
-		evlist->frequency = number__option("-F", optarg, NUMBER_COUNT,
-						   1, FREQUENCY_MAX);
-		return true;
-	case 'c':
-		evlist->period = number__option("-c", optarg, NUMBER_COUNT, 1,
-						PERIOD_MAX);
-		return true;
-	case OPTION_CALL_GRAPH:
+	case OPT_CALL_GRAPH:
 		if (!text__is(optarg, strlen(optarg), "fp"))
 			die_usage(
 				"--call-graph: only fp is supported; build with -fno-omit-frame-pointer");
@@ -151,11 +131,8 @@ static bool take_sampling_option(struct ibsrec *rec, int option)
 	case 'm':
 		evlist->ring_size = ring_size(optarg);
 		return true;
-	case OPTION_BACKEND:
-		evlist->backend = backend__option(optarg);
-		return true;
 	default:
-		return target__option(&rec->target, option, optarg);
+		return run__option(&rec->run, evlist, &rec->target, option);
 	}
 }
 
@@ -173,15 +150,15 @@ static bool take_output_option(struct ibsrec *rec, int option)
 		recorder->writer.compression_level = (int)number__option(
 			"-z", optarg ?: "1", NUMBER_COUNT, 0, ZSTD_maxCLevel());
 		return true;
-	case OPTION_MAX_SIZE:
+	case OPT_MAX_SIZE:
 		recorder->writer.max_size = number__option(
 			"--max-size", optarg, NUMBER_SIZE, 1, INT64_MAX);
 		return true;
-	case OPTION_ARCHIVE:
+	case OPT_ARCHIVE:
 		recorder->catalog.keep_all = true;
 		recorder->catalog.archive_path = optarg;
 		return true;
-	case OPTION_ALLOC:
+	case OPT_ALLOC:
 		recorder->heap.totals.threshold = number__option(
 			"--alloc", optarg ?: "64K", NUMBER_SIZE, 1, INT64_MAX);
 		return true;
@@ -196,26 +173,16 @@ static bool take_output_option(struct ibsrec *rec, int option)
 static void take_option(struct ibsrec *rec, int option)
 {
 	switch (option) {
-	case 'D':
-		rec->run.delay_ns = number__option(
-			"-D", optarg, NUMBER_MILLISECONDS, 0, INT64_MAX);
-		break;
-	case OPTION_DURATION:
-		rec->run.duration_ns = number__option(
-			"--duration", optarg, NUMBER_SECONDS, 1, INT64_MAX);
-		break;
-	case OPTION_CPU:
+	case OPT_CPU:
 		take_cpu(rec, optarg);
 		break;
-	case OPTION_EXPLAIN:
+	case OPT_EXPLAIN:
 		rec->explain = true;
 		break;
 	case 'h':
-		fputs(usage, stdout);
-		exit(finish_output(stdout, EXIT_SUCCESS));
+		exit_with_help(usage);
 	case 'V':
-		print_version();
-		exit(finish_output(stdout, EXIT_SUCCESS));
+		exit_with_version();
 	default:
 		if (!take_sampling_option(rec, option) &&
 		    !take_output_option(rec, option))
@@ -239,19 +206,15 @@ void ibsrec__parse_options(struct ibsrec *rec, int argc, char **argv)
 	int option;
 
 	rec->output = "ibs.data";
-	while ((option = getopt_long(argc, argv, SHORT_OPTIONS, long_options,
+	while ((option = getopt_long(argc, argv, short_options, long_options,
 				     NULL)) != -1)
 		take_option(rec, option);
 	if (optind < argc)
 		rec->run.workload.argv = argv + optind;
 
-	if (rec->evlist.period && rec->evlist.frequency)
-		die_usage(
-			"use -c for a period or -F for a frequency, not both");
 	if (rec->cpu_name && !rec->explain)
 		die_usage(
 			"--cpu takes CPU numbers; a name such as zen4 goes only with --explain");
 	if (rec->recorder.heap.totals.threshold)
 		check_alloc(rec->run.workload.argv);
-	target__check_options(&rec->target);
 }

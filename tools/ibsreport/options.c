@@ -181,8 +181,7 @@ static void take_option(struct options *options, int option)
 	case 'h':
 		print_help();
 	case OPT_VERSION:
-		print_version();
-		exit(finish_output(stdout, EXIT_SUCCESS));
+		exit_with_version();
 	default:
 		die_usage(NULL);
 	}

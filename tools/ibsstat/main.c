@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <getopt.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "evlist/options.h"
 #include "ibsstat.h"
 #include "number.h"
 
@@ -42,36 +42,26 @@ static const char usage[] =
 	"      --version\n";
 
 enum {
-	OPT_FILTER = 256,
+	OPT_FILTER = OPT_FIRST_FREE,
 	OPT_ALL_USER,
 	OPT_ALL_KERNEL,
 	OPT_EXPLAIN,
-	OPT_DURATION,
-	OPT_BACKEND,
 	OPT_INTERVAL_COUNT,
 	OPT_CSV,
 	OPT_VERSION,
 };
 
-static const char short_options[] = "+e:M:aC:p:t:G:D:F:c:I:Ax:jo:h";
+static const char short_options[] = "+e:M:I:Ax:jo:h" RUN_SHORT_OPTIONS;
 
 static const struct option long_options[] = {
+	RUN_LONG_OPTIONS,
 	{ "event", required_argument, NULL, 'e' },
 	{ "filter", required_argument, NULL, OPT_FILTER },
 	{ "metrics", required_argument, NULL, 'M' },
 	{ "all-user", no_argument, NULL, OPT_ALL_USER },
 	{ "all-kernel", no_argument, NULL, OPT_ALL_KERNEL },
 	{ "explain", no_argument, NULL, OPT_EXPLAIN },
-	{ "all-cpus", no_argument, NULL, 'a' },
 	{ "cpu", required_argument, NULL, 'C' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "tid", required_argument, NULL, 't' },
-	{ "cgroup", required_argument, NULL, 'G' },
-	{ "delay", required_argument, NULL, 'D' },
-	{ "duration", required_argument, NULL, OPT_DURATION },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "backend", required_argument, NULL, OPT_BACKEND },
 	{ "interval-print", required_argument, NULL, 'I' },
 	{ "interval-count", required_argument, NULL, OPT_INTERVAL_COUNT },
 	{ "no-aggr", no_argument, NULL, 'A' },
@@ -119,11 +109,6 @@ static bool take_selection_option(struct selection *selection, int option)
 	return true;
 }
 
-static u64 positive(const char *option, enum number_kind kind)
-{
-	return number__option(option, optarg, kind, 1, INT64_MAX);
-}
-
 static void choose_format(struct display *display, enum format format)
 {
 	if (display->format != FORMAT_TEXT && display->format != format)
@@ -137,30 +122,14 @@ static void take_option(struct ibsstat *stat, int option)
 	case OPT_EXPLAIN:
 		stat->explain = true;
 		break;
-	case 'D':
-		stat->run.delay_ns = number__option(
-			"-D", optarg, NUMBER_MILLISECONDS, 0, INT64_MAX);
-		break;
-	case OPT_DURATION:
-		stat->run.duration_ns = positive("--duration", NUMBER_SECONDS);
-		break;
-	case 'F':
-		stat->evlist.frequency = positive("-F", NUMBER_COUNT);
-		break;
-	case 'c':
-		stat->evlist.period = positive("-c", NUMBER_COUNT);
-		break;
-	case OPT_BACKEND:
-		stat->evlist.backend = backend__option(optarg);
-		break;
 	case 'I':
 		stat->interval_ns = number__option("-I", optarg,
 						   NUMBER_MILLISECONDS,
 						   INTERVAL_MIN_NS, INT64_MAX);
 		break;
 	case OPT_INTERVAL_COUNT:
-		stat->interval_count =
-			positive("--interval-count", NUMBER_COUNT);
+		stat->interval_count = number__option(
+			"--interval-count", optarg, NUMBER_COUNT, 1, INT64_MAX);
 		break;
 	case 'A':
 		stat->evlist.per_cpu = true;
@@ -180,11 +149,9 @@ static void take_option(struct ibsstat *stat, int option)
 		stat->output = strcmp(optarg, "-") != 0 ? optarg : NULL;
 		break;
 	case 'h':
-		fputs(usage, stdout);
-		exit(finish_output(stdout, EXIT_SUCCESS));
+		exit_with_help(usage);
 	case OPT_VERSION:
-		print_version();
-		exit(finish_output(stdout, EXIT_SUCCESS));
+		exit_with_version();
 	default:
 		die_usage(NULL);
 	}
@@ -197,13 +164,11 @@ static void parse_options(struct ibsstat *stat, int argc, char **argv)
 	while ((option = getopt_long(argc, argv, short_options, long_options,
 				     NULL)) >= 0)
 		if (!take_selection_option(&stat->selection, option) &&
-		    !target__option(&stat->target, option, optarg))
+		    !run__option(&stat->run, &stat->evlist, &stat->target,
+				 option))
 			take_option(stat, option);
 	stat->run.workload.argv = optind < argc ? argv + optind : NULL;
 
-	target__check_options(&stat->target);
-	if (stat->evlist.period && stat->evlist.frequency)
-		die_usage("give -c or -F, not both");
 	if (stat->selection.only_user && stat->selection.only_kernel)
 		die_usage("give --all-user or --all-kernel, not both");
 	if (stat->interval_count && !stat->interval_ns)

@@ -56,9 +56,16 @@ void die_usage(const char *fmt, ...)
 	exit(EXIT_USAGE);
 }
 
-void print_version(void)
+void exit_with_help(const char *usage)
+{
+	fputs(usage, stdout);
+	exit(finish_output(stdout, EXIT_SUCCESS));
+}
+
+void exit_with_version(void)
 {
 	printf("%s %s\n", program_invocation_short_name, IBS_VERSION);
+	exit(finish_output(stdout, EXIT_SUCCESS));
 }
 
 bool wants_colour(FILE *out)

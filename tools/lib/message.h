@@ -16,7 +16,9 @@ void die(const char *fmt, ...) __attribute__((format(printf, 1, 2), noreturn));
 void die_usage(const char *fmt, ...)
 	__attribute__((format(printf, 1, 2), noreturn));
 
-void print_version(void);
+void exit_with_help(const char *usage) __attribute__((noreturn));
+void exit_with_version(void) __attribute__((noreturn));
+
 bool wants_colour(FILE *out);
 
 /* Returns @status, or EXIT_FAILURE with a message if @out lost any output. */

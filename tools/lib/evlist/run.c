@@ -76,7 +76,6 @@ int run__open(struct run *run, struct evlist *evlist, const struct host *host,
 {
 	int err;
 
-	target__check_options(target);
 	run->evlist = evlist;
 	evlist->delayed = run->delay_ns;
 

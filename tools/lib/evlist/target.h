@@ -27,11 +27,11 @@ struct target {
 	struct idlist threads;
 };
 
-/* Takes one of the options a, C, p, t and G; false for any other. */
+/*
+ * Takes one of the options a, C, p, t and G; false for any other. Exits if it
+ * is wrong, or contradicts an earlier one.
+ */
 bool target__option(struct target *target, int option, const char *argument);
-
-/* Exits if the options contradict each other. */
-void target__check_options(const struct target *target);
 
 /* @workload is 0 without one. Says what is wrong if it fails. */
 int target__resolve(struct target *target, pid_t workload);

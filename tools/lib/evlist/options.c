@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "evlist/options.h"
+#include "number.h"
+
+#define PERIOD_MAX (1ULL << 40)
+
+bool run__option(struct run *run, struct evlist *evlist, struct target *target,
+		 int option)
+{
+	switch (option) {
+	case 'D':
+		run->delay_ns = number__option(
+			"-D", optarg, NUMBER_MILLISECONDS, 0, INT64_MAX);
+		break;
+	case OPT_DURATION:
+		run->duration_ns = number__option("--duration", optarg,
+						  NUMBER_SECONDS, 1, INT64_MAX);
+		break;
+	case 'F':
+		evlist->frequency = number__option("-F", optarg, NUMBER_COUNT,
+						   1, INT32_MAX);
+		break;
+	case 'c':
+		evlist->period = number__option("-c", optarg, NUMBER_COUNT, 1,
+						PERIOD_MAX);
+		break;
+	case OPT_BACKEND:
+		evlist->backend = backend__option(optarg);
+		break;
+	default:
+		return target__option(target, option, optarg);
+	}
+	if (evlist->period && evlist->frequency)
+		die_usage(
+			"use -c for a period or -F for a frequency, not both");
+	return true;
+}
