@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "ibslist.h"
-#include "lang/events.h"
 #include "output/table.h"
 #include "text.h"
 

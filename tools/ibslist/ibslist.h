@@ -24,8 +24,6 @@ char *listing__why_no_event(const struct listing *listing,
 			    const struct ibs_event *event);
 char *listing__why_no_metric(const struct listing *listing,
 			     const struct metric *metric);
-/* The names of the events that @metric resolves to. The caller frees it. */
-char *metric__event_names(const struct metric *metric);
 
 void listing__print_text(const struct listing *listing);
 void listing__print_names(const struct listing *listing);

@@ -99,20 +99,3 @@ char *listing__why_no_metric(const struct listing *listing,
 	return listing->cpu ? metric__why_unsupported(metric, listing->cpu) :
 			      strfmt(NO_IBS);
 }
-
-char *metric__event_names(const struct metric *metric)
-{
-	struct metric_events events;
-	struct diag diag = {};
-	char *names = NULL;
-
-	if (metric__events(metric, &events, &diag))
-		diag__die(&diag);
-	for (size_t i = 0; i < events.nr; i++) {
-		char *name = event__name(events.at[i]);
-
-		text__append(&names, ",", "%s", name);
-		free(name);
-	}
-	return names;
-}

@@ -102,9 +102,8 @@ static void explain(struct options *options, const struct host *host)
 	const struct ibs_cpu *cpu = options->listing.cpu;
 	struct diag diag = {};
 
-	array__for_each(spec, &options->events)
-		if (spec->ibs && !cpu)
-			die("this machine has no IBS: name a CPU, as in --cpu zen4");
+	if (!cpu && event_list__has_ibs(&options->events))
+		die("this machine has no IBS: name a CPU, as in --cpu zen4");
 	if (event_list__resolve(&options->events, cpu,
 				cpu != &host->cpu ||
 					host__allows(host, HOST_KERNEL),

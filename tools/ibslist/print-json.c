@@ -3,6 +3,7 @@
 #include "ibslist.h"
 #include "lang/events.h"
 #include "output/table.h"
+#include "text.h"
 
 static struct table *add_table(struct document *doc, const char *key,
 			       unsigned int flags, const char *const *columns)
@@ -67,6 +68,23 @@ static void add_events(struct document *doc, const struct listing *listing)
 	}
 }
 
+static char *event_names(const struct metric *metric)
+{
+	struct metric_events events;
+	struct diag diag = {};
+	char *names = NULL;
+
+	if (metric__events(metric, &events, &diag))
+		diag__die(&diag);
+	for (size_t i = 0; i < events.nr; i++) {
+		char *name = event__name(events.at[i]);
+
+		text__append(&names, ",", "%s", name);
+		free(name);
+	}
+	return names;
+}
+
 static void add_metrics(struct document *doc, const struct listing *listing)
 {
 	static const char *const columns[] = {
@@ -84,7 +102,7 @@ static void add_metrics(struct document *doc, const struct listing *listing)
 		table__text(table, metric->unit);
 		table__text(table, metric->description);
 		table__text(table, metric->expression);
-		take_text(table, metric__event_names(metric));
+		take_text(table, event_names(metric));
 	}
 }
 

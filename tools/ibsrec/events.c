@@ -48,18 +48,14 @@ static size_t find_purpose(const char *word, size_t len)
 
 void ibsrec__add_purposes(struct ibsrec *rec, const char *list)
 {
-	char **noted = &rec->recorder.run.purpose;
-
 	list = text__skip_space(list);
 	do {
 		size_t len = text__word_len(list, "");
 		size_t i = find_purpose(list, len);
-		char *earlier = *noted;
 
 		rec->purposes |= 1U << i;
-		*noted = strfmt("%s%s%s", earlier ?: "", earlier ? "," : "",
-				purposes[i].name);
-		free(earlier);
+		text__append(&rec->recorder.run.purpose, ",", "%s",
+			     purposes[i].name);
 		list = text__skip_space(list + len);
 		list = text__skip_space(list + (*list == ','));
 	} while (*list);

@@ -5,10 +5,8 @@
 
 static bool needs_ibs(const struct ibsrec *rec)
 {
-	array__for_each(spec, &rec->events)
-		if (spec->ibs)
-			return true;
-	return rec->purposes || !rec->events.nr;
+	return event_list__has_ibs(&rec->events) || rec->purposes ||
+	       !rec->events.nr;
 }
 
 static void choose_events(struct ibsrec *rec)

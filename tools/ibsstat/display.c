@@ -11,10 +11,7 @@
 
 static bool uses_ibs(const struct ledger *ledger)
 {
-	array__for_each(spec, &ledger->selection->events)
-		if (spec->ibs)
-			return true;
-	return false;
+	return event_list__has_ibs(&ledger->selection->events);
 }
 
 static void add_run(struct document *doc, const struct ledger *ledger,

@@ -89,8 +89,6 @@ void selection__add_metrics(struct selection *selection, const char *text)
 
 bool selection__close(struct selection *selection)
 {
-	bool needs_ibs = false;
-
 	selection->nr_asked = selection->events.nr;
 	selection->overview = !selection->events.nr && !selection->metrics.nr;
 	if (selection->overview)
@@ -101,9 +99,8 @@ bool selection__close(struct selection *selection)
 			die_usage(
 				"%s: the modifier S is for samples, and ibsstat keeps none",
 				spec->name);
-		needs_ibs |= spec->ibs;
 	}
-	return needs_ibs || selection->metrics.nr;
+	return event_list__has_ibs(&selection->events) || selection->metrics.nr;
 }
 
 static void drop_unsupported(struct selection *selection,

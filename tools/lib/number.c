@@ -8,7 +8,6 @@
 #include "number.h"
 #include "text.h"
 
-#define NS_PER_SECOND 1000000000ULL
 #define FRACTION_DIGITS_MAX 9
 
 struct suffix {
@@ -18,7 +17,7 @@ struct suffix {
 
 static const struct suffix time_suffixes[] = { { "ns", 1 },
 					       { "us", 1000 },
-					       { "ms", 1000000 },
+					       { "ms", NS_PER_MS },
 					       { "s", NS_PER_SECOND },
 					       { "sec", NS_PER_SECOND },
 					       { "m", 60 * NS_PER_SECOND },
@@ -30,7 +29,7 @@ static const struct suffix time_suffixes[] = { { "ns", 1 },
 static uint64_t time_scale(const char *text, size_t len, enum number_kind kind)
 {
 	if (!len)
-		return kind == NUMBER_SECONDS ? NS_PER_SECOND : 1000000;
+		return kind == NUMBER_SECONDS ? NS_PER_SECOND : NS_PER_MS;
 	for (const struct suffix *it = time_suffixes; it->name; it++)
 		if (text__is(text, len, it->name))
 			return it->scale;

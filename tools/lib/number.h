@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+#define NS_PER_SECOND 1000000000ULL
+#define NS_PER_MS 1000000ULL
+
 enum number_kind {
 	NUMBER_COUNT, /* 4096, 0X10, 100k, 1.5M, 1_000, 64Ki; k is 1000 */
 	NUMBER_SIZE, /* the same, and 4KB or 2MiB; k is 1024 */

@@ -96,12 +96,10 @@ enum perf_user_record {
 	PERF_RECORD_HEADER_TRACING_DATA = 66, /* u32: bytes after the record */
 	PERF_RECORD_HEADER_BUILD_ID = 67,
 	PERF_RECORD_FINISHED_ROUND = 68,
-	PERF_RECORD_ID_INDEX = 69,
 	PERF_RECORD_AUXTRACE = 71, /* u64: bytes after the record */
 	PERF_RECORD_EVENT_UPDATE = 78,
 	PERF_RECORD_HEADER_FEATURE = 80,
 	PERF_RECORD_COMPRESSED = 81, /* the next piece of one zstd stream */
-	PERF_RECORD_FINISHED_INIT = 82,
 	PERF_RECORD_COMPRESSED2 = 83, /* u64 size, then the same, padded */
 };
 

@@ -193,7 +193,8 @@ void sample__set_data_src(struct perf_event_header *record,
 		memcpy((char *)record + offset, &data_src, WORD);
 }
 
-size_t sample__id_size(const struct perf_event_attr *attr)
+/* Bytes of sample_id at the end of a record that is not a sample. */
+static size_t sample__id_size(const struct perf_event_attr *attr)
 {
 	if (!attr->sample_id_all)
 		return 0;

@@ -4,6 +4,7 @@
 #define IBS_TOOLS_SAMPLE_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -56,7 +57,9 @@ void sample__set_data_src(struct perf_event_header *record,
 			  const struct perf_event_attr *attr,
 			  uint64_t data_src);
 
-/* Bytes of sample_id at the end of a record that is not a sample. */
-size_t sample__id_size(const struct perf_event_attr *attr);
+static inline bool is_kernel_address(uint64_t address)
+{
+	return address >> 63;
+}
 
 #endif

@@ -91,7 +91,8 @@ TEST(support_follows_the_events)
 
 	for_each_metric(metric) {
 		ASSERT_EQ(0, metric__events(metric, &events, &diag));
-		EXPECT_EQ(metric, metric__find(metric->name));
+		for (const struct metric *it = metrics; it < metric; it++)
+			EXPECT_STRNE(it->name, metric->name);
 		for (part = oracle_parts; part < oracle_parts + 8; part++) {
 			bool possible = true;
 

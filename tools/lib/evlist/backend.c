@@ -45,8 +45,6 @@ static bool needs_ibs(const struct evlist *evlist)
 
 int evlist__choose_backend(struct evlist *evlist, const struct host *host)
 {
-	bool in_tree = host->kernel_pmu[IBS_UNIT_OP] != HOST_NO_PMU;
-
 	if (!needs_ibs(evlist))
 		return 0;
 	if (refuse(host__why_no_ibs(host)))
@@ -54,16 +52,13 @@ int evlist__choose_backend(struct evlist *evlist, const struct host *host)
 
 	if (evlist->backend == BACKEND_AUTO) {
 		evlist->backend = BACKEND_MODULE;
-		if (!host__has_module(host) && in_tree) {
+		if (!host__has_module(host)) {
 			evlist->backend = BACKEND_KERNEL;
 			message("module ibs_pseudo is not loaded (insmod ibs_pseudo.ko): using the in-tree driver, and filtering in user space");
 		}
 	}
 	if (evlist->backend == BACKEND_MODULE)
 		return refuse(host__why_no_module(host));
-	if (!in_tree)
-		return refuse(strfmt(
-			"this kernel has no ibs_op PMU: it needs CONFIG_CPU_SUP_AMD, and IBS set up by the BIOS"));
 	return 0;
 }
 

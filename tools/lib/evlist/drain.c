@@ -13,7 +13,7 @@ static const struct source *find_source(const struct evlist_cpu *cpu, u64 id)
 	return route->id == id ? route->source : NULL;
 }
 
-bool evlist__follows(const struct evlist *evlist, u32 pid, u32 tid)
+static bool evlist__follows(const struct evlist *evlist, u32 pid, u32 tid)
 {
 	return !evlist->followed ||
 	       pidset__has(evlist->followed,
@@ -27,7 +27,8 @@ static int compare_forks(const void *a, const void *b)
 	return (left->time > right->time) - (left->time < right->time);
 }
 
-void evlist__follow_forks(struct evlist *evlist)
+/* Takes in the forks that the rings hold, and leaves them there. */
+static void evlist__follow_forks(struct evlist *evlist)
 {
 	ARRAY_OF(struct perf_record_task) forks = {};
 	union record_buffer spare;

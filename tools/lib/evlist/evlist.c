@@ -32,8 +32,9 @@ const struct perf_event_attr *evsel__attr(const struct evsel *evsel)
 	return &evsel->source->attr;
 }
 
-int perf_event__open(struct perf_event_attr *attr, pid_t pid, int cpu,
-		     int group, unsigned long flags)
+/* Returns a descriptor or a negative errno. */
+static int perf_event__open(struct perf_event_attr *attr, pid_t pid, int cpu,
+			    int group, unsigned long flags)
 {
 	long fd = syscall(SYS_perf_event_open, attr, pid, cpu, group,
 			  flags | PERF_FLAG_FD_CLOEXEC);
@@ -68,8 +69,6 @@ static int open_one(struct source *source, const struct evlist *evlist,
 	int cpu = evlist->cpus.at[slot % evlist->cpus.nr].cpu;
 	int group = source->leader == source ? -1 : source->leader->fds[slot];
 
-	source->attr.use_clockid = !!evlist->clock;
-	source->attr.clockid = evlist->clock;
 	if (source->leader != source && group < 0)
 		return -ESRCH;
 	if (source->per_thread)
@@ -118,7 +117,7 @@ static int open_source(struct source *source, struct evlist *evlist)
 	size_t nr_fds = source__nr_fds(source, evlist), nr_open = 0;
 	int fd = -ESRCH;
 
-	source->fds = zalloc(nr_fds * sizeof(*source->fds) + 1);
+	source->fds = zalloc(nr_fds * sizeof(*source->fds));
 	for (size_t slot = 0; slot < nr_fds; slot++) {
 		struct evlist_cpu *cpu =
 			&evlist->cpus.at[slot % evlist->cpus.nr];

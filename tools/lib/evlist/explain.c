@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "evlist/run.h"
 #include "evlist/source.h"
+#include "number.h"
 
 /* Less than this is the skew between starting one event and the next. */
 #define WAITING_SHARE_MIN 0.005

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "evlist/procfs.h"
 #include "evlist/source.h"
 
 /* An evsel's own source, and its tallies. */
@@ -165,6 +164,8 @@ static void finish_attr(const struct evlist *evlist, struct source *source)
 	attr->inherit = source->per_thread && !target->tids.nr;
 	attr->enable_on_exec = source->per_thread && target->workload &&
 			       leads && !waits;
+	attr->use_clockid = !!evlist->clock;
+	attr->clockid = evlist->clock;
 	attr->watermark = 1;
 	attr->wakeup_watermark =
 		MIN(evlist->ring_size / RING_WAKEUP_FRACTION, UINT32_MAX);

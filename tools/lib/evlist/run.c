@@ -210,9 +210,10 @@ int run__exit(struct run *run)
 		/* Another Ctrl-C ends the wait for a workload that lingers. */
 		sigprocmask(SIG_UNBLOCK, &run->caught, NULL);
 	}
-	workload__end(workload, run->signal_was_shared ? 0 :
-				run->signal	       ?:
-							 SIGTERM);
+	if (run->signal_was_shared)
+		workload__end(workload, 0);
+	else
+		workload__end(workload, run->signal ?: SIGTERM);
 
 	if (cut_short || !workload->argv)
 		return run->state == RUN_STOPPED ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -17,9 +17,7 @@
 
 #include "evlist/evlist.h"
 #include "evlist/workload.h"
-
-#define NS_PER_SECOND 1000000000ULL
-#define NS_PER_MS 1000000ULL
+#include "number.h"
 
 /* Starts zeroed. */
 struct run {

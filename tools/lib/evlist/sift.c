@@ -13,11 +13,6 @@ struct candidate {
 	size_t cpu;
 };
 
-static bool is_kernel_address(u64 address)
-{
-	return (s64)address < 0;
-}
-
 static bool touches_kernel(struct ibs_image *image)
 {
 	return image->unit == IBS_UNIT_OP &&

@@ -72,13 +72,6 @@ void source__sift(const struct source *source, struct evlist *evlist,
 /* Sets went_offline. The tracker must be running. */
 void evlist__find_dead_cpus(struct evlist *evlist);
 
-/* Takes in the forks that the rings hold, and leaves them there. */
-void evlist__follow_forks(struct evlist *evlist);
-bool evlist__follows(const struct evlist *evlist, u32 pid, u32 tid);
-
-/* Returns a descriptor or a negative errno. */
-int perf_event__open(struct perf_event_attr *attr, pid_t pid, int cpu,
-		     int group, unsigned long flags);
 /* Whether the kernel would open @attr, switched off, on this thread. */
 int perf_event__probe(struct perf_event_attr attr);
 

@@ -31,11 +31,12 @@ enum {
 /* Case matters only where both cases are modifiers. Returns 0 for no modifier. */
 static unsigned int modifier_bit(char letter)
 {
-	const char *found = strchr(known_letters, letter) ?:
-							    strchr(known_letters,
-					   isupper(letter) ? tolower(letter) :
-										     toupper(letter));
+	const char *found = strchr(known_letters, letter);
 
+	if (!found)
+		found = strchr(known_letters, isupper(letter) ?
+						      tolower(letter) :
+						      toupper(letter));
 	return found ? 1U << (found - known_letters) : 0;
 }
 

@@ -43,6 +43,14 @@ struct event_spec *event_list__add(struct event_list *list,
 	return spec;
 }
 
+bool event_list__has_ibs(const struct event_list *list)
+{
+	array__for_each(spec, list)
+		if (spec->ibs)
+			return true;
+	return false;
+}
+
 static int add_filter(struct event_spec *spec, const char *text,
 		      struct diag *diag)
 {

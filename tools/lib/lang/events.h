@@ -59,6 +59,8 @@ int event_list__resolve(struct event_list *list, const struct ibs_cpu *cpu,
 struct event_spec *event_list__add(struct event_list *list,
 				   const struct ibs_event *event);
 
+bool event_list__has_ibs(const struct event_list *list);
+
 /* For --explain: what runs in the hardware, in the module and in the tool. */
 void event_list__explain(const struct event_list *list, bool module, FILE *out);
 void event_list__exit(struct event_list *list);

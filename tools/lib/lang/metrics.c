@@ -31,11 +31,6 @@ static const struct metric *find_metric(struct word name)
 	return NULL;
 }
 
-const struct metric *metric__find(const char *name)
-{
-	return find_metric((struct word){ name, strlen(name) });
-}
-
 static int evaluate(struct evaluation *e, const char *text, double *value);
 static int scan_sum(struct evaluation *e, double *value);
 

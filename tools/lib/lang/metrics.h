@@ -25,8 +25,6 @@ extern const struct metric metrics[];
 #define for_each_metric(item) \
 	for (const struct metric *item = metrics; item->name; item++)
 
-const struct metric *metric__find(const char *name);
-
 /* The events that a metric resolves to, each once. */
 struct metric_events {
 	const struct ibs_event *at[METRIC_EVENTS_MAX];

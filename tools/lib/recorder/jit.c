@@ -93,8 +93,6 @@ int jit__archive(const struct jit *jit, int archive)
 
 void jit__delete(struct jit *jit)
 {
-	if (!jit)
-		return;
 	if (jit->fd >= 0)
 		close(jit->fd);
 	close(jit->folder);

@@ -58,9 +58,4 @@ tasks__locate(struct tasks *tasks, struct process *process, uint64_t ip)
 /* The path of the cgroup with @id, or NULL. */
 const char *tasks__cgroup(const struct tasks *tasks, uint64_t id);
 
-static inline bool is_kernel_address(uint64_t address)
-{
-	return address >> 63;
-}
-
 #endif

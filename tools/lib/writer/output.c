@@ -40,7 +40,7 @@ int output__open(struct output *output, const char *path)
 	} else if (!stat(path, &st) && !S_ISREG(st.st_mode)) {
 		output->is_stream = true;
 		output->fd = open(path, O_WRONLY | O_CLOEXEC);
-	} else if (*path && (!access(path, F_OK) || errno == ENOENT)) {
+	} else if (!access(path, F_OK) || errno == ENOENT) {
 		output->fd = open_draft(output, path);
 	}
 	return output->fd < 0 ? -errno : 0;
