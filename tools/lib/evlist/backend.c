@@ -35,17 +35,9 @@ static int refuse(char *why)
 	return -ENODEV;
 }
 
-static bool needs_ibs(const struct evlist *evlist)
-{
-	array__for_each(evsel, &evlist->evsels)
-		if (evsel->spec->ibs)
-			return true;
-	return false;
-}
-
 int evlist__choose_backend(struct evlist *evlist, const struct host *host)
 {
-	if (!needs_ibs(evlist))
+	if (!evlist__uses_ibs(evlist))
 		return 0;
 	if (refuse(host__why_no_ibs(host)))
 		return -ENODEV;
@@ -59,6 +51,10 @@ int evlist__choose_backend(struct evlist *evlist, const struct host *host)
 	}
 	if (evlist->backend == BACKEND_MODULE)
 		return refuse(host__why_no_module(host));
+
+	if (ibs_cpu_quirk(&host->cpu, IBS_ERRATUM_718) &&
+	    evlist__uses_unit(evlist, IBS_UNIT_OP))
+		message("the in-tree driver does not work around this CPU's erratum 718, so figures on the L2 DTLB are wrong: use the module for those");
 	return 0;
 }
 
@@ -128,7 +124,6 @@ int in_tree__translate(struct perf_event_attr *attr, const struct host *host,
 	return 0;
 }
 
-/* It learnt to in Linux 6.2. */
 bool in_tree__follows_tasks(const struct host *host)
 {
 	struct perf_event_attr attr = {

@@ -61,22 +61,13 @@ static void configure_tracker(struct evlist *evlist)
 	attr->cgroup = can_sample_cgroups();
 }
 
-static bool uses_both_units(const struct evlist *evlist)
-{
-	bool used[IBS_NR_UNITS] = {};
-
-	array__for_each(evsel, &evlist->evsels)
-		if (evsel->spec->ibs)
-			used[evsel->spec->unit] = true;
-	return used[IBS_UNIT_OP] && used[IBS_UNIT_FETCH];
-}
-
 static u64 default_frequency(const struct evlist *evlist,
 			     const struct event_spec *spec)
 {
 	u64 whole = evlist->frequency ?: EVLIST_FREQUENCY;
 
-	if (!spec->ibs || !uses_both_units(evlist))
+	if (!spec->ibs || !evlist__uses_unit(evlist, IBS_UNIT_OP) ||
+	    !evlist__uses_unit(evlist, IBS_UNIT_FETCH))
 		return whole;
 	return spec->unit == IBS_UNIT_FETCH ? whole / FETCH_SHARE :
 					      whole - whole / FETCH_SHARE;

@@ -27,6 +27,14 @@ struct evsel *evlist__add(struct evlist *evlist, const struct event_spec *spec,
 	return evsel;
 }
 
+bool evlist__uses_unit(const struct evlist *evlist, enum ibs_unit unit)
+{
+	array__for_each(evsel, &evlist->evsels)
+		if (evsel->spec->ibs && evsel->spec->unit == unit)
+			return true;
+	return false;
+}
+
 const struct perf_event_attr *evsel__attr(const struct evsel *evsel)
 {
 	return &evsel->source->attr;
@@ -231,6 +239,9 @@ static int plan_within_limits(struct evlist *evlist)
 		limit = MIN(limit, FDS_COMFORTABLE);
 	if (needed <= limit || !host__allows(evlist->host, HOST_ALL_CPUS))
 		return 0;
+	/* Only samples can be shared, or sorted out by process. */
+	if (!evlist->sink && !evlist__uses_ibs(evlist))
+		return 0;
 
 	message("%zu descriptors would be too many: opening one event a unit and CPU, and filtering %sin user space",
 		needed, target->of_tasks ? "by process " : "");
@@ -257,7 +268,7 @@ static int check_access(const struct evlist *evlist)
 		return 0;
 
 	message("%s%s", why,
-		evlist->backend == BACKEND_KERNEL && evlist->target->of_tasks ?
+		evlist->shared && evlist->target->of_tasks ?
 			"\nThe in-tree driver needs that even for your own process; the module does not." :
 			"");
 	free(why);
@@ -275,9 +286,15 @@ int evlist__open(struct evlist *evlist, const struct host *host,
 		return err;
 
 	target__scan(target);
-	evlist->shared = evlist->backend == BACKEND_KERNEL;
-	if (evlist->shared && !in_tree__follows_tasks(host))
+	evlist->shared = evlist->backend == BACKEND_KERNEL &&
+			 evlist__uses_ibs(evlist);
+	if (evlist->shared && !in_tree__follows_tasks(host)) {
+		if (target->cgroup) {
+			message("-G: before Linux 6.2 the in-tree driver cannot follow a cgroup: use the module, or -p");
+			return -EOPNOTSUPP;
+		}
 		start_following(evlist);
+	}
 
 	err = evlist__configure(evlist) ?: plan_within_limits(evlist);
 	err = err ?: check_access(evlist);

@@ -25,7 +25,9 @@ static const char *advice(const struct source *source,
 			       "Another user's process needs CAP_PERFMON: use sudo." :
 			       "It needs CAP_PERFMON: use sudo. 'ibslist --check' says more.";
 	case EMFILE:
-		return "Raise the hard limit of 'ulimit -n', or use sudo: one event a CPU then serves for all threads.";
+		return host__allows(evlist->host, HOST_ALL_CPUS) ?
+			       "Raise the hard limit of 'ulimit -n'." :
+			       "Raise the hard limit of 'ulimit -n', or use sudo: samples are then taken once a CPU, for all threads.";
 	case ESRCH:
 		return "The target has ended.";
 	case EBADF:

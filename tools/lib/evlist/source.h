@@ -53,6 +53,14 @@ static inline struct source *evlist__tracker(const struct evlist *evlist)
 	return evlist->sources;
 }
 
+bool evlist__uses_unit(const struct evlist *evlist, enum ibs_unit unit);
+
+static inline bool evlist__uses_ibs(const struct evlist *evlist)
+{
+	return evlist__uses_unit(evlist, IBS_UNIT_OP) ||
+	       evlist__uses_unit(evlist, IBS_UNIT_FETCH);
+}
+
 /* Sets evsel.attr and evsel.id, and the tracker's. */
 int evlist__configure(struct evlist *evlist);
 
@@ -63,6 +71,7 @@ void evlist__forget_plan(struct evlist *evlist);
 /* Turns the attr of a shared source into one for the in-tree driver. */
 int in_tree__translate(struct perf_event_attr *attr, const struct host *host,
 		       enum ibs_unit unit);
+/* It learnt to follow tasks, and cgroups, in Linux 6.2. */
 bool in_tree__follows_tasks(const struct host *host);
 
 /* Counts one sample, and hands it to the sink for each evsel that it suits. */
