@@ -194,7 +194,7 @@ static void add_parents(struct ibsrec *rec, const struct ibs_cpu *cpu)
 static void resolve(struct ibsrec *rec, struct event_list *list,
 		    const struct ibs_cpu *cpu)
 {
-	bool privileged = host__allows(&rec->host, HOST_PRIVILEGED);
+	bool privileged = host__allows(&rec->host, HOST_KERNEL);
 	struct diag diag = {};
 
 	if (event_list__resolve(list, cpu, privileged, &diag))

@@ -74,7 +74,6 @@ static const struct {
 	[HOST_OWN_PROCESS] = { 2, "profiling your own processes" },
 	[HOST_KERNEL] = { 1, "sampling the kernel" },
 	[HOST_ALL_CPUS] = { 0, "sampling whole CPUs" },
-	[HOST_PRIVILEGED] = { -2, "this" },
 };
 
 /* Debian's level 3 and Ubuntu's 4 shut out even CAP_PERFMON. */
@@ -120,16 +119,12 @@ char *host__why_denied(const struct host *host, enum host_access access)
 				"filter; for a systemd service, with SystemCallFilter=perf_event_open");
 
 	gain = how_to_gain(host, capability);
-	if (access == HOST_PRIVILEGED)
-		why = strfmt("%s needs %s\n%s.", accesses[access].action,
-			     capability, gain);
-	else
-		why = strfmt(
-			"%s needs %s, as kernel.perf_event_paranoid is %d\n"
-			"%s, or run `sudo sysctl kernel.perf_event_paranoid=%d`%s.",
-			accesses[access].action, capability, host->paranoid,
-			gain, accesses[access].paranoid,
-			host->container ? " on the host" : "");
+	why = strfmt(
+		"%s needs %s, as kernel.perf_event_paranoid is %d\n"
+		"%s, or run `sudo sysctl kernel.perf_event_paranoid=%d`%s.",
+		accesses[access].action, capability, host->paranoid, gain,
+		accesses[access].paranoid,
+		host->container ? " on the host" : "");
 	free(gain);
 	return why;
 }

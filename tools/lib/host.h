@@ -47,9 +47,8 @@ const char *host__hypervisor_name(const struct host *host);
 
 enum host_access {
 	HOST_OWN_PROCESS, /* its user mode */
-	HOST_KERNEL, /* kernel mode too, and physical addresses */
+	HOST_KERNEL, /* kernel mode, addresses and short periods too */
 	HOST_ALL_CPUS,
-	HOST_PRIVILEGED, /* whatever needs CAP_PERFMON at any paranoid level */
 };
 
 bool host__allows(const struct host *host, enum host_access access);

@@ -68,7 +68,6 @@ TEST(paranoid_levels)
 			 "paranoid=0"));
 	host.paranoid = -1;
 	EXPECT_TRUE(host__allows(&host, HOST_ALL_CPUS));
-	EXPECT_FALSE(host__allows(&host, HOST_PRIVILEGED));
 
 	/* Debian's default */
 	host.paranoid = 3;

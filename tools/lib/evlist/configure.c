@@ -113,6 +113,16 @@ static bool period_field_harms(const struct perf_event_attr *attr)
 	       attr->config > PERF_COUNT_SW_TASK_CLOCK;
 }
 
+/*
+ * The module cannot read perf_event_paranoid. It takes an event for privileged
+ * if the kernel let it have kernel mode or PHYS_ADDR, or if we have CAP_PERFMON.
+ */
+static bool hides_privilege(const struct evlist *evlist,
+			    const struct evsel *evsel)
+{
+	return evsel->attr.exclude_kernel && !evlist->host->perfmon;
+}
+
 static u64 sample_fields(const struct evlist *evlist, const struct evsel *evsel)
 {
 	const struct event_spec *spec = evsel->spec;
@@ -128,20 +138,18 @@ static u64 sample_fields(const struct evlist *evlist, const struct evsel *evsel)
 		return fields;
 
 	fields |= PERF_SAMPLE_RAW;
-	if (spec->unit == IBS_UNIT_OP && evlist->sink) {
+	if (spec->unit == IBS_UNIT_OP && evlist->sink)
 		fields |= MEMORY_FIELDS;
-		if (host__allows(evlist->host, HOST_KERNEL))
-			fields |= PERF_SAMPLE_PHYS_ADDR;
-	}
+	if (host__allows(evlist->host, HOST_KERNEL) &&
+	    (fields & MEMORY_FIELDS || hides_privilege(evlist, evsel)))
+		fields |= PERF_SAMPLE_PHYS_ADDR;
 	return fields;
 }
 
 static int check_period(const struct evlist *evlist, struct evsel *evsel)
 {
 	struct perf_event_attr *attr = &evsel->attr;
-	bool privileged = host__allows(evlist->host, HOST_PRIVILEGED) ||
-			  !attr->exclude_kernel ||
-			  attr->sample_type & PERF_SAMPLE_PHYS_ADDR;
+	bool privileged = host__allows(evlist->host, HOST_KERNEL);
 	u64 floor = privileged ? IBS_PERIOD_MIN : IBS_PERIOD_MIN_UNPRIVILEGED;
 
 	if (attr->freq)
