@@ -155,6 +155,8 @@ static bool take_output_option(struct ibsrec *rec, int option)
 			"--max-size", optarg, NUMBER_SIZE, 1, INT64_MAX);
 		return true;
 	case OPT_ARCHIVE:
+		if (optarg && !*optarg)
+			die_usage("--archive= names no folder");
 		recorder->catalog.keep_all = true;
 		recorder->catalog.archive_path = optarg;
 		return true;
