@@ -54,7 +54,7 @@ _ibs() {
 	-s | --sort) names=$(_ibs_help_section "$1" 'Sort keys') ;;
 	--backend) names='module kernel' ;;
 	--for) names='numa sharing branches memory tlb' ;;
-	--cpu) names='fam10h fam15h zen1 zen2 zen3 zen4 zen5 zen6' ;;
+	--cpu) [[ $tool == ibsstat ]] || names='fam10h fam15h zen1 zen2 zen3 zen4 zen5 zen6' ;;
 	-i | --input | -o | --output | --html | --regions) _filedir ;;
 	--symfs) _filedir -d ;;
 	-p | --pid) _pids ;;
