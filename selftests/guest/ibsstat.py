@@ -1,12 +1,13 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 # check: zen4
-# check-all: zen4@6.1 fam10h zen3 zen5
+# check-all: zen4@6.1 fam10h fam15h zen3 zen5
 """ibsstat: exact answers from replayed samples, and sound ones from live workloads."""
 
 import csv
 import json
 import os
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -14,6 +15,9 @@ import tap
 
 PERIOD = 65536
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+REPLAY = "taskset -c 1 ibs-machine replay ops"
+EVERY_LOAD = ["--json", "-c", PERIOD, "-e", "LOAD"]
+CGROUPS = Path("/sys/fs/cgroup")
 
 BRANCH, MISPREDICTED = 1 << 37, 1 << 36
 LOAD, TRANSLATED, MISSED = 1, 3 << 17, 1 << 7 | 1 << 20
@@ -43,6 +47,12 @@ def ibsstat(*args, prefix=(), **options):
     return tap.run(*prefix, "ibsstat", *args, **options)
 
 
+def waiting_replay():
+    """A process that replays when it is sent a line."""
+    return subprocess.Popen(["sh", "-c", f"read -r _ && exec {REPLAY}"],
+                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
 class Replay(unittest.TestCase):
     def setUp(self):
         Path("ops").write_text("".join(OPS))
@@ -53,9 +63,12 @@ class Replay(unittest.TestCase):
             self.addCleanup(limit.write_text, limit.read_text())
             limit.write_text("0")
 
-    def replay(self, *args):
-        return ibsstat("-a", "-c", PERIOD, *args,
-                       "--", "taskset", "-c", 1, "ibs-machine", "replay", "ops").stdout
+    def replay(self, *args, **options):
+        return ibsstat("-a", "-c", PERIOD, *args, "--", *REPLAY.split(), **options).stdout
+
+    def assert_one_replay(self, result):
+        row = by_name(result.stdout)["ibs_op:LOAD"]
+        self.assertEqual((row["seen"], row["count"]), (100, 30 * PERIOD))
 
     def check_backend(self, backend):
         rows = by_name(self.replay(
@@ -98,6 +111,46 @@ class Replay(unittest.TestCase):
             self.assertEqual(row["name"], "'=1+1")
             totals[row["cpu"]] = totals.get(row["cpu"], 0) + int(row["count"])
         self.assertEqual(totals, {"0": 0, "1": 30 * PERIOD})
+
+    def test_a_thread_and_not_its_neighbour(self):
+        for backend in "module", "kernel":
+            with self.subTest(backend), waiting_replay() as chosen, waiting_replay() as other:
+                # ibsstat ends with the chosen thread, which is let go second.
+                pipes = [process.stdin.fileno() for process in (other, chosen)]
+                script = (f"echo >&{pipes[0]}; cat <&{other.stdout.fileno()} >&2;"
+                          f"echo >&{pipes[1]}; exec sleep 6000")
+                self.assert_one_replay(ibsstat(
+                    *EVERY_LOAD, "--backend", backend, "-t", chosen.pid, "bash", "-c", script,
+                    pass_fds=[*pipes, other.stdout.fileno()]))
+
+    def test_a_cgroup_and_nothing_outside(self):
+        # Until some controller has been enabled, new cgroups lack even the implicit perf_event.
+        controllers = CGROUPS / "cgroup.subtree_control"
+        controllers.write_text("+pids")
+        self.addCleanup(controllers.write_text, "-pids")
+        (CGROUPS / "counted").mkdir()
+        self.addCleanup((CGROUPS / "counted").rmdir)
+        script = f"{REPLAY}; echo $$ >{CGROUPS}/counted/cgroup.procs; exec {REPLAY}"
+        for backend in "module", "kernel":
+            with self.subTest(backend):
+                words = [*EVERY_LOAD, "--backend", backend, "-G", "counted", "sh", "-c", script]
+                if backend == "kernel" and os.uname().release.startswith("6.1."):
+                    self.assertIn("cannot follow a cgroup", ibsstat(*words, status=1).stderr)
+                else:
+                    self.assert_one_replay(ibsstat(*words))
+
+    def test_addresses_for_a_user_whom_the_sysctl_trusts(self):
+        paranoid = Path("/proc/sys/kernel/perf_event_paranoid")
+        self.addCleanup(paranoid.write_text, paranoid.read_text())
+        paranoid.write_text("0")
+        no_capability = ["setpriv", "--bounding-set=-perfmon,-sys_admin"]
+        events = ["-e", "LOAD/name=range/u", "--filter", "addr == 0x7000",
+                  "-e", "LOAD/name=bit/u", "--filter", "phys_addr & 0x1000"]
+        rows = by_name(self.replay("--json", *events, prefix=no_capability))
+        self.assertEqual([rows[name]["samples"] for name in ("range", "bit")], [30, 30])
+
+        result = tap.run(*no_capability, "ibsrec", "-c", PERIOD, *events, *REPLAY.split())
+        self.assertRegex(result.stderr, r"100 +30 +70 +0  range .*\n +100 +30 +70 +0  bit ")
 
     def test_overview(self):
         text = self.replay()
@@ -154,12 +207,22 @@ class Live(unittest.TestCase):
                          shell=True, executable="bash")
         self.assertEqual(result.stderr, "")
 
+    def test_ordinary_events_need_no_backend(self):
+        rows = by_name(ibsstat("-j", "--backend", "kernel", "-e", "task-clock", "true").stdout)
+        self.assertGreater(rows["task-clock"]["count"], 0)
+
+    def test_the_in_tree_driver_and_erratum_718(self):
+        for backend, event in ("kernel", "LOAD"), ("kernel", "ATTEMPTED"), ("module", "LOAD"):
+            text = ibsstat("--backend", backend, "-e", event, "true").stderr
+            self.assertEqual("erratum 718" in text,
+                             (tap.CPU, backend, event) == ("fam15h", "kernel", "LOAD"))
+
     def test_refusals(self):
         self.assertRegex(ibsstat("-a", "true", prefix=NOBODY, status=1).stderr,
                          "whole CPUs needs CAP_PERFMON")
         result = ibsstat("-M", "op_cache_miss_rate", "true", status=None)
         self.assertEqual("OP_CACHE_MISSES is missing" in result.stderr,
-                         tap.CPU in ("fam10h", "zen3"))
+                         tap.CPU in ("fam10h", "fam15h", "zen3"))
 
 
 class Check(unittest.TestCase):

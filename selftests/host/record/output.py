@@ -108,6 +108,7 @@ class Files(recording.Case):
                 (1, "cannot write no/such", ["-o", "no/such", "touch", "ran"]),
                 (1, "Is a directory", ["-o", ".", "true"]),
                 (1, "--archive=DIR", ["-o", "-", "--archive", "true"]),
+                (2, "names no folder", ["--archive=", "true"]),
                 (2, "not both", ["-c", "5000", "-F", "99", "true"]),
                 (2, "do not go with", ["-a", "-p", "1"]),
                 (2, "none of numa", ["--for", "speed", "true"]),

@@ -87,6 +87,13 @@ class Targets(recording.Case):
         mappings = perf("script", "-i", "ibs.data", "--show-mmap-events")
         self.assertNotIn(f" {stranger.pid}/", mappings)
 
+    def test_too_many_threads_for_counts_that_cannot_be_shared(self):
+        with running("spinner", "-w", "-t", 40, 1) as target:
+            target.stdout.readline()
+            result = tap.run("prlimit", "--nofile=64", "ibsstat", "-e", "cs,faults",
+                             "-p", target.pid, "true", status=1)
+        self.assertIn("Raise the hard limit", result.stderr)
+
     @needs_root
     def test_one_cpu_and_a_process_that_already_runs(self):
         cpu = max(os.sched_getaffinity(0))
