@@ -30,7 +30,7 @@ record numa --for numa -c 8192 -- planted -n 0.3 remote-global
 
 tap_check 'a group and an ordinary event, compressed, to a pipe' sh -c \
 	'ibsrec -e "{LOAD,BRANCH_RETIRED}:u,STORE:pD,cpu-clock/period=10000000,name=clock/" \
-		-c 65536 -z -o - spinner -l 2 >stream.data'
+		-c 65536 -z -o - spinner -l 6 >stream.data'
 
 # More threads than there are descriptors for, beside a stranger.
 mkfifo /tmp/go /tmp/ready

@@ -24,6 +24,11 @@ def entry(binary):
     return ARCHIVE / ".build-id" / build_id[:2] / build_id[2:]
 
 
+def wait_for_mapping(name):
+    """Once it is in the file, ibsrec has looked at the process, which may then end."""
+    wait_until(lambda: any(name + b"\0" in record for _, record in Recording("ibs.data").records))
+
+
 def contained(*command):
     return ["unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", CONTAINER, "sh",
             *command]
@@ -53,7 +58,9 @@ class Archive(recording.Case):
 
     def test_only_what_sampled_processes_ran(self):
         shutil.copy(shutil.which("planted"), "brief")
-        tap.run("ibsrec", "-e", "task-clock/period=100000000/u", "--archive", "sh", "-c",
+        # Each CPU counts towards the period by itself.
+        tap.run("taskset", "-c", max(os.sched_getaffinity(0)),
+                "ibsrec", "-e", "task-clock/period=100000000/u", "--archive", "sh", "-c",
                 "./brief 2>/dev/null; spinner 400; true")
         self.assertTrue(entry(shutil.which("spinner")).exists())
         self.assertFalse(entry("brief").exists())
@@ -65,7 +72,9 @@ class Archive(recording.Case):
         self.assertEqual(copy.read_bytes(), Path("app").read_bytes())
 
     def test_jit_map(self):
-        tap.run("ibsrec", *CLOCK, "--archive", "spinner", "-j", "500")
+        with recorder("ibs.data", *CLOCK, "--archive", "spinner", "-j", "-w", "100") as process:
+            wait_for_mapping(b"//anon")
+            finish(process, line="\n")
         original = Path(f"/tmp/perf-{Recording('ibs.data').samples[0]['pid']}.map")
         self.addCleanup(original.unlink)
         self.assertEqual((ARCHIVE / "jit" / original.name).read_text(), original.read_text())
@@ -112,8 +121,7 @@ class Namespaces(recording.Case):
     def test_container_that_starts_during_the_recording(self):
         with recorder("ibs.data", *CLOCK, *contained("./app", "-w", "200")) as process:
             process.stdout.readline()
-            wait_until(lambda: any(record.count(b"/app\0") for _, record in
-                                   Recording("ibs.data").records))
+            wait_for_mapping(b"/app")
             finish(process, line="\n")
         self.assert_mostly(perf_symbols("ibs.data", *CACHE), "spin")
 

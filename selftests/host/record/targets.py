@@ -135,7 +135,9 @@ class Targets(recording.Case):
         self.assertGreaterEqual(Recording("ibs.data").run["duration_ns"], 200e6)
 
     def test_few_samples_get_advice(self):
-        text = tap.run("ibsrec", "-e", "cpu-clock/period=20000000/", "spinner", "100").stderr
+        # Each CPU counts towards the period by itself.
+        text = tap.run("taskset", "-c", max(os.sched_getaffinity(0)),
+                       "ibsrec", "-e", "cpu-clock/period=20000000/", "spinner", "200").stderr
         self.assertRegex(text, r"few samples: \d+ of \d+ .* record for about \d+")
 
     def test_workload_inherits_nothing_of_ours(self):
