@@ -58,7 +58,6 @@ enum {
 static const char short_options[] = "+e:go:z::m:qhV" RUN_SHORT_OPTIONS;
 
 static const struct option long_options[] = {
-	RUN_LONG_OPTIONS,
 	{ "event", required_argument, NULL, 'e' },
 	{ "filter", required_argument, NULL, OPT_FILTER },
 	{ "for", required_argument, NULL, OPT_FOR },
@@ -205,12 +204,14 @@ static void check_alloc(char *const *command)
 
 void ibsrec__parse_options(struct ibsrec *rec, int argc, char **argv)
 {
+	struct option *options = run__long_options(long_options);
 	int option;
 
 	rec->output = "ibs.data";
-	while ((option = getopt_long(argc, argv, short_options, long_options,
+	while ((option = getopt_long(argc, argv, short_options, options,
 				     NULL)) != -1)
 		take_option(rec, option);
+	free(options);
 	if (optind < argc)
 		rec->run.workload.argv = argv + optind;
 

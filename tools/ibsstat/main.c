@@ -54,7 +54,6 @@ enum {
 static const char short_options[] = "+e:M:I:Ax:jo:h" RUN_SHORT_OPTIONS;
 
 static const struct option long_options[] = {
-	RUN_LONG_OPTIONS,
 	{ "event", required_argument, NULL, 'e' },
 	{ "filter", required_argument, NULL, OPT_FILTER },
 	{ "metrics", required_argument, NULL, 'M' },
@@ -159,14 +158,16 @@ static void take_option(struct ibsstat *stat, int option)
 
 static void parse_options(struct ibsstat *stat, int argc, char **argv)
 {
+	struct option *options = run__long_options(long_options);
 	int option;
 
-	while ((option = getopt_long(argc, argv, short_options, long_options,
+	while ((option = getopt_long(argc, argv, short_options, options,
 				     NULL)) >= 0)
 		if (!take_selection_option(&stat->selection, option) &&
 		    !run__option(&stat->run, &stat->evlist, &stat->target,
 				 option))
 			take_option(stat, option);
+	free(options);
 	stat->run.workload.argv = optind < argc ? argv + optind : NULL;
 
 	if (stat->selection.only_user && stat->selection.only_kernel)

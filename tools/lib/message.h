@@ -16,8 +16,8 @@ void die(const char *fmt, ...) __attribute__((format(printf, 1, 2), noreturn));
 void die_usage(const char *fmt, ...)
 	__attribute__((format(printf, 1, 2), noreturn));
 
-void exit_with_help(const char *usage) __attribute__((noreturn));
-void exit_with_version(void) __attribute__((noreturn));
+__attribute__((noreturn)) void exit_with_help(const char *usage);
+__attribute__((noreturn)) void exit_with_version(void);
 
 bool wants_colour(FILE *out);
 

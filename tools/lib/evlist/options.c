@@ -4,6 +4,31 @@
 
 #define PERIOD_MAX (1ULL << 40)
 
+/* --cpu is left to each command, as ibsrec gives it a second meaning. */
+static const struct option shared[] = {
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "tid", required_argument, NULL, 't' },
+	{ "cgroup", required_argument, NULL, 'G' },
+	{ "delay", required_argument, NULL, 'D' },
+	{ "duration", required_argument, NULL, OPT_DURATION },
+	{ "freq", required_argument, NULL, 'F' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "backend", required_argument, NULL, OPT_BACKEND },
+	{}
+};
+
+struct option *run__long_options(const struct option *own)
+{
+	ARRAY_OF(struct option) all = {};
+
+	for (; own->name; own++)
+		*array__push(&all) = *own;
+	for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
+		*array__push(&all) = shared[i];
+	return all.at;
+}
+
 bool run__option(struct run *run, struct evlist *evlist, struct target *target,
 		 int option)
 {

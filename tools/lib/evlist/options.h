@@ -11,19 +11,8 @@ enum { OPT_DURATION = 256, OPT_BACKEND, OPT_FIRST_FREE };
 
 #define RUN_SHORT_OPTIONS "aC:p:t:G:D:F:c:"
 
-/* Without --cpu, to which ibsrec gives a second meaning. */
-/* clang-format off */
-#define RUN_LONG_OPTIONS                                       \
-	{ "all-cpus", no_argument, NULL, 'a' },                \
-	{ "pid", required_argument, NULL, 'p' },               \
-	{ "tid", required_argument, NULL, 't' },               \
-	{ "cgroup", required_argument, NULL, 'G' },            \
-	{ "delay", required_argument, NULL, 'D' },             \
-	{ "duration", required_argument, NULL, OPT_DURATION }, \
-	{ "freq", required_argument, NULL, 'F' },              \
-	{ "count", required_argument, NULL, 'c' },             \
-	{ "backend", required_argument, NULL, OPT_BACKEND }
-/* clang-format on */
+/* A command's @own table with these added, all but --cpu. The caller frees it. */
+struct option *run__long_options(const struct option *own);
 
 /*
  * Takes @option and optarg; false if it is none of these. Exits if it is wrong,
