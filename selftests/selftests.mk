@@ -11,7 +11,7 @@ C_PROGRAMS := $(call programs_in,host guest programs bench stress)
 FUZZERS := $(call programs_in,fuzz)
 
 $(HARNESS):
-	$(Q)selftests/scripts/kernel-files
+	$(Q)selftests/scripts/kernel-files >/dev/null
 
 # The harness's macros mix signedness, leave parameters unused and declare nothing.
 $(B)/obj/selftests/%.o: OWN_FLAGS := -g -fno-omit-frame-pointer -Iselftests/lib \

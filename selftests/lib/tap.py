@@ -11,9 +11,8 @@ SRC = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("IBS_BUILD", SRC / "build"))
 SHARED_DATA = SRC.parent / "shared" / "data"
 SANITIZED = BUILD.name == "sanitize"
-# The machine that a guest test, or the guest part of this test, ran on.
+# The CPU that a guest test, or the guest part of this test, ran on.
 CPU = os.environ.get("IBS_CPU")
-KERNEL = os.environ.get("IBS_KERNEL")
 
 needs_shared_data = unittest.skipUnless(
     SHARED_DATA.is_dir(), "the real samples are not in ../shared/data")
