@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "heap/regions.h"
+#include "symbols/regions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IBS_TOOLS_IBSREC_H
-#define IBS_TOOLS_IBSREC_H
+#ifndef TOOLS_IBSREC_H
+#define TOOLS_IBSREC_H
 
 #include "evlist/run.h"
 #include "recorder/recorder.h"

@@ -4,8 +4,8 @@
 #include <libelf.h>
 #include <locale.h>
 #include <string.h>
-#include <sys/resource.h>
 
+#include "host.h"
 #include "text.h"
 #include "views/views.h"
 
@@ -139,17 +139,6 @@ static int run(const struct options *options)
 	return status;
 }
 
-/* libdw keeps each binary open, and a server runs thousands. */
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 int main(int argc, char **argv)
 {
 	struct options options;
@@ -159,7 +148,8 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "");
 	options__parse(&options, argc, argv);
 	elf_version(EV_CURRENT);
-	raise_file_limit();
+	/* libdw keeps each binary open, and a server runs thousands. */
+	host__raise_file_limit();
 	status = run(&options);
 	free(options.selectors.at);
 	free(options.regions.at);

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "build-id.h"
 #include "report.h"
 
 #define RECORDS_PER_PROGRESS (1U << 18)
@@ -89,9 +90,9 @@ struct report *report__open(const char *path, const struct options *options)
 		.pool = &report->pool,
 		.warnings = &report->warnings,
 		.origin = &report->recording.origin,
-		.archive =
-			options->archive ?:
-				pool__format(&report->pool, "%s.archive", path),
+		.archive = options->archive ?:
+					      pool__format(&report->pool,
+							   "%s" ARCHIVE_SUFFIX, path),
 		.symfs = options->symfs,
 	};
 	dsos__init(&report->dsos);

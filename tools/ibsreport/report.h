@@ -3,11 +3,11 @@
 #ifndef IBSREPORT_REPORT_H
 #define IBSREPORT_REPORT_H
 
-#include "heap/regions.h"
 #include "options.h"
 #include "output/table.h"
 #include "selection.h"
 #include "symbols/objects.h"
+#include "symbols/regions.h"
 #include "tree.h"
 
 /* A sample, as the views see it. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
@@ -162,6 +163,16 @@ void host__probe(struct host *host)
 	probe_cpu(host);
 	probe_kernel(host);
 	probe_privilege(host);
+}
+
+size_t host__raise_file_limit(void)
+{
+	struct rlimit limit = {};
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return limit.rlim_cur;
 }
 
 const struct ibs_generation *host__named_cpu(const char *name,

@@ -61,6 +61,9 @@ char *host__why_no_ibs(const struct host *host);
 char *host__why_no_module(const struct host *host);
 char *host__why_denied(const struct host *host, enum host_access access);
 
+/* As far as it goes. Returns how many files may then be open. */
+size_t host__raise_file_limit(void);
+
 /* The CPU of a --cpu option. Exits with a message if the name is unknown. */
 const struct ibs_generation *host__named_cpu(const char *name,
 					     struct ibs_cpu *cpu);

@@ -6,8 +6,8 @@
  * The run and its events are noted before the first sample, and again with
  * their totals after the last. A later note replaces an earlier one.
  */
-#ifndef IBS_TOOLS_META_H
-#define IBS_TOOLS_META_H
+#ifndef TOOLS_META_H
+#define TOOLS_META_H
 
 #include <stdint.h>
 

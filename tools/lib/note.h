@@ -7,8 +7,8 @@
  * one of those. Being a record, it works in a pipe, survives "perf inject", and
  * is on disk long before the features that end a file.
  */
-#ifndef IBS_TOOLS_NOTE_H
-#define IBS_TOOLS_NOTE_H
+#ifndef TOOLS_NOTE_H
+#define TOOLS_NOTE_H
 
 #include <stddef.h>
 

@@ -6,8 +6,8 @@
  *          perf_file_section for each feature bit that is set, features.
  * A pipe:  perf_pipe_header, then records; attrs and features are records too.
  */
-#ifndef IBS_TOOLS_PERF_FORMAT_H
-#define IBS_TOOLS_PERF_FORMAT_H
+#ifndef TOOLS_PERF_FORMAT_H
+#define TOOLS_PERF_FORMAT_H
 
 #include <linux/perf_event.h>
 #include <stdint.h>
@@ -21,6 +21,10 @@
 #define PERF_RECORD_SIZE_MAX 0xfff8
 #define PERF_BUILD_ID_MAX 20
 #define PERF_FEATURE_BITS 256
+
+/* The file names of mappings that have no file. */
+#define PERF_KERNEL_NAME "[kernel.kallsyms]"
+#define PERF_VDSO_NAME "[vdso]"
 
 struct perf_file_section {
 	uint64_t offset;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The fields of the kernel's records, laid out by an attr's sample_type. */
-#ifndef IBS_TOOLS_SAMPLE_H
-#define IBS_TOOLS_SAMPLE_H
+#ifndef TOOLS_SAMPLE_H
+#define TOOLS_SAMPLE_H
 
 #include <linux/perf_event.h>
 #include <stdbool.h>

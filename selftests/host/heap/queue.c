@@ -6,7 +6,7 @@
 
 #include "harness.h"
 #include "heap/notes.h"
-#include "heap/tracker.h"
+#include "recorder/heap-tracker.h"
 
 #define SENDERS 4
 #define EVENTS_EACH 100000

@@ -4,9 +4,8 @@
 
 #include "../cells.h"
 #include "lang/metrics.h"
+#include "number.h"
 #include "views.h"
-
-#define NS_PER_MS 1e6
 
 struct counter {
 	const struct question *question;

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "../cells.h"
+#include "number.h"
 #include "views.h"
 
 #define FUNCTION_ROWS 10 /* shared among the events */
@@ -11,7 +12,6 @@
 #define FINDINGS_MAX 5
 #define FINDING_SAMPLES_MIN 5
 #define FINDING_PART_MIN 100 /* a hundredth of the largest */
-#define NS_PER_SECOND 1e9
 
 struct summary {
 	struct report *report;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Giving up privilege. */
-#ifndef IBS_TOOLS_EVLIST_CAPABILITIES_H
-#define IBS_TOOLS_EVLIST_CAPABILITIES_H
+#ifndef TOOLS_EVLIST_CAPABILITIES_H
+#define TOOLS_EVLIST_CAPABILITIES_H
 
 #include <stdint.h>
 #include <sys/capability.h>

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -96,7 +95,7 @@ static int map_ring(struct evlist_cpu *cpu, int fd, size_t size)
 	int err = ring__map(&cpu->ring, fd, size);
 
 	if (err)
-		message("cannot map a ring of %zu KiB for each CPU: %s\nUse a smaller -m, or raise 'ulimit -l' or sysctl kernel.perf_event_mlock_kb.",
+		message("cannot map a ring of %zu KiB for each CPU: %s\nRaise 'ulimit -l' or sysctl kernel.perf_event_mlock_kb; ibsrec can also take a smaller -m.",
 			size >> 10, strerror(-err));
 	cpu->ring_fd = fd;
 	return err;
@@ -200,16 +199,6 @@ static int attach(struct evlist *evlist)
 	}
 }
 
-static size_t raise_fd_limit(void)
-{
-	struct rlimit limit = {};
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-	return limit.rlim_cur;
-}
-
 static size_t fds_needed(const struct evlist *evlist)
 {
 	size_t needed = FDS_SPARE;
@@ -228,7 +217,7 @@ static void start_following(struct evlist *evlist)
 static int plan_within_limits(struct evlist *evlist)
 {
 	const struct target *target = evlist->target;
-	size_t limit = raise_fd_limit(), needed;
+	size_t limit = host__raise_file_limit(), needed;
 	int err = evlist__plan(evlist);
 
 	if (err)

@@ -7,8 +7,8 @@
  * events of a unit share one unfiltered source, and are sorted out here.
  * Callers see the same counts and the same samples either way.
  */
-#ifndef IBS_TOOLS_EVLIST_H
-#define IBS_TOOLS_EVLIST_H
+#ifndef TOOLS_EVLIST_H
+#define TOOLS_EVLIST_H
 
 #include "evlist/ring.h"
 #include "evlist/target.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The options of ibsrec and ibsstat that say where, when and how to sample. */
-#ifndef IBS_TOOLS_EVLIST_OPTIONS_H
-#define IBS_TOOLS_EVLIST_OPTIONS_H
+#ifndef TOOLS_EVLIST_OPTIONS_H
+#define TOOLS_EVLIST_OPTIONS_H
 
 #include <getopt.h>
 

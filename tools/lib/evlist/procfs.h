@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The tasks that run now. Any of them may vanish at any time. */
-#ifndef IBS_TOOLS_EVLIST_PROCFS_H
-#define IBS_TOOLS_EVLIST_PROCFS_H
+#ifndef TOOLS_EVLIST_PROCFS_H
+#define TOOLS_EVLIST_PROCFS_H
 
 #include <sys/types.h>
 

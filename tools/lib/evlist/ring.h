@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The reading end of a perf ring buffer. */
-#ifndef IBS_TOOLS_RING_H
-#define IBS_TOOLS_RING_H
+#ifndef TOOLS_RING_H
+#define TOOLS_RING_H
 
 #include <stddef.h>
 

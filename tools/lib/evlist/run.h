@@ -10,8 +10,8 @@
  *	}
  *	return run__exit(&run);
  */
-#ifndef IBS_TOOLS_EVLIST_RUN_H
-#define IBS_TOOLS_EVLIST_RUN_H
+#ifndef TOOLS_EVLIST_RUN_H
+#define TOOLS_EVLIST_RUN_H
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The inside of an evlist, for the files of this folder. */
-#ifndef IBS_TOOLS_EVLIST_SOURCE_H
-#define IBS_TOOLS_EVLIST_SOURCE_H
+#ifndef TOOLS_EVLIST_SOURCE_H
+#define TOOLS_EVLIST_SOURCE_H
 
 #include "evlist/evlist.h"
 

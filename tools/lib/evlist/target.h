@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What is measured: CPUs, a cgroup, processes, threads, or a workload. */
-#ifndef IBS_TOOLS_EVLIST_TARGET_H
-#define IBS_TOOLS_EVLIST_TARGET_H
+#ifndef TOOLS_EVLIST_TARGET_H
+#define TOOLS_EVLIST_TARGET_H
 
 #include <sys/types.h>
 

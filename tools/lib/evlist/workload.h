@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A command that is forked first, and run once its events are open. */
-#ifndef IBS_TOOLS_EVLIST_WORKLOAD_H
-#define IBS_TOOLS_EVLIST_WORKLOAD_H
+#ifndef TOOLS_EVLIST_WORKLOAD_H
+#define TOOLS_EVLIST_WORKLOAD_H
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -128,7 +128,7 @@ int archive__add_by_id(int archive, const char *path, const struct elf_id *id,
 
 char *archive__default_path(const char *recording)
 {
-	return strfmt("%s.archive", recording);
+	return strfmt("%s" ARCHIVE_SUFFIX, recording);
 }
 
 static bool is_archive(const char *path)

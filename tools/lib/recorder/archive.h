@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The folder of files that travels with a recording: a perf build-id cache. */
-#ifndef IBS_TOOLS_RECORDER_ARCHIVE_H
-#define IBS_TOOLS_RECORDER_ARCHIVE_H
+#ifndef TOOLS_RECORDER_ARCHIVE_H
+#define TOOLS_RECORDER_ARCHIVE_H
 
-#include "recorder/build-id.h"
+#include "build-id.h"
 
 /*
  * Each copies what @fd holds, and returns 0 or a negative errno. Whatever the

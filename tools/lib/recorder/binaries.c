@@ -13,7 +13,6 @@
 #include "recorder/archive.h"
 #include "recorder/binaries.h"
 
-#define VDSO_NAME "[vdso]"
 #define DEBUG_ROOT "/usr/lib/debug"
 #define HOST_PID (-1)
 
@@ -35,7 +34,7 @@ static int compare_binaries(const void *left, const void *right)
 
 static bool is_vdso(const struct binary *binary)
 {
-	return !strcmp(binary->path, VDSO_NAME);
+	return !strcmp(binary->path, PERF_VDSO_NAME);
 }
 
 /* Every 64-bit process has the same one, so take our own. */
@@ -186,7 +185,7 @@ static void examine(struct binaries *binaries, struct binary *binary,
 
 static bool has_file(const struct perf_record_mmap2 *mmap)
 {
-	if (!strcmp(mmap->filename, VDSO_NAME))
+	if (!strcmp(mmap->filename, PERF_VDSO_NAME))
 		return mmap->start > UINT32_MAX;
 	/* Shared executable memory is a JIT's, though it has an inode. */
 	return mmap->ino && mmap->flags & MAP_PRIVATE &&

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The files that processes run code from, looked at while they still can be. */
-#ifndef IBS_TOOLS_RECORDER_BINARIES_H
-#define IBS_TOOLS_RECORDER_BINARIES_H
+#ifndef TOOLS_RECORDER_BINARIES_H
+#define TOOLS_RECORDER_BINARIES_H
 
 #include "alloc.h"
-#include "recorder/build-id.h"
+#include "build-id.h"
 #include "recorder/porter.h"
 #include "writer/blob.h"
 

@@ -256,7 +256,7 @@ void catalog__finish(struct catalog *catalog, struct blob *build_ids)
 	retire_all(catalog);
 
 	if (catalog->has_kernel)
-		build_id_table__add(build_ids, KERNEL_NAME, &kernel,
+		build_id_table__add(build_ids, PERF_KERNEL_NAME, &kernel,
 				    PERF_RECORD_MISC_KERNEL);
 	binaries__list_ids(&catalog->binaries, build_ids);
 }
@@ -295,11 +295,11 @@ void catalog__archive(struct catalog *catalog)
 				   binary__archive(binary, catalog->archive));
 	}
 	if (catalog->kallsyms >= 0 && kernel.size &&
-	    open_archive(catalog, KERNEL_NAME))
+	    open_archive(catalog, PERF_KERNEL_NAME))
 		count_copy(catalog, "the kernel's symbols",
-			   archive__add_by_id(catalog->archive, KERNEL_NAME,
-					      &kernel, "kallsyms",
-					      catalog->kallsyms));
+			   archive__add_by_id(catalog->archive,
+					      PERF_KERNEL_NAME, &kernel,
+					      "kallsyms", catalog->kallsyms));
 }
 
 void catalog__exit(struct catalog *catalog)

@@ -3,8 +3,8 @@
  * Which files it takes to name the code in a recording, and copies of those
  * that a report would not find. It remembers only processes that live.
  */
-#ifndef IBS_TOOLS_RECORDER_CATALOG_H
-#define IBS_TOOLS_RECORDER_CATALOG_H
+#ifndef TOOLS_RECORDER_CATALOG_H
+#define TOOLS_RECORDER_CATALOG_H
 
 #include "evlist/evlist.h"
 #include "evlist/procfs.h"

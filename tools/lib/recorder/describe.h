@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Puts an evlist into the notes of meta.h. */
-#ifndef IBS_TOOLS_RECORDER_DESCRIBE_H
-#define IBS_TOOLS_RECORDER_DESCRIBE_H
+#ifndef TOOLS_RECORDER_DESCRIBE_H
+#define TOOLS_RECORDER_DESCRIBE_H
 
 #include "evlist/evlist.h"
 #include "meta.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* This machine, described in perf's header features. */
-#ifndef IBS_TOOLS_RECORDER_FEATURES_H
-#define IBS_TOOLS_RECORDER_FEATURES_H
+#ifndef TOOLS_RECORDER_FEATURES_H
+#define TOOLS_RECORDER_FEATURES_H
 
 #include "host.h"
 #include "writer/blob.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A process's /tmp/perf-PID.map, under the /tmp and the PID that it sees. */
-#ifndef IBS_TOOLS_RECORDER_JIT_H
-#define IBS_TOOLS_RECORDER_JIT_H
+#ifndef TOOLS_RECORDER_JIT_H
+#define TOOLS_RECORDER_JIT_H
 
 #include "recorder/porter.h"
 

@@ -4,8 +4,8 @@
  * processes and their mount namespaces. The porter is a child process that
  * keeps the few capabilities which that takes, and hands over descriptors.
  */
-#ifndef IBS_TOOLS_RECORDER_PORTER_H
-#define IBS_TOOLS_RECORDER_PORTER_H
+#ifndef TOOLS_RECORDER_PORTER_H
+#define TOOLS_RECORDER_PORTER_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The sink that turns an evlist's records into a recording. */
-#ifndef IBS_TOOLS_RECORDER_H
-#define IBS_TOOLS_RECORDER_H
+#ifndef TOOLS_RECORDER_H
+#define TOOLS_RECORDER_H
 
-#include "heap/tracker.h"
 #include "meta.h"
 #include "recorder/catalog.h"
+#include "recorder/heap-tracker.h"
 #include "writer/writer.h"
 
 /* Starts zeroed. */

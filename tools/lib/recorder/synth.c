@@ -7,8 +7,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "build-id.h"
 #include "evlist/procfs.h"
-#include "recorder/build-id.h"
 #include "recorder/synth.h"
 #include "sysfs.h"
 #include "writer/blob.h"
@@ -154,7 +154,7 @@ int synth__kernel(const struct evlist *evlist)
 
 	mmap.len = kernel_end() - mmap.start;
 	mmap.pgoff = mmap.start;
-	emit_kernel_map(evlist, KERNEL_NAME "_text", &mmap, KERNEL_NOTES);
+	emit_kernel_map(evlist, PERF_KERNEL_NAME "_text", &mmap, KERNEL_NOTES);
 	emit_modules(evlist);
 	return 0;
 }

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The records that the kernel would have sent, had we been there earlier. */
-#ifndef IBS_TOOLS_RECORDER_SYNTH_H
-#define IBS_TOOLS_RECORDER_SYNTH_H
+#ifndef TOOLS_RECORDER_SYNTH_H
+#define TOOLS_RECORDER_SYNTH_H
 
 #include "evlist/evlist.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define KERNEL_NOTES "/sys/kernel/notes"
 
 /* Each gives records to the sink of @evlist, as from its tracker at time 0. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "perf-format.h"
 #include "symbols/binary.h"
 #include "symbols/search.h"
 
@@ -21,8 +22,8 @@ static struct dso *add_dso(struct dsos *dsos, enum dso_kind kind,
 
 void dsos__init(struct dsos *dsos)
 {
-	dsos->kernel =
-		add_dso(dsos, DSO_KERNEL, pool__format(dsos->pool, KERNEL_MAP));
+	dsos->kernel = add_dso(dsos, DSO_KERNEL,
+			       pool__format(dsos->pool, PERF_KERNEL_NAME));
 	dsos->kernel->build_id = pairmap__get(&dsos->origin->build_ids,
 					      (uintptr_t)dsos->kernel->path, 0);
 	dsos->unknown = add_dso(dsos, DSO_UNKNOWN, "[unknown]");

@@ -8,8 +8,6 @@
 #include "symbols/symtab.h"
 #include "warnings.h"
 
-#define KERNEL_MAP "[kernel.kallsyms]"
-
 enum dso_kind {
 	DSO_FILE, /* a place in it is an offset in the file */
 	DSO_KERNEL, /* in all others, a place is an address */

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "heap/blocks.h"
-#include "heap/regions.h"
+#include "symbols/blocks.h"
 #include "symbols/objects.h"
+#include "symbols/regions.h"
 
 /* The x86-64 code models keep a binary's variables this near to its code. */
 #define CODE_REACH (2UL << 30)

@@ -12,7 +12,7 @@
 
 #include <ibs/types.h>
 
-#include "recorder/build-id.h"
+#include "build-id.h"
 #include "symbols/search.h"
 
 /* A recording can name any path. Opening a device or a FIFO is not harmless. */
@@ -142,7 +142,7 @@ static int open_own_vdso(void)
 int search__binary(const struct dso *dso, const char **path)
 {
 	const struct dsos *dsos = dso->dsos;
-	bool vdso = !strcmp(dso->path, "[vdso]");
+	bool vdso = !strcmp(dso->path, PERF_VDSO_NAME);
 	const char *name = vdso ? "/vdso" : "/elf";
 	const char *in_place = recorded_path(dso);
 	const char *const paths[] = {

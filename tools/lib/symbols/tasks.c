@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "heap/blocks.h"
+#include "symbols/blocks.h"
 #include "symbols/tasks.h"
 
 static void drop_layout(struct process *process)
@@ -147,7 +147,8 @@ static bool starts_with(const char *text, const char *prefix)
 static bool is_generated_code(const char *name)
 {
 	if (*name != '/')
-		return strcmp(name, "[vdso]") && strcmp(name, "[vsyscall]");
+		return strcmp(name, PERF_VDSO_NAME) &&
+		       strcmp(name, "[vsyscall]");
 	return starts_with(name, "//anon") || starts_with(name, "/dev/zero") ||
 	       starts_with(name, "/anon_hugepage") ||
 	       starts_with(name, "/memfd:") || starts_with(name, "/SYSV");
@@ -156,11 +157,11 @@ static bool is_generated_code(const char *name)
 static struct dso *kernel_dso(struct dsos *dsos, const struct map *map,
 			      const char *build_id)
 {
-	if (!starts_with(map->name, KERNEL_MAP))
+	if (!starts_with(map->name, PERF_KERNEL_NAME))
 		return dsos__file(dsos, DSO_MODULE, map->name, NULL, NULL);
 
 	/* The map's offset is the address of the symbol that ends its name. */
-	if (!strcmp(map->name, KERNEL_MAP "_text"))
+	if (!strcmp(map->name, PERF_KERNEL_NAME "_text"))
 		dsos->kernel_text = map->start - map->base;
 	if (build_id)
 		dsos->kernel->build_id = build_id;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Bytes put together in memory, in the encodings that perf.data uses. */
-#ifndef IBS_TOOLS_WRITER_BLOB_H
-#define IBS_TOOLS_WRITER_BLOB_H
+#ifndef TOOLS_WRITER_BLOB_H
+#define TOOLS_WRITER_BLOB_H
 
 #include <stddef.h>
 #include <stdint.h>

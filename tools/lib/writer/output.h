@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Where a recording goes. Nothing is replaced until the run has started. */
-#ifndef IBS_TOOLS_WRITER_OUTPUT_H
-#define IBS_TOOLS_WRITER_OUTPUT_H
+#ifndef TOOLS_WRITER_OUTPUT_H
+#define TOOLS_WRITER_OUTPUT_H
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* How a recording begins: all that a reader needs to decode its samples. */
-#ifndef IBS_TOOLS_WRITER_PREAMBLE_H
-#define IBS_TOOLS_WRITER_PREAMBLE_H
+#ifndef TOOLS_WRITER_PREAMBLE_H
+#define TOOLS_WRITER_PREAMBLE_H
 
 #include "writer/writer.h"
 

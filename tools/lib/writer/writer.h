@@ -5,8 +5,8 @@
  * Adding a record cannot fail. The first write error sticks in writer.error and
  * later records are discarded; writer__finish() still leaves a valid file.
  */
-#ifndef IBS_TOOLS_WRITER_H
-#define IBS_TOOLS_WRITER_H
+#ifndef TOOLS_WRITER_H
+#define TOOLS_WRITER_H
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "recorder/build-id.h"
+#include "build-id.h"
 
 #define NOTES_SIZE_MAX 4096
 #define SEGMENTS_MAX 128

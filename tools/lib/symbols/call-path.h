@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* From the call stack of an allocation to a name for what was allocated. */
-#ifndef TOOLS_HEAP_CALL_PATH_H
-#define TOOLS_HEAP_CALL_PATH_H
+#ifndef TOOLS_SYMBOLS_CALL_PATH_H
+#define TOOLS_SYMBOLS_CALL_PATH_H
 
 #include "heap/event.h"
 #include "symbols/tasks.h"

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "heap/notes.h"
-#include "heap/tracker.h"
 #include "message.h"
+#include "recorder/heap-tracker.h"
 
 #define LIBRARY "libibsalloc.so"
 #define INSTALLED_FOLDER "../lib/ibs_pseudo"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Names that the user gives to memory, in a file. See Documentation/heap.md. */
-#ifndef TOOLS_HEAP_REGIONS_H
-#define TOOLS_HEAP_REGIONS_H
+#ifndef TOOLS_SYMBOLS_REGIONS_H
+#define TOOLS_SYMBOLS_REGIONS_H
 
 #include "symbols/objects.h"
 

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "heap/regions.h"
 #include "number.h"
+#include "symbols/regions.h"
 #include "text.h"
 
 #define LINE_BYTES_MAX 4096

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Build ids, read without libelf, which a production host may lack. */
-#ifndef IBS_TOOLS_RECORDER_BUILD_ID_H
-#define IBS_TOOLS_RECORDER_BUILD_ID_H
+#ifndef TOOLS_BUILD_ID_H
+#define TOOLS_BUILD_ID_H
 
 #include <stdbool.h>
 
@@ -11,6 +11,9 @@ struct elf_id {
 	uint8_t size; /* 0: there is none */
 	uint8_t bytes[PERF_BUILD_ID_MAX];
 };
+
+/* After a recording's name, that of the folder that holds its binaries by id. */
+#define ARCHIVE_SUFFIX ".archive"
 
 #define ELF_ID_TEXT_SIZE (2 * PERF_BUILD_ID_MAX + 1)
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* ibsrec's end of --alloc. All zeroes is a tracker that does nothing. */
-#ifndef TOOLS_HEAP_TRACKER_H
-#define TOOLS_HEAP_TRACKER_H
+#ifndef TOOLS_RECORDER_HEAP_TRACKER_H
+#define TOOLS_RECORDER_HEAP_TRACKER_H
 
 #include "evlist/evlist.h"
 #include "heap/queue.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "heap/regions.h"
+#include "symbols/regions.h"
 
 struct maps *regions__scope(struct regions *regions, uint32_t pid,
 			    const char *within)

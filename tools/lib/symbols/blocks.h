@@ -4,8 +4,8 @@
  * mappings, and follow the recording's time as those do: a fork copies them, an
  * exec ends them, and an address that is reused has its new owner's name.
  */
-#ifndef TOOLS_HEAP_BLOCKS_H
-#define TOOLS_HEAP_BLOCKS_H
+#ifndef TOOLS_SYMBOLS_BLOCKS_H
+#define TOOLS_SYMBOLS_BLOCKS_H
 
 #include "symbols/objects.h"
 

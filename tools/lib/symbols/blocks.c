@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/param.h>
 
-#include "heap/blocks.h"
-#include "heap/call-path.h"
 #include "heap/notes.h"
+#include "symbols/blocks.h"
+#include "symbols/call-path.h"
 
 static void add_block(struct tasks *tasks, struct process *process,
 		      const struct heap_event *event, struct map *block)

@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "heap/call-path.h"
+#include "symbols/call-path.h"
 
 static const char *const allocators[] = { "libjemalloc*", "libtcmalloc*",
 					  "libmimalloc*", NULL };
