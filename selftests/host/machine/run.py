@@ -55,6 +55,10 @@ class Run(unittest.TestCase):
         self.assertEqual((folder / "file").read_text(), "kept\n")
         self.assertFalse(os.path.exists("escaped"))
 
+    def test_root_owns_what_it_makes_whoever_runs_the_machine(self):
+        run("--", "setpriv", "--bounding-set=-all", "sh", "-c", "mkdir made && touch made/file")
+        self.assertEqual(Path("made/file").stat().st_uid, os.geteuid())
+
     def test_a_daemon_does_not_keep_it_waiting(self):
         result = run("--", "sh", "-c", "setsid sleep 9999 & head -c 3000000 /dev/zero")
         self.assertEqual(len(result.stdout), 3000000)
