@@ -40,4 +40,21 @@ TEST_F(live, sampling_goes_on_after_suspend)
 	EXPECT_GT(probe__count(&task), 20 * 8192);
 }
 
+/* pm_test goes through every step but the sleep, which makes many rounds cheap. */
+TEST_F(live, many_suspends_leave_it_sampling)
+{
+	struct probe cpu = probe__open_cpu(probe__attr(OP_ALL), 0);
+	uint64_t before;
+
+	host__write_number("/sys/module/suspend/parameters/pm_test_delay", 0);
+	EXPECT_EQ(
+		0,
+		system("cd /sys/power && echo core >pm_test &&"
+		       "for i in $(seq 25); do echo mem >state || exit; done"));
+	ASSERT_EQ(0, system("echo none >/sys/power/pm_test"));
+	before = probe__count(&cpu);
+	host__work(100000);
+	EXPECT_GT(probe__count(&cpu), before + 5 * PROBE_PERIOD);
+}
+
 TEST_HARNESS_MAIN
