@@ -25,7 +25,9 @@ void ibs_hw_init(struct ibs_hw *hw, enum ibs_unit unit)
 {
 	hw->unit = unit;
 	hw->ctl_msr = ibs_cpu_msr(&ibs_host, unit, IBS_REG_CTL);
-	hw->val_bit = unit == IBS_UNIT_OP ? IBS_OPCTL_VAL : IBS_FETCHCTL_VAL;
+	hw->fired_bits =
+		enable_bit(hw) |
+		(unit == IBS_UNIT_OP ? IBS_OPCTL_VAL : IBS_FETCHCTL_VAL);
 }
 
 /* @config has been through ibs_filter_compile(). */
@@ -86,7 +88,7 @@ u32 ibs_hw_left(const struct ibs_hw *hw, u64 ctl)
 {
 	u32 limit, done = ibs_hw_counted(hw, ctl);
 
-	if (ctl & hw->val_bit || !shows_count(hw))
+	if (ibs_hw_fired(hw, ctl) || !shows_count(hw))
 		return 0;
 
 	if (hw->unit == IBS_UNIT_FETCH)
@@ -119,21 +121,13 @@ bool ibs_hw_enabled(const struct ibs_hw *hw)
 	return ibs_hw_read_ctl(hw) & enable_bit(hw);
 }
 
-/*
- * Clears what the last user left, and leaves the unit paused. Returns true if
- * that wiped out a Val by which the in-tree driver would know its late NMI.
- */
+/* Pauses the unit. Returns true if its last user left it on, or with a sample. */
 bool ibs_hw_take_over(struct ibs_hw *hw)
 {
-	bool pending = false;
-
-	if (ibs_hw_has_ctl2()) {
+	if (ibs_hw_has_ctl2())
 		hw->found_ctl2 = __rdmsr(ctl2_msr(hw));
-		ibs_hw_pause(hw);
-		pending = ibs_hw_read_ctl(hw) & hw->val_bit;
-	}
-	write_msr(hw->ctl_msr, 0);
-	return pending;
+	ibs_hw_pause(hw);
+	return ibs_hw_read_ctl(hw) & hw->fired_bits;
 }
 
 void ibs_hw_hand_back(const struct ibs_hw *hw)
@@ -178,7 +172,7 @@ u64 ibs_hw_stop(const struct ibs_hw *hw)
 
 	/* Zero the count before En. Val keeps a count of zero from firing. */
 	if (ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_420))
-		write_msr(hw->ctl_msr, enable_bit(hw) | hw->val_bit);
+		write_msr(hw->ctl_msr, hw->fired_bits);
 	write_msr(hw->ctl_msr, 0);
 	return ctl;
 }

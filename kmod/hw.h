@@ -27,7 +27,7 @@ struct ibs_interval {
 struct ibs_hw {
 	enum ibs_unit unit;
 	u32 ctl_msr;
-	u64 val_bit;
+	u64 fired_bits; /* En and Val */
 	struct ibs_mode mode;
 	u64 found_ctl2;
 };
@@ -53,6 +53,12 @@ void ibs_hw_resume(const struct ibs_hw *hw);
 static inline u64 ibs_hw_read_ctl(const struct ibs_hw *hw)
 {
 	return __rdmsr(hw->ctl_msr);
+}
+
+/* Val alone may be set late, after a stop, and then brings no sample. */
+static inline bool ibs_hw_fired(const struct ibs_hw *hw, u64 ctl)
+{
+	return !(~ctl & hw->fired_bits);
 }
 
 static __always_inline u64 ibs_hw_read_reg(const struct ibs_image *image,

@@ -59,6 +59,7 @@ static inline u64 ibs_client_min_period(const struct ibs_client *client)
 int ibs_pmus_register(void);
 void ibs_pmus_unregister(void);
 void ibs_pmus_open(void);
+bool ibs_pmus_in_use(void);
 struct device *ibs_pmus_find(const char *name);
 
 /* stream.c. Add and del run on the stream's CPU with interrupts off. */

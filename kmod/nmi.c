@@ -118,7 +118,7 @@ static __always_inline bool handle_sample(struct ibs_stream *stream,
 {
 	u64 ctl = ibs_hw_read_ctl(&stream->hw);
 
-	if (!(ctl & stream->hw.val_bit))
+	if (!ibs_hw_fired(&stream->hw, ctl))
 		return false;
 
 	if (unlikely(READ_ONCE(stream->discard)))
@@ -209,7 +209,34 @@ static int resume_after_nmi(unsigned int type, struct pt_regs *regs)
 	return NMI_DONE;
 }
 
-int ibs_nmi_register(void)
+/*
+ * A sample that lands in the middle of the in-tree driver's stop makes it re-arm
+ * the unit, which then fires once more. The driver would own up to that, had it
+ * not taken one of our NMIs for it.
+ */
+static int handle_unknown_nmi(unsigned int type, struct pt_regs *regs)
+{
+	enum ibs_unit unit;
+	int handled = 0;
+
+	if (!ibs_pmus_in_use())
+		return NMI_DONE;
+
+	for (unit = 0; unit < IBS_NR_UNITS; unit++) {
+		struct ibs_stream *stream = this_stream(unit);
+
+		if (!ibs_host_has_unit(unit) ||
+		    READ_ONCE(stream->state) != STREAM_STOPPED ||
+		    !ibs_hw_fired(&stream->hw, ibs_hw_read_ctl(&stream->hw)))
+			continue;
+		WRITE_ONCE(stream->stray, true);
+		irq_work_queue(&stream->commit_work);
+		handled++;
+	}
+	return handled;
+}
+
+static int register_local_handlers(void)
 {
 	int err;
 
@@ -229,8 +256,23 @@ int ibs_nmi_register(void)
 	return err;
 }
 
+int ibs_nmi_register(void)
+{
+	int err = register_nmi_handler(NMI_UNKNOWN, handle_unknown_nmi, 0,
+				       KBUILD_MODNAME);
+
+	if (err)
+		return err;
+
+	err = register_local_handlers();
+	if (err)
+		unregister_nmi_handler(NMI_UNKNOWN, KBUILD_MODNAME);
+	return err;
+}
+
 void ibs_nmi_unregister(void)
 {
+	unregister_nmi_handler(NMI_UNKNOWN, KBUILD_MODNAME);
 	if (ibs_hw_has_ctl2())
 		unregister_nmi_handler(NMI_LOCAL, FIRST_HANDLER);
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);

@@ -16,6 +16,8 @@ static struct pmu pmus[IBS_NR_UNITS];
 /* The PMUs are visible while loading can still fail. */
 static bool open_for_events;
 
+static atomic_t nr_events;
+
 static enum ibs_unit unit_of(const struct pmu *pmu)
 {
 	return pmu - pmus;
@@ -128,6 +130,7 @@ static int init_client(struct ibs_client *client, struct perf_event *event)
 static void ibs_event_destroy(struct perf_event *event)
 {
 	kfree(ibs_client(event));
+	atomic_dec(&nr_events);
 }
 
 static int ibs_event_init(struct perf_event *event)
@@ -151,6 +154,7 @@ static int ibs_event_init(struct perf_event *event)
 		kfree(client);
 		return err;
 	}
+	atomic_inc(&nr_events);
 	event->destroy = ibs_event_destroy;
 	return 0;
 }
@@ -255,6 +259,11 @@ void ibs_pmus_open(void)
 {
 	/* Publishes the streams and the held counters. */
 	smp_store_release(&open_for_events, true);
+}
+
+bool ibs_pmus_in_use(void)
+{
+	return atomic_read(&nr_events);
 }
 
 /* The bus that all PMUs are on is not exported. */

@@ -65,11 +65,27 @@ static u32 first_interval(struct ibs_stream *stream)
 	return ibs_hw_period(&stream->hw, rest.left);
 }
 
+static u64 halt_unit(struct ibs_stream *stream)
+{
+	u64 ctl;
+
+	set_state(stream, STREAM_STOPPING);
+	ctl = ibs_hw_stop(&stream->hw);
+	expect_late_nmi(stream);
+	set_state(stream, STREAM_STOPPED);
+	return ctl;
+}
+
+static void take_over_unit(struct ibs_stream *stream)
+{
+	if (ibs_hw_take_over(&stream->hw))
+		halt_unit(stream);
+}
+
 static void start_unit(struct ibs_stream *stream)
 {
 	stream->armed = stream->next_period;
-	if (ibs_hw_take_over(&stream->hw))
-		expect_late_nmi(stream);
+	take_over_unit(stream);
 
 	/* The NMI must know of the unit before it counts, but not resume it early. */
 	if (!ibs_hw_has_ctl2())
@@ -81,14 +97,22 @@ static void start_unit(struct ibs_stream *stream)
 
 static u64 stop_unit(struct ibs_stream *stream)
 {
-	u64 ctl;
+	u64 ctl = halt_unit(stream);
 
-	set_state(stream, STREAM_STOPPING);
-	ctl = ibs_hw_stop(&stream->hw);
-	expect_late_nmi(stream);
-	set_state(stream, STREAM_STOPPED);
 	ibs_hw_hand_back(&stream->hw);
 	return ctl;
+}
+
+/* Or its Val would account for every unknown NMI to come. */
+static void clear_stray_unit(struct ibs_stream *stream)
+{
+	WRITE_ONCE(stream->stray, false);
+	if (stream->nr_clients || ibs_intree_claim(stream->hw.unit))
+		return;
+
+	take_over_unit(stream);
+	ibs_hw_hand_back(&stream->hw);
+	ibs_intree_release(stream->hw.unit);
 }
 
 /* Lets samples through again after adds and dels, and starts the unit. */
@@ -111,7 +135,7 @@ static void commit(struct ibs_stream *stream)
 
 	/* A sample that is waiting was tagged before the new events came. */
 	if (stream->state == STREAM_STOPPED ||
-	    !(ibs_hw_read_ctl(&stream->hw) & stream->hw.val_bit))
+	    !ibs_hw_fired(&stream->hw, ibs_hw_read_ctl(&stream->hw)))
 		WRITE_ONCE(stream->discard, false);
 	if (stream->state == STREAM_STOPPED && stream->nr_clients)
 		start_unit(stream);
@@ -119,7 +143,12 @@ static void commit(struct ibs_stream *stream)
 
 static void run_commit(struct irq_work *work)
 {
-	commit(container_of(work, struct ibs_stream, commit_work));
+	struct ibs_stream *stream =
+		container_of(work, struct ibs_stream, commit_work);
+
+	if (READ_ONCE(stream->stray))
+		clear_stray_unit(stream);
+	commit(stream);
 }
 
 /*
@@ -268,10 +297,10 @@ void ibs_streams_exit(void)
 	enum ibs_unit unit;
 	int cpu;
 
+	ibs_nmi_unregister();
 	for_each_possible_cpu(cpu)
 		for (unit = 0; unit < IBS_NR_UNITS; unit++)
 			irq_work_sync(per_cpu_ptr(
 				&ibs_streams[unit].commit_work, cpu));
 	unregister_syscore(&stream_syscore);
-	ibs_nmi_unregister();
 }

@@ -25,6 +25,7 @@ struct ibs_stream {
 	bool changing; /* from an add or del until the commit */
 	bool discard; /* the next sample may be from before the change */
 	bool retune; /* some event's period has changed */
+	bool stray; /* the unit fired while nobody owned it */
 	bool sampled; /* since the last NMI without a sample */
 	bool late_nmi;
 	unsigned long late_until;

@@ -71,38 +71,21 @@ static uint64_t played(enum machine_quirk quirk)
 	return machine__counters(0).quirks[quirk];
 }
 
-/* Both return whether the CPU allowed it. */
-static bool read_msr(enum machine_msr msr, uint64_t *value)
-{
-	int fd = open("/dev/cpu/0/msr", O_RDONLY);
-	bool done = pread(fd, value, 8, MACHINE_MSR_BASE + msr) == 8;
-
-	close(fd);
-	return done;
-}
-
-static bool write_msr(enum machine_msr msr, uint64_t value)
-{
-	int fd = open("/dev/cpu/0/msr", O_WRONLY);
-	bool done = pwrite(fd, &value, 8, MACHINE_MSR_BASE + msr) == 8;
-
-	close(fd);
-	return done;
-}
-
 TEST_F(live, registers_that_a_generation_lacks_fault)
 {
 	uint64_t value;
 
-	EXPECT_TRUE(read_msr(MACHINE_OP_DATA3, &value));
-	EXPECT_FALSE(read_msr(MACHINE_OP_DATA4, &value));
-	EXPECT_EQ(!host__cpu_is("fam10h"), read_msr(MACHINE_BR_TARGET, &value));
+	EXPECT_TRUE(host__read_msr(MACHINE_OP_DATA3, &value));
+	EXPECT_FALSE(host__read_msr(MACHINE_OP_DATA4, &value));
+	EXPECT_EQ(!host__cpu_is("fam10h"),
+		  host__read_msr(MACHINE_BR_TARGET, &value));
 	EXPECT_EQ(!host__cpu_is("fam10h fam15h"),
-		  read_msr(MACHINE_FETCH_EXTD, &value));
-	EXPECT_EQ(host__cpu_is("zen6"), read_msr(MACHINE_OP_CTL2, &value));
+		  host__read_msr(MACHINE_FETCH_EXTD, &value));
+	EXPECT_EQ(host__cpu_is("zen6"),
+		  host__read_msr(MACHINE_OP_CTL2, &value));
 	EXPECT_EQ(host__cpu_is("zen4 zen5 zen6"),
-		  write_msr(MACHINE_OP_CTL, OP_L3_MISS_ONLY));
-	EXPECT_TRUE(write_msr(MACHINE_OP_CTL, 0));
+		  host__write_msr(MACHINE_OP_CTL, OP_L3_MISS_ONLY));
+	EXPECT_TRUE(host__write_msr(MACHINE_OP_CTL, 0));
 	EXPECT_EQ(1, machine__counters(0).reads[MACHINE_OP_DATA3]);
 }
 
@@ -225,13 +208,14 @@ TEST_F(replay, a_careless_rearm_leaves_the_fetch_count)
 	bool broken = host__cpu_is("zen1 zen2");
 
 	machine__set(MACHINE_LATE_NMI_ODDS, 0);
-	write_msr(MACHINE_FETCH_CTL, FETCH_ENABLE | FETCH_VALID | 0x01000100);
-	write_msr(MACHINE_FETCH_CTL, FETCH_ENABLE | 0x0100);
+	host__write_msr(MACHINE_FETCH_CTL,
+			FETCH_ENABLE | FETCH_VALID | 0x01000100);
+	host__write_msr(MACHINE_FETCH_CTL, FETCH_ENABLE | 0x0100);
 	EXPECT_EQ(broken ? 0x0100 : 0,
 		  machine__peek(0, MACHINE_FETCH_CTL) >> 16 & 0xffff);
 	EXPECT_EQ(broken, played(MACHINE_FETCH_NOT_RESET));
-	write_msr(MACHINE_FETCH_CTL, FETCH_ENABLE); /* erratum 420 */
-	write_msr(MACHINE_FETCH_CTL, 0);
+	host__write_msr(MACHINE_FETCH_CTL, FETCH_ENABLE); /* erratum 420 */
+	host__write_msr(MACHINE_FETCH_CTL, 0);
 }
 
 TEST_F(live, hardware_filters_drop_samples_unseen)

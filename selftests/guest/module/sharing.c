@@ -168,6 +168,61 @@ TEST_F(replay, an_uncore_counter_is_never_read_in_the_nmi)
 	EXPECT_EQ(!is_uncore, probe__sample(&leader, &sample));
 }
 
+#define FETCH_RUNNING (1ULL << 48 | 0x1000)
+
+/* As the in-tree driver does, if a sample lands in the middle of its stop. */
+static bool leave_fetch_unit_running(void)
+{
+	return host__write_msr(MACHINE_FETCH_CTL, FETCH_RUNNING);
+}
+
+#define SKIP_IF_STOPPED_BY_CTL2()                                        \
+	do {                                                             \
+		if (host__cpu_is("zen6") && host__kernel_is("7.3"))      \
+			SKIP(return, "a stop by Ctl2 has no such race"); \
+	} while (0)
+
+/* Here and below, an unknown NMI fails the machine's run. */
+TEST_F(replay, a_unit_that_was_left_running_fires_in_silence)
+{
+	struct probe ours = open_ours(units, -1, 0);
+
+	SKIP_IF_STOPPED_BY_CTL2();
+	for (int i = 0; i < 8; i++) {
+		ASSERT_TRUE(leave_fetch_unit_running());
+		play(plain_op());
+		machine__hold(false);
+		while (machine__counters(0).tagged[MACHINE_FETCH] <= i)
+			host__work(100);
+		machine__hold(true);
+		host__work(1000);
+	}
+	EXPECT_GE(drain(&ours), 8);
+	EXPECT_EQ(0, machine__peek(0, MACHINE_FETCH_CTL));
+}
+
+/* Stopping it brings a late NMI, often with Val set again but En clear. */
+TEST_F(live, a_unit_that_was_left_running_gives_us_no_sample)
+{
+	struct perf_event_attr attr = sampling(FETCH_ALL, PERF_SAMPLE_RAW);
+	struct probe_sample sample;
+	struct probe ours;
+
+	SKIP_IF_STOPPED_BY_CTL2();
+	machine__set(MACHINE_LATE_NMI_ODDS, 1);
+	machine__set(MACHINE_SKID, 200);
+	attr.disabled = 1;
+	ours = probe__open_cpu(attr, 0);
+	for (int i = 0; i < 200; i++) {
+		ASSERT_TRUE(leave_fetch_unit_running());
+		probe__enable(&ours, true);
+		probe__enable(&ours, false);
+	}
+	while (probe__sample(&ours, &sample))
+		ASSERT_EQ(1, sample.regs[0] >> 48 & 1);
+	EXPECT_EQ(0, machine__counters(0).quirks[MACHINE_ERRATUM_420]);
+}
+
 static void work_in_slices(void)
 {
 	for (int i = 0; i < 300; i++) {

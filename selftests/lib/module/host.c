@@ -67,6 +67,24 @@ uint64_t host__nmis(void)
 	errx(1, "/proc/interrupts has no count of NMIs");
 }
 
+bool host__read_msr(enum machine_msr msr, uint64_t *value)
+{
+	int fd = open("/dev/cpu/0/msr", O_RDONLY);
+	bool done = pread(fd, value, 8, MACHINE_MSR_BASE + msr) == 8;
+
+	close(fd);
+	return done;
+}
+
+bool host__write_msr(enum machine_msr msr, uint64_t value)
+{
+	int fd = open("/dev/cpu/0/msr", O_WRONLY);
+	bool done = pwrite(fd, &value, 8, MACHINE_MSR_BASE + msr) == 8;
+
+	close(fd);
+	return done;
+}
+
 bool host__cpu_is(const char *names)
 {
 	const char *cpu = getenv("IBS_CPU");

@@ -7,12 +7,18 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "../../machine/protocol.h"
+
 long host__read_number(const char *path);
 void host__write_number(const char *path, long number);
 void host__pin(int cpu);
 uint64_t host__now_ns(void);
 /* Those of CPU 0, by the kernel's count. */
 uint64_t host__nmis(void);
+
+/* On CPU 0. Both return whether the CPU allowed it. */
+bool host__read_msr(enum machine_msr msr, uint64_t *value);
+bool host__write_msr(enum machine_msr msr, uint64_t value);
 
 /* @names is a list such as "zen3 zen4". */
 bool host__cpu_is(const char *names);
