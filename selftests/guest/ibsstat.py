@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 # check: zen4
-# check-all: zen4@6.1 fam10h fam15h zen3 zen5
+# check-all: zen4@all fam10h fam15h zen3 zen5
 """ibsstat: exact answers from replayed samples, and sound ones from live workloads."""
 
 import csv

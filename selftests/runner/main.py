@@ -66,7 +66,7 @@ def group_by_machine(tests, args):
             for machine in test.machines(args.all, args.cpu, args.kernel):
                 boots.setdefault(machine, []).append(test)
     # The longest first, so that the workers end together.
-    return sorted(boots.items(), key=lambda boot: -len(boot[1]))
+    return sorted(boots.items(), key=lambda boot: -sum(test.timeout for test in boot[1]))
 
 
 def build(tests, executor, jobs):

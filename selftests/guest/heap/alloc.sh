@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Records with --alloc, for alloc.verify.py.
 # check: zen4
-# check-all: zen3 zen4@6.1
+# check-all: zen3 zen4@all
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 # shellcheck source=selftests/lib/budget.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # One replay through each backend. backends.verify.py compares the recordings.
 # check: zen4@6.1,6.12
-# check-all: zen3 zen5
+# check-all: zen3 zen5 zen4@all
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Records each planted fault, and its fixed form, for planted.verify.py.
 # check: zen3
-# check-all: zen2 zen4@6.1,6.12 zen5
+# check-all: zen2 zen4@all zen5
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 # shellcheck source=selftests/lib/budget.sh

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Recordings whose binaries are gone when travel.verify.py reads them on the host.
 # check: zen4
+# check-all: zen4@all
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 
