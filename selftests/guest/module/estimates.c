@@ -74,6 +74,9 @@ static void yield_for_ever(void)
 		sched_yield();
 }
 
+/* Enough to keep the sampling error well inside what the bias leaves of the 5%. */
+#define SLICES 60000
+
 TEST_F(live, slices_shorter_than_the_period_are_sampled)
 {
 	pid_t rival = host__spawn(yield_for_ever);
@@ -82,15 +85,15 @@ TEST_F(live, slices_shorter_than_the_period_are_sampled)
 
 	kill(rival, SIGCONT);
 	machine__truth_start(MACHINE_THIS_PROCESS);
-	for (int i = 0; i < 24000; i++) {
+	for (int i = 0; i < SLICES; i++) {
 		host__work(250);
 		sched_yield();
 	}
 	truth = machine__truth_stop();
 	kill(rival, SIGKILL);
 
-	EXPECT_LT(truth.ops / 24000, 16384 / 2);
-	EXPECT_GT(machine__counters(0).writes[MACHINE_OP_CTL], 3 * 12000);
+	EXPECT_LT(truth.ops / SLICES, 16384 / 2);
+	EXPECT_GT(machine__counters(0).writes[MACHINE_OP_CTL], 3 * SLICES / 2);
 	check_estimate(_metadata, "ops in short slices", truth.ops, &ops);
 }
 
