@@ -64,7 +64,7 @@ int ibs_compat_prepare_task(struct perf_event *event)
 
 static struct cpumask waiting_cpus;
 
-/* Kept while any CPU waits, since opening one visits every CPU. */
+/* Kept, since opening one visits every CPU under the lock of all PMUs. */
 static DEFINE_PER_CPU(struct perf_event *, dummies);
 
 static void close_dummy(int cpu)
@@ -72,14 +72,6 @@ static void close_dummy(int cpu)
 	if (per_cpu(dummies, cpu))
 		perf_event_release_kernel(per_cpu(dummies, cpu));
 	per_cpu(dummies, cpu) = NULL;
-}
-
-static void close_dummies(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		close_dummy(cpu);
 }
 
 /*
@@ -106,17 +98,10 @@ static void retry_adds(struct work_struct *work)
 {
 	int cpu;
 
-	if (cpumask_empty(&waiting_cpus)) {
-		close_dummies();
-		return;
-	}
-
 	for_each_cpu(cpu, &waiting_cpus) {
 		cpumask_clear_cpu(cpu, &waiting_cpus);
 		reschedule_context(cpu);
 	}
-	schedule_delayed_work(to_delayed_work(work),
-			      msecs_to_jiffies(RETRY_MS));
 }
 
 static DECLARE_DELAYED_WORK(retry_work, retry_adds);
@@ -137,9 +122,12 @@ void ibs_compat_retry_add(void)
 
 void ibs_compat_cancel_retries(void)
 {
+	int cpu;
+
 	irq_work_sync(&retry_irq_work);
 	cancel_delayed_work_sync(&retry_work);
-	close_dummies();
+	for_each_possible_cpu(cpu)
+		close_dummy(cpu);
 }
 
 #endif /* HAVE_PMU_CONTEXT */

@@ -97,21 +97,6 @@ static inline bool ibs_current_has_user_mode(void)
 	return current->mm && !(current->flags & PF_KTHREAD);
 }
 
-static inline bool ibs_samples_group(const struct perf_event_attr *attr)
-{
-	return attr->sample_type & PERF_SAMPLE_READ &&
-	       attr->read_format & PERF_FORMAT_GROUP;
-}
-
-/*
- * Uncore drivers may take locks to read a counter. The core keeps them out of
- * other hardware's groups, but takes our events for software ones.
- */
-static inline bool ibs_readable_in_nmi(const struct perf_event *event)
-{
-	return event->pmu->task_ctx_nr != perf_invalid_context;
-}
-
 static inline bool ibs_host_has_unit(enum ibs_unit unit)
 {
 	return ibs_cpu_has(&ibs_host, ibs_unit_feature(unit));

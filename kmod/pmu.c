@@ -68,10 +68,6 @@ static int check_attr(struct perf_event *event)
 	    has_branch_stack(event) || attr->exclude_host)
 		return -EOPNOTSUPP;
 
-	if (ibs_samples_group(attr) &&
-	    !ibs_readable_in_nmi(event->group_leader))
-		return -EOPNOTSUPP;
-
 	/* A filter on an address would reveal it through the count. */
 	if (client->filter.reads_addresses && !client->privileged)
 		return -EACCES;

@@ -174,20 +174,34 @@ static bool has_reader(struct perf_event *event)
 	       ibs_compat_has_bpf(event);
 }
 
-/* An uncore event that joined later, when we could not refuse it. */
-static bool group_is_unreadable(struct perf_event *event)
+/*
+ * Uncore drivers may take locks to read a counter. The core keeps them out of
+ * other hardware's groups, but takes our events for software ones. An open
+ * cannot refuse that: the group is not locked then, and may still grow.
+ */
+static bool readable_in_nmi(const struct perf_event *event)
+{
+	if (event->pmu->task_ctx_nr != perf_invalid_context)
+		return true;
+
+	pr_warn_once(
+		"no samples for a group read that includes the %s PMU; give its event a group of its own\n",
+		event->pmu->name);
+	return false;
+}
+
+static bool reads_unsafe_group(struct perf_event *event)
 {
 	struct perf_event *sibling;
 
-	for_each_sibling_event(sibling, event->group_leader) {
-		if (ibs_readable_in_nmi(sibling))
-			continue;
-		pr_warn_once(
-			"no samples for a group read that includes the %s PMU; give its event a group of its own\n",
-			sibling->pmu->name);
-		return true;
-	}
-	return false;
+	if (!(event->attr.sample_type & PERF_SAMPLE_READ) ||
+	    !(event->attr.read_format & PERF_FORMAT_GROUP))
+		return false;
+
+	for_each_sibling_event(sibling, event->group_leader)
+		if (!readable_in_nmi(sibling))
+			return true;
+	return !readable_in_nmi(event->group_leader);
 }
 
 void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
@@ -198,8 +212,7 @@ void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
 	struct scratch *out = this_cpu_ptr(&scratch);
 
 	warn_of_ignored_requests(event);
-	if (!has_reader(event) ||
-	    (ibs_samples_group(&event->attr) && group_is_unreadable(event)))
+	if (!has_reader(event) || reads_unsafe_group(event))
 		return;
 
 	perf_sample_data_init(&out->data, 0, client->added);

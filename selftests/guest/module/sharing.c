@@ -154,13 +154,18 @@ TEST_F(replay, an_uncore_counter_is_never_read_in_the_nmi)
 	struct probe_sample sample;
 
 	attr.read_format = PERF_FORMAT_GROUP;
+	uncore.disabled = 1;
 	leader = probe__open_cpu(uncore, 0);
 	sibling = probe__open_at(attr, -1, 0, leader.fd, 0);
-	EXPECT_EQ(is_uncore, sibling.fd == -EOPNOTSUPP);
+	ASSERT_GE(sibling.fd, 0);
+	probe__enable(&leader, true);
+	play(plain_op());
+	EXPECT_EQ(!is_uncore, probe__sample(&sibling, &sample));
 	probe__close(&sibling);
 	probe__close(&leader);
 
 	attr.disabled = 1;
+	uncore.disabled = 0;
 	leader = probe__open_cpu(attr, 0);
 	ASSERT_GE(probe__open_at(uncore, -1, 0, leader.fd, 0).fd, 0);
 	probe__enable(&leader, true);
