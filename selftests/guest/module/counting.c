@@ -101,17 +101,28 @@ static void nap_often(void)
 	raise(SIGSTOP);
 }
 
+/* A task reports its stop just before it sleeps. Reading this file waits for that. */
+static void wait_until_asleep(pid_t task)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/syscall", task);
+	host__read_number(path);
+}
+
 /* Or their ratios would be off by the time that it takes to switch them. */
 TEST_F(anywhere, a_tasks_events_all_see_the_same_samples)
 {
 	pid_t task = host__spawn(nap_often);
 	struct probe probes[32];
 
+	wait_until_asleep(task);
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
 		probes[i] = probe__open_at(at_period(OP_ALL, 4096), task, -1,
 					   -1, 0);
 	kill(task, SIGCONT);
 	waitpid(task, NULL, WUNTRACED);
+	wait_until_asleep(task);
 
 	EXPECT_GT(probe__count(probes), 100 * 4096);
 	for (size_t i = 1; i < ARRAY_SIZE(probes); i++)
