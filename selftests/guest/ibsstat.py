@@ -124,10 +124,6 @@ class Replay(unittest.TestCase):
                     pass_fds=[*pipes, other.stdout.fileno()]))
 
     def test_a_cgroup_and_nothing_outside(self):
-        # Until some controller has been enabled, new cgroups lack even the implicit perf_event.
-        controllers = CGROUPS / "cgroup.subtree_control"
-        controllers.write_text("+pids")
-        self.addCleanup(controllers.write_text, "-pids")
         (CGROUPS / "counted").mkdir()
         self.addCleanup((CGROUPS / "counted").rmdir)
         script = f"{REPLAY}; echo $$ >{CGROUPS}/counted/cgroup.procs; exec {REPLAY}"

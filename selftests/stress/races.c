@@ -20,8 +20,6 @@
 
 #define BATCH 200
 #define FIRST_IP 0x400000
-#define OP_ENABLE (1ULL << 17)
-#define FETCH_ENABLE (1ULL << 48)
 
 static int nr_cpus;
 
@@ -245,12 +243,8 @@ static void check_outcome(void)
 	}
 	printf("%lu interrupts, %lu of them late\n", counted.nmis,
 	       counted.late_nmis);
-	/* Zen 6 can be stopped by Ctl2 alone. */
 	for (int cpu = 0; cpu < nr_cpus; cpu++)
-		if ((machine__peek(cpu, MACHINE_OP_CTL) & OP_ENABLE &&
-		     !(machine__peek(cpu, MACHINE_OP_CTL2) & 1)) ||
-		    (machine__peek(cpu, MACHINE_FETCH_CTL) & FETCH_ENABLE &&
-		     !(machine__peek(cpu, MACHINE_FETCH_CTL2) & 1)))
+		if (host__unit_is_on(cpu))
 			errx(1, "a unit of CPU %d was left running", cpu);
 }
 

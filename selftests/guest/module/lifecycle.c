@@ -9,7 +9,6 @@
  */
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/mount.h>
 
 #include "module/fixture.h"
 
@@ -94,10 +93,10 @@ TEST_F(live, sampling_goes_on_after_hotplug)
 	struct probe task = probe__open(probe__attr(OP_ALL));
 	struct probe cpu = probe__open_cpu(probe__attr(FETCH_ALL), 1);
 
-	while (!unit_is_on(1))
+	while (!host__unit_is_on(1))
 		usleep(1000);
 	host__write_number(CPU1_ONLINE, 0);
-	EXPECT_FALSE(unit_is_on(1));
+	EXPECT_FALSE(host__unit_is_on(1));
 	EXPECT_TRUE(is_sampling(&task));
 	host__write_number(CPU1_ONLINE, 1);
 
@@ -123,10 +122,10 @@ TEST_F(live, sigkill_leaves_no_unit_running)
 
 	kill(victim, SIGCONT);
 	waitpid(victim, NULL, WUNTRACED);
-	EXPECT_TRUE(unit_is_on(0) && unit_is_on(1));
+	EXPECT_TRUE(host__unit_is_on(0) && host__unit_is_on(1));
 	kill(victim, SIGKILL);
 	waitpid(victim, NULL, 0);
-	EXPECT_FALSE(unit_is_on(0) || unit_is_on(1));
+	EXPECT_FALSE(host__unit_is_on(0) || host__unit_is_on(1));
 }
 
 TEST_F(live, late_nmis_are_claimed)
@@ -151,7 +150,6 @@ static struct probe count_claims(void)
 	struct perf_event_attr attr = probe__intree_attr("tracepoint");
 	struct probe probe;
 
-	mount("none", TRACING, "tracefs", 0, NULL);
 	attr.config = host__read_number(TRACING "/events/nmi/nmi_handler/id");
 	attr.sample_period = 0;
 	probe = probe__open_cpu(attr, 0);
@@ -186,7 +184,7 @@ static uint64_t accesses_on_a_foreign_nmi(void)
 	struct machine_counters counters;
 
 	machine__reset_counters();
-	if (system("echo l >/proc/sysrq-trigger"))
+	if (machine__foreign_nmi())
 		errx(1, "cannot raise an NMI");
 	counters = machine__counters(MACHINE_ALL_CPUS);
 	if (!counters.nmis)

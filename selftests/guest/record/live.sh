@@ -59,14 +59,11 @@ record holder -q --backend kernel -e ibs_op:ALL -c 1M -C 1 -- sh -c '
 	ibsrec -o waiting.data -e LOAD -a -- sleep 0.3 2>waiting.log &&
 	taskset -c 1 ibsrec -o task.data -e LOAD -- spinner -l 1 2>task.log'
 
-# Until some controller has been enabled, new cgroups lack even the implicit perf_event.
-echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/inside
 # shellcheck disable=SC2016 # for the inner shell
 record cgroup -e ibs_op:ALL:u -c 65536 -G /inside -- sh -c '
 	planted -n 0.3 branch; echo $$ >/sys/fs/cgroup/inside/cgroup.procs; exec spinner -l 2'
 rmdir /sys/fs/cgroup/inside
-echo -pids >/sys/fs/cgroup/cgroup.subtree_control
 
 online=/sys/devices/system/cpu/cpu1/online
 record unplugged -e ibs_op:ALL -c 65536 -a -- sh -c "taskset -c 1 spinner -l 1; echo 0 >$online"

@@ -35,7 +35,6 @@ contained() {
 	return "$status"
 }
 
-echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 mkdir $cgroup
 tap_check "record with an archive" archived
 tap_check "record a container" contained container ""

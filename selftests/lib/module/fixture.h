@@ -142,15 +142,6 @@ static inline struct perf_event_attr tally(struct perf_event_attr attr,
 	return attr;
 }
 
-/* On Zen 6 the in-tree driver leaves En set, and stops a unit through Ctl2. */
-static inline bool unit_is_on(int cpu)
-{
-	return (machine__peek(cpu, MACHINE_OP_CTL) & 1ULL << 17 &&
-		!(machine__peek(cpu, MACHINE_OP_CTL2) & 1)) ||
-	       (machine__peek(cpu, MACHINE_FETCH_CTL) & 1ULL << 48 &&
-		!(machine__peek(cpu, MACHINE_FETCH_CTL2) & 1));
-}
-
 /* The errno of opening @attr. */
 #define EXPECT_OPEN(errno_, attr) EXPECT_EQ(errno_, probe__refusal(attr))
 

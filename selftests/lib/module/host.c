@@ -85,6 +85,15 @@ bool host__write_msr(enum machine_msr msr, uint64_t value)
 	return done;
 }
 
+/* On Zen 6 the in-tree driver leaves En set, and stops a unit through Ctl2. */
+bool host__unit_is_on(int cpu)
+{
+	return (machine__peek(cpu, MACHINE_OP_CTL) & 1ULL << 17 &&
+		!(machine__peek(cpu, MACHINE_OP_CTL2) & 1)) ||
+	       (machine__peek(cpu, MACHINE_FETCH_CTL) & 1ULL << 48 &&
+		!(machine__peek(cpu, MACHINE_FETCH_CTL2) & 1));
+}
+
 bool host__cpu_is(const char *names)
 {
 	const char *cpu = getenv("IBS_CPU");

@@ -20,6 +20,9 @@ uint64_t host__nmis(void);
 bool host__read_msr(enum machine_msr msr, uint64_t *value);
 bool host__write_msr(enum machine_msr msr, uint64_t value);
 
+/* Either of them, by the model's registers. */
+bool host__unit_is_on(int cpu);
+
 /* @names is a list such as "zen3 zen4". */
 bool host__cpu_is(const char *names);
 bool host__kernel_is(const char *version);
