@@ -12,11 +12,11 @@ from pathlib import Path
 
 import tap
 
-# Ctrl-T shows the line as it stands, and ends the shell.
+# Ctrl-T shows the line as it stands.
 STARTUP = f"""
 . /usr/share/bash-completion/bash_completion
 . '{tap.SRC}/tools/completion/ibs.bash'
-bind -x '"\\C-t": echo "<<$READLINE_LINE>>"; exit'
+bind -x '"\\C-t": echo "<<$READLINE_LINE>>"'
 PS1=ready
 """
 
@@ -38,7 +38,8 @@ def after_tab(typed):
         read_until(terminal, b"ready")
         os.write(terminal, typed.encode() + b"\t\x14")
         line = read_until(terminal, b"<<(.*)>>")[1].decode()
-    os.close(terminal)
+        # This ends the shell: had it left by itself, a read could fail first.
+        os.close(terminal)
     return line
 
 
