@@ -190,9 +190,13 @@ static bool leave_fetch_unit_running(void)
 /* Here and below, an unknown NMI fails the machine's run. */
 TEST_F(replay, a_unit_that_was_left_running_fires_in_silence)
 {
-	struct probe ours = open_ours(units, -1, 0);
+	struct perf_event_attr attr = sampling(OP_ALL, PERF_SAMPLE_RAW);
+	struct probe ours;
 
 	SKIP_IF_STOPPED_BY_CTL2();
+	/* Right after a live sample, the NMI would pass for that one's. */
+	attr.sample_period = 100000000;
+	ours = probe__open_cpu(attr, 0);
 	for (int i = 0; i < 8; i++) {
 		ASSERT_TRUE(leave_fetch_unit_running());
 		play(plain_op());
