@@ -198,6 +198,9 @@ TEST_F(replay, a_unit_that_was_left_running_fires_in_silence)
 	attr.sample_period = 100000000;
 	ours = probe__open_cpu(attr, 0);
 	for (int i = 0; i < 8; i++) {
+		/* For a second after a stop, it would pass for a late NMI. */
+		if (i == 7)
+			usleep(1500000);
 		ASSERT_TRUE(leave_fetch_unit_running());
 		play(plain_op());
 		machine__hold(false);
