@@ -75,19 +75,27 @@ run-fuzzers: $(filter %$(T),$(FUZZERS))
 		$(addprefix -dict=,$(wildcard $(f:$(B)/%=%).dict)) \
 		$f.corpus $(wildcard $(f:$(B)/%=%).seeds);)
 
+.PHONY: reference
+reference: tools ## write the event and metric pages of the manual
+	$(Q)$(IN_TEST_ENV) selftests/scripts/update-reference
+
 .PHONY: demo check-hw
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+# Silicon is far faster than the model, and has far larger caches.
+ON_SILICON := IBS_SCALE=$(or $(IBS_SCALE),64)
 
 demo: ## profile a program with known faults, in the IBS machine [HOST=1: here]
 	$(Q)$(if $(ON_HOST),,selftests/demo/announce)
 	$(Q)tools/deps/install build $(if $(ON_HOST),,machine)
 	$(Q)$(MAKE) $(JOBS) test-programs $(if $(ON_HOST),module)
-	$(Q)$(IN_TEST_ENV) selftests/demo/run $(O)/demo $(if $(ON_HOST),host)
+	$(Q)$(if $(ON_HOST),$(ON_SILICON)) $(IN_TEST_ENV) selftests/demo/run $(O)/demo $(if $(ON_HOST),host)
 
 # Some shells export HOST as the host's name.
 demo: ON_HOST = $(and $(filter command,$(origin HOST)),$(filter 1,$(HOST)))
 
-check-hw: ## check the module on this host's own IBS, and write a report [LOAD=yes]
+check-hw: ## check the module on this host's own IBS, and write a report [LOAD=yes SUSPEND=yes T=NAME]
 	$(Q)selftests/hardware/run --possible || exit $$(($$? != 4)); set -e; \
-	tools/deps/install build test; $(MAKE) $(JOBS) test-programs module; \
-	$(IN_TEST_ENV) selftests/hardware/run $(if $(filter yes,$(LOAD)),--yes) kmod/ibs_pseudo.ko $(O)
+	tools/deps/install build test; selftests/programs/perf-6.12 --fetch; \
+	$(MAKE) $(JOBS) test-programs module; \
+	$(ON_SILICON) $(IN_TEST_ENV) selftests/hardware/run \
+		$(if $(LOAD),--load=$(LOAD)) $(if $(SUSPEND),--suspend=$(SUSPEND)) kmod/ibs_pseudo.ko $(O) $(T)

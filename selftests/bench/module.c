@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What one op interrupt costs, by the model's counters. module.sh runs it. */
 #include <err.h>
-#include <linux/bpf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 #include <ibs/types.h>
 
@@ -21,8 +19,6 @@
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |          \
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | PERF_SAMPLE_DATA_SRC | \
 	 PERF_SAMPLE_WEIGHT | PERF_SAMPLE_RAW)
-
-#define OP_ALL 0xf100
 
 /*
  * Remote DRAM first; then remote cache, modified line, locked, misaligned,
@@ -114,26 +110,6 @@ static struct cost measure(const struct workload *workload,
 	};
 }
 
-/* The cheapest filter that BPF can be: return 0. */
-static void attach_reject_all(const struct probe *probe)
-{
-	static const struct bpf_insn program[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
-	union bpf_attr attr = {
-		.prog_type = BPF_PROG_TYPE_PERF_EVENT,
-		.insn_cnt = ARRAY_SIZE(program),
-		.insns = (uintptr_t)program,
-		.license = (uintptr_t) "GPL",
-	};
-	int fd = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
-
-	if (fd < 0 || ioctl(probe->fd, PERF_EVENT_IOC_SET_BPF, fd))
-		err(1, "cannot attach a BPF program");
-	close(fd);
-}
-
 static void measure_intree(struct workload *workload)
 {
 	struct perf_event_attr attr = probe__intree_attr("ibs_op");
@@ -143,7 +119,7 @@ static void measure_intree(struct workload *workload)
 	probe = open_sampler(attr);
 	workload->costs[INTREE_KEEPS] = measure(workload, &probe, 1);
 	probe = open_sampler(attr);
-	attach_reject_all(&probe);
+	probe__reject_all_by_bpf(&probe);
 	workload->costs[INTREE_REJECTS] = measure(workload, &probe, 1);
 }
 

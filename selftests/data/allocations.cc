@@ -18,13 +18,14 @@
 #define READER(name)                                                 \
 	APART void read_##name(const void *block, size_t bytes = 4096) \
 	{                                                            \
-		for (size_t i = 0; i < 100000; i++)                  \
+		for (size_t i = 0, n = 100000 * SCALE; i < n; i++)     \
 			((const volatile char *)block)[i * 64 & (bytes - 1)]; \
 	}
 #define ANONYMOUS(sharing) PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0
 
 // Under glibc's own threshold for mmap, so that free() leaves the address in use.
 static const size_t BYTES = 100000;
+static const size_t SCALE = atoi(getenv("IBS_SCALE") ?: "1");
 
 READER(malloc) READER(calloc) READER(realloc) READER(reallocarray) READER(memalign)
 READER(aligned_alloc) READER(posix_memalign) READER(valloc) READER(new) READER(vector)
@@ -120,7 +121,7 @@ APART void bump(volatile long *counters, int own)
 	run_on(own);
 	// In step, so that the two overlap however the host schedules them.
 	for (long step = 1; step <= 10; step++) {
-		for (int i = 0; i < 20000; i++)
+		for (size_t i = 0, n = 20000 * SCALE; i < n; i++)
 			counters[own]++;
 		counters[16 + 16 * own] = step;
 		while (counters[16 + 16 * !own] < step)

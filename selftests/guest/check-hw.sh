@@ -1,25 +1,41 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# The script behind `make check-hw`, with the machine standing in for hardware.
+# The script behind `make check-hw`. The machine stands in for hardware, with its
+# controls hidden, and with more CPUs than the tests otherwise get.
 # check: no
 # check-all: zen4
-# machine-options: --no-module
-# timeout: 3600
+# hardware: no, it runs check-hw in the machine
+# machine-options: --no-module --smp 4
+# timeout: 7200
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 
-# answering TEXT
+paranoid=/proc/sys/kernel/perf_event_paranoid
+
+# answering TEXT: of the host tests, which are slow here, one stands for all.
+# shellcheck disable=SC2317 # tap_exits calls it
 answering() {
-	echo "$1" | "$IBS_SRC/selftests/hardware/run" "$IBS_MODULE" . --no-build --no-sanitize
+	printf '%b\n' "$1" | "$IBS_SRC/selftests/hardware/run" "$IBS_MODULE" . \
+		--no-build --no-sanitize guest/ host/include/frozen
 }
 
+for ko in *.ko; do
+	insmod "$ko"
+done
+ibs-machine set hide 1 >/dev/null
+echo 3 >$paranoid
+
+tap_exits "the model's controls are gone" 1 'not the IBS machine' ibs-machine counters
 for answer in no '' yesterday; do
 	tap_exits "'$answer' loads nothing" 1 'nothing was loaded' answering "$answer"
 done
 tap_check "and leaves no report" test ! -e hardware-report.txt
-tap_exits "'Y' runs it" 0 '^[1-9][0-9]* passed, 0 failed' answering Y
-for line in 'cpu family' '^ok .* guest/any-hardware' '^ok .* guest/module/sharing' '^ok .* shares agree' ' us \([0-9]+ interrupts'; do
+tap_exits "'Y' runs it" 0 '^[1-9][0-9]* passed, 0 failed' answering 'Y\n yes'
+for line in 'cpu family' '^ok .* guest/report/planted.verify zen4@' '^ok .* host/include/frozen' \
+	'^ok .* guest/module/suspend .*\(2/3' 'SKIP needs replay' '^ok .* shares agree' \
+	' us \([0-9]+ interrupts' 'CPU 1 is now offline'; do
 	tap_check "the report has $line" grep -Eq "$line" hardware-report.txt
 done
 tap_check "the module is unloaded" test ! -d /sys/module/ibs_pseudo
+tap_equal "the host's setting is back" "$(cat $paranoid)" 3
 tap_done

@@ -3,6 +3,7 @@
 # Record every event that the CPU supports, at once, from a replayed list.
 # check: zen3 zen4
 # check-all: all zen4,zen6@all
+# hardware: no, it replays samples
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 

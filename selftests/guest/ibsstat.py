@@ -11,7 +11,9 @@ import subprocess
 import unittest
 from pathlib import Path
 
+import perfdata as pd
 import tap
+from topology import TWO_NODES
 
 PERIOD = 65536
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -19,23 +21,17 @@ REPLAY = "taskset -c 1 ibs-machine replay ops"
 EVERY_LOAD = ["--json", "-c", PERIOD, "-e", "LOAD"]
 CGROUPS = Path("/sys/fs/cgroup")
 
-BRANCH, MISPREDICTED = 1 << 37, 1 << 36
-LOAD, TRANSLATED, MISSED = 1, 3 << 17, 1 << 7 | 1 << 20
-DRAM, REMOTE = 3, 1 << 4
+needs_known_cpu = unittest.skipIf(tap.CPU == "other", "this CPU is none of the model's")
 
 
-def op(data=0, data2=0, data3=0):
-    return f"op 0 401000 {data:x} {data2:x} {data3:x} 7000 9000 402000\n"
-
-
-def dram_load(node, cycles):
-    return op(data2=DRAM | node, data3=LOAD | TRANSLATED | MISSED | cycles << 32)
+def load(*source):
+    return pd.load(0x7000, *source, phys=0x9000)
 
 
 # 100 ops: 40 branches, 10 of them mispredicted; 30 loads, 12 of them from DRAM.
-OPS = ([op(BRANCH)] * 30 + [op(BRANCH | MISPREDICTED)] * 10 + [op()] * 30
-       + [op(data3=LOAD | TRANSLATED)] * 18
-       + [dram_load(0, 200)] * 9 + [dram_load(REMOTE, 500)] * 2 + [dram_load(REMOTE, 800)])
+OPS = ([pd.branch()] * 30 + [pd.branch(missed=True)] * 10 + [pd.op()] * 30 + [load()] * 18
+       + [load("local_dram", 200)] * 9 + [load("remote_dram", 500)] * 2
+       + [load("remote_dram", 800)])
 
 
 def by_name(text):
@@ -53,9 +49,10 @@ def waiting_replay():
                             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
+@unittest.skipIf(tap.ON_HARDWARE, "needs replay")
 class Replay(unittest.TestCase):
     def setUp(self):
-        Path("ops").write_text("".join(OPS))
+        Path("ops").write_text("".join(map(pd.replay_line, OPS)))
         tap.run("ibs-machine", "set", "hold", 1)
         self.addCleanup(tap.run, "ibs-machine", "set", "hold", 0)
         # The budget would lengthen the period.
@@ -159,17 +156,17 @@ class Live(unittest.TestCase):
     def test_overview_fits_a_screen_and_shows_the_fault(self):
         text = ibsstat("--all-user", "planted", "-n", 0.3, "remote-global").stdout
         self.assertLessEqual(len(text.splitlines()), 24)
-        self.assertRegex(text, r"\nremote_dram +\d")
+        self.assertRegex(text, r"\nremote_dram +\d" if TWO_NODES else r"\nlocal_dram +\d")
 
     def test_a_fix_shows_in_the_metric(self):
         broken, fixed = [by_name(ibsstat(
-            "-j", "--all-user", "-c", 4096, "-M", "branch_mispredict_rate",
+            "-j", "--all-user", "-c", tap.PERIOD, "-M", "branch_mispredict_rate",
             "planted", *option, "-n", 0.3, "branch").stdout)["branch_mispredict_rate"]["value"]
             for option in ([], ["--fixed"])]
         self.assertGreater(broken, 3 * fixed + 1)
 
     def test_every_metric_without_privilege(self):
-        loop = "i=0; while [ $((i += 1)) -lt 2000 ]; do :; done"
+        loop = f"i=0; while [ $((i += 1)) -lt {2000 * tap.SCALE} ]; do :; done"
         result = ibsstat("-j", "-M", "all", "-e", "task-clock", "/bin/sh", "-c", loop,
                          prefix=NOBODY)
         rows = by_name(result.stdout)
@@ -207,18 +204,22 @@ class Live(unittest.TestCase):
         rows = by_name(ibsstat("-j", "--backend", "kernel", "-e", "task-clock", "true").stdout)
         self.assertGreater(rows["task-clock"]["count"], 0)
 
+    @needs_known_cpu
     def test_the_in_tree_driver_and_erratum_718(self):
         for backend, event in ("kernel", "LOAD"), ("kernel", "ATTEMPTED"), ("module", "LOAD"):
             text = ibsstat("--backend", backend, "-e", event, "true").stderr
             self.assertEqual("erratum 718" in text,
                              (tap.CPU, backend, event) == ("fam15h", "kernel", "LOAD"))
 
-    def test_refusals(self):
+    def test_whole_cpus_need_privilege(self):
         self.assertRegex(ibsstat("-a", "true", prefix=NOBODY, status=1).stderr,
                          "whole CPUs needs CAP_PERFMON")
+
+    @needs_known_cpu
+    def test_a_metric_that_the_cpu_lacks(self):
         result = ibsstat("-M", "op_cache_miss_rate", "true", status=None)
         self.assertEqual("OP_CACHE_MISSES is missing" in result.stderr,
-                         tap.CPU in ("fam10h", "fam15h", "zen3"))
+                         tap.CPU not in ("zen4", "zen5", "zen6"))
 
 
 class Check(unittest.TestCase):

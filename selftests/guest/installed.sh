@@ -3,6 +3,7 @@
 # The installed module and tools do the main job, whichever route they took.
 # check: no
 # check-all: zen4
+# hardware: no, it builds packages for the machine's kernel
 # machine-options: --no-module
 # timeout: 3600
 # sanitize: no

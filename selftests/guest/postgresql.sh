@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The PostgreSQL recipe of Documentation/recipes.md: a server on node 0, with its
-# memory on node 1 and then on node 0. It listens on a Unix socket only.
+# memory on the last node and then on node 0. It listens on a Unix socket only.
 # check: no
 # check-all: zen4
 # timeout: 3000
@@ -9,9 +9,16 @@
 . "$IBS_SRC/selftests/lib/tap.sh"
 # shellcheck source=selftests/lib/budget.sh
 . "$IBS_SRC/selftests/lib/budget.sh"
-budget_lift
 
 PATH=$(printf '%s:' /usr/lib/postgresql/*/bin)$PATH
+for program in initdb numactl; do
+	command -v $program >/dev/null || tap_skip_all "$program is not installed"
+done
+far=$(sed 's/.*[,-]//' /sys/devices/system/node/has_cpu)
+[ "${far:-0}" != 0 ] || tap_skip_all "there is only one NUMA node"
+size=$((IBS_PERIOD / 4096)) # of 15 MB each
+
+budget_lift
 home=$(mktemp -d)
 chown nobody "$home"
 export PGDATA="$home/data" PGHOST="$home" PGUSER=postgres LC_ALL=C
@@ -22,11 +29,12 @@ as_owner() (
 
 start_server() {
 	as_owner numactl --cpunodebind=0 --membind="$1" pg_ctl start -s -t 600 -l log \
-		-o "-c listen_addresses= -k $home -c fsync=off -c autovacuum=off"
+		-o "-c listen_addresses= -k $home -c fsync=off -c autovacuum=off" \
+		-o "-c shared_buffers=$((112 + 16 * size))MB"
 }
 
 bench() {
-	"$@" numactl --cpunodebind=1 pgbench -n -M prepared -c 2 -t 100 --random-seed=1 \
+	"$@" numactl --cpunodebind="$far" pgbench -n -M prepared -c 2 -t $((100 * size)) --random-seed=1 \
 		-b select-only@49 -f scan.sql@1
 }
 
@@ -34,8 +42,8 @@ bench() {
 record() {
 	psql -qc "CREATE EXTENSION IF NOT EXISTS pg_prewarm" \
 		-c "SELECT pg_prewarm('pgbench_accounts'), pg_prewarm('pgbench_accounts_pkey')" &&
-		bench ibsrec -e ibs_op:NB_LOCAL_ONLY:u,ibs_op:NB_REMOTE_ONLY:u -c 4096 --archive \
-			-p "$(head -1 "$PGDATA/postmaster.pid")" -o "$1" --
+		bench ibsrec -e ibs_op:NB_LOCAL_ONLY:u,ibs_op:NB_REMOTE_ONLY:u -c "$IBS_PERIOD" \
+			--archive -p "$(head -1 "$PGDATA/postmaster.pid")" -o "$1" --
 }
 
 list_regions() {
@@ -46,8 +54,8 @@ list_regions() {
 
 echo 'SELECT sum(abalance) FROM pgbench_accounts' >scan.sql
 tap_check "initdb" as_owner initdb --no-sync -U postgres -A trust
-tap_check "start, with memory on the other node" start_server 1
-tap_check "fill the tables" pgbench -i -q
+tap_check "start, with memory on the other node" start_server "$far"
+tap_check "fill the tables" pgbench -i -q -s $size
 tap_check "list the shared memory" list_regions
 tap_check "record" record remote.data
 tap_check "stop" as_owner pg_ctl stop -s -t 600

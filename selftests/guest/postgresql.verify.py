@@ -5,6 +5,7 @@
 import json
 import re
 import unittest
+from pathlib import Path
 
 import tap
 from reports import by, pick, report, text
@@ -14,6 +15,7 @@ PAGE_READERS = re.compile(r"heap|HeapTuple|_bt_|slot_|tts_buffer")
 REGIONS = ("--regions", "regions.txt")
 
 
+@unittest.skipUnless(Path("scan.sql").exists(), "postgresql.sh skipped")
 class PostgreSQL(unittest.TestCase):
     def test_the_backends_share_one_segment(self):
         first = report("remote.data", "numa")["data"][0]

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The demo runs the three commands, and its report names both faults first.
 # sanitize: no
+# hardware: no, it boots the machine
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 

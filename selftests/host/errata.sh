@@ -5,6 +5,7 @@
 #
 # check: no
 # sanitize: no
+# hardware: no, it boots the machine
 # timeout: 3000
 
 # shellcheck source=selftests/lib/tap.sh

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The commands that Documentation/recipes.md shows."""
 # sanitize: no
+# hardware: no, it boots the machine
 # check: no
 # timeout: 3600
 

@@ -5,6 +5,7 @@
 
 import shutil
 import unittest
+import unittest.mock
 from pathlib import Path
 
 import tap
@@ -89,11 +90,18 @@ class Runner(unittest.TestCase):
         self.expect(0, 1, 0)
 
     def test_hardware_tests_run_without_a_machine(self):
-        self.write("guest/a.sh", GOOD, "check: zen4")
-        self.run_tests("--hardware", status=2)
-        self.write("guest/b.sh", GOOD, "check: no", "check-all: zen4", "hardware: yes")
-        self.expect(2, 0, 0, "--hardware")
+        self.write("guest/a.sh", GOOD, "check: zen4", "hardware: no, it replays")
+        self.write("guest/b.sh", f'[ "$IBS_HARDWARE" ] && {GOOD}', "check: no", "check-all: zen4")
+        self.write("host/c.sh", GOOD)
+        self.expect(3, 0, 1, "--hardware")
+        self.assertIn("SKIP it replays", self.run_tests("--hardware", "guest/a").stdout)
         self.assertFalse((self.root / "machine/boots").exists())
+
+    def test_only_guest_tests_are_scaled(self):
+        self.write("guest/a.sh", f"[ $IBS_SCALE.$IBS_PERIOD = 8.8192 ] && {GOOD}", "check: zen4")
+        self.write("host/b.sh", f"[ $IBS_SCALE.$IBS_PERIOD = 1.4096 ] && {GOOD}")
+        with unittest.mock.patch.dict("os.environ", IBS_SCALE="8"):
+            self.expect(3, 0, 0)
 
     def test_mistakes_are_refused(self):
         self.write("guest/a.sh", GOOD, "check: zen4")

@@ -9,4 +9,8 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 600
 
+/* A failure shows both texts. */
+#define EXPECT_CONTAINS(text, part) \
+	EXPECT_STREQ(part, strstr(text, part) ? (part) : (text))
+
 #endif

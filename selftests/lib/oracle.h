@@ -42,9 +42,13 @@ struct oracle_part {
 	unsigned int traits;
 };
 
-/* The eight generations of --cpu come first. Ends with a NULL name. */
+/* The generations of --cpu come first. Ends with a NULL name. */
 extern const struct oracle_part oracle_parts[];
+#define ORACLE_GENERATIONS 8
 
+#define oracle_for_each_generation(part) \
+	for ((part) = oracle_parts;      \
+	     (part) < oracle_parts + ORACLE_GENERATIONS; (part)++)
 #define oracle_for_each_part(part) \
 	for ((part) = oracle_parts; (part)->name; (part)++)
 
@@ -96,6 +100,13 @@ struct oracle_sample oracle_random_sample(uint64_t *seed, bool fetch);
  */
 unsigned int oracle_value(const struct oracle_part *part, unsigned int id,
 			  const struct oracle_sample *sample);
+
+/* What the bytes of @regs say to four terms of types 1 to 4. */
+bool oracle_words_hold(uint64_t config1, uint64_t config2,
+		       const uint64_t *regs);
+
+/* A valid term on Data, Data2 or Data3; unaligned and across registers too. */
+uint64_t oracle_random_term(uint64_t *seed);
 
 /* Finds a sample that matches. There is none if @part lacks the event. */
 bool oracle_witness(const struct oracle_part *part, unsigned int id,

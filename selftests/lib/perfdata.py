@@ -46,6 +46,11 @@ def store(addr=0x7000, **more):
     return access(2, addr, **more)
 
 
+def replay_line(regs, ip=DEFAULT_IP):
+    """The op of @regs, for `ibs-machine replay`."""
+    return "op " + " ".join(f"{reg:x}" for reg in (0, ip, *regs)) + "\n"
+
+
 def padded(text, size=8):
     raw = (text if isinstance(text, bytes) else text.encode()) + b"\0"
     return raw + bytes(-len(raw) % size)
@@ -125,11 +130,14 @@ class Recording:
         misc = (1 if pid == -1 else 2) | (not code) << 13 | bool(build_id) << 14
         self.side_band(10, body, misc, **when)
 
-    def note(self, kind, version=1, **keys):
+    def binary_note(self, kind, payload, version=1):
         """One of ibsrec's own records."""
-        text = "".join(f"{key}={value}\0" for key, value in keys.items()).encode()
-        head = struct.pack("<8sQHHI", b"IBSNOTE", 0, version, kind, len(text))
-        self.records.append(record(78, head + text + bytes(-len(text) % 8)))
+        head = struct.pack("<8sQHHI", b"IBSNOTE", 0, version, kind, len(payload))
+        self.records.append(record(78, head + payload + bytes(-len(payload) % 8)))
+
+    def note(self, kind, version=1, **keys):
+        text = "".join(f"{key}={value}\0" for key, value in keys.items())
+        self.binary_note(kind, text.encode(), version)
 
     def sample(self, regs=op(), event=1, ip=DEFAULT_IP, pid=7, tid=None, cpu=0, time=None,
                times=1, period=None, chain=(), data_src=0, weight=0):

@@ -13,9 +13,9 @@ import unittest
 from pathlib import Path
 
 import tap
+from perfdata import CALLCHAIN, RAW
 
-LOST, MMAP2, SAMPLE, EVENT_UPDATE = 2, 10, 9, 78
-RAW, CALLCHAIN = 1 << 10, 1 << 5
+SAMPLE, EVENT_UPDATE = 9, 78
 # The one-word fields of a sample, by their bit in sample_type.
 LEADING = [(16, "id"), (0, "ip"), (1, "task"), (2, "time"), (3, "addr"), (7, "cpu"), (8, "period")]
 TRAILING = [(24, "weight"), (15, "data_src"), (19, "phys_addr"), (21, "cgroup")]
@@ -163,15 +163,10 @@ def finish(process, status=0, line=None):
     return text
 
 
-class Case(unittest.TestCase):
-    """A test of real software events, in a folder of its own."""
+class Case(tap.InOwnFolder):
+    """A test of real software events."""
 
     def setUp(self):
         if not works("perf", "stat", "-e", "cpu-clock:u", "true"):
             self.skipTest("not even perf may open events here")
-        self.addCleanup(os.chdir, os.getcwd())
-        os.mkdir(self._testMethodName)
-        os.chdir(self._testMethodName)
-
-    def assert_mostly(self, counts, key, share=0.7):
-        self.assertGreater(counts[key], share * sum(counts.values()), counts)
+        super().setUp()

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import tap
 
-# No test may reach a debuginfod server, or the user's own build-id cache.
-os.environ.pop("DEBUGINFOD_URLS", None)
+# No test may reach the user's own build-id cache.
 os.environ["PERF_BUILDID_DIR"] = str(Path("no-cache").resolve())
 
 

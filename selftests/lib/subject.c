@@ -50,3 +50,11 @@ unsigned int subject__value(struct subject *subject,
 		return 0;
 	return ibs_filter_value(filter, &subject->image);
 }
+
+int subject__event_value(struct subject *subject, unsigned int id)
+{
+	struct ibs_filter filter;
+
+	return subject__compile_event(subject, &filter, id) ?:
+		       (int)subject__value(subject, &filter);
+}

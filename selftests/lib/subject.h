@@ -28,4 +28,7 @@ int subject__compile_event(const struct subject *subject,
 unsigned int subject__value(struct subject *subject,
 			    const struct ibs_filter *filter);
 
+/* The same for event @id, or the negative errno of its refusal. */
+int subject__event_value(struct subject *subject, unsigned int id);
+
 #endif

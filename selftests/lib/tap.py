@@ -13,6 +13,9 @@ SHARED_DATA = SRC.parent / "shared" / "data"
 SANITIZED = BUILD.name == "sanitize"
 # The CPU that a guest test, or the guest part of this test, ran on.
 CPU = os.environ.get("IBS_CPU")
+ON_HARDWARE = bool(os.environ.get("IBS_HARDWARE"))
+SCALE = int(os.environ.get("IBS_SCALE", 1))
+PERIOD = int(os.environ.get("IBS_PERIOD", 4096))
 
 needs_shared_data = unittest.skipUnless(
     SHARED_DATA.is_dir(), "the real samples are not in ../shared/data")
@@ -30,6 +33,19 @@ def run(*command, status=0, **options):
         raise AssertionError(f"{' '.join(words)}: status {result.returncode},"
                              f" not {status}\n{result.stderr}")
     return result
+
+
+def assert_mostly(counts, key, share=0.7, least=1):
+    """@key has that share of a Counter, and at least so many."""
+    if counts[key] < least or counts[key] <= share * counts.total():
+        raise AssertionError(f"not mostly {key}: {counts}")
+
+
+class InOwnFolder(unittest.TestCase):
+    def setUp(self):
+        self.addCleanup(os.chdir, os.getcwd())
+        os.mkdir(self.id())
+        os.chdir(self.id())
 
 
 class _Result(unittest.TestResult):

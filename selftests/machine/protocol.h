@@ -58,6 +58,7 @@ enum machine_knob {
 	MACHINE_ERRATUM_ODDS, /* of 1197 without a halt, and of 717's bad target. 64 */
 	MACHINE_SKID, /* most ops between a tagged op and its NMI. 32 */
 	MACHINE_WARM_UP, /* counts before a sample that are modelled in full. 0: all */
+	MACHINE_HIDE, /* 1: from now on, requests do nothing, as on silicon */
 	MACHINE_KNOBS
 };
 

@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from pathlib import Path
 
 # Every generation runs the same instructions: only IBS differs.
 FEATURES = ('ssse3 sse4.1 sse4.2 popcnt abm aes pclmulqdq xsave xsaveopt avx avx2 fma f16c bmi1 '
@@ -23,10 +24,8 @@ KERNEL_ARGUMENTS = ('console=ttyS0 loglevel=5 oops=panic panic=-1 sysrq_always_e
                     'rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1 mitigations=off '
                     'numa_balancing=disable init_on_alloc=0 cryptomgr.notests').split()
 
-TROUBLE = re.compile(
-    r'WARNING:|\bBUG\b|Oops|Kernel panic|general protection fault,|unchecked MSR access|'
-    r'KASAN|UBSAN|KFENCE|kmemleak: \d+ new|NMI received for unknown reason|Dazed and confused|'
-    r'detected stall|blocked for more than|inconsistent lock state|cut here')
+TROUBLE = re.compile('|'.join(
+    Path(__file__).with_name('kernel-faults.txt').read_text().splitlines()))
 
 PORTS = ('control', 'stdin', 'stdout', 'stderr')
 SILENCE_SECONDS = 180

@@ -15,8 +15,8 @@
 #include "../machine/guest.h"
 
 static const char usage[] =
-	"usage: ibs-machine set KNOB VALUE  hold, late-nmi-odds, invalid-rip-odds,\n"
-	"                                   erratum-odds or skid; prints the old value\n"
+	"usage: ibs-machine set KNOB VALUE  hold, late-nmi-odds, invalid-rip-odds, skid,\n"
+	"                                   erratum-odds, warm-up or hide; prints the old value\n"
 	"       ibs-machine replay FILE     hold, deliver its images on this CPU, and wait\n"
 	"       ibs-machine counters [CPU]\n"
 	"       ibs-machine reset           zero the counters\n"
@@ -28,8 +28,8 @@ static const char usage[] =
 
 /* In the order of protocol.h's enums. */
 static const char *const knobs[MACHINE_KNOBS] = {
-	"hold",		"late-nmi-odds", "invalid-rip-odds",
-	"erratum-odds", "skid",		 "warm-up",
+	"hold",	   "late-nmi-odds", "invalid-rip-odds", "erratum-odds", "skid",
+	"warm-up", "hide",
 };
 
 static const char *const units[MACHINE_UNITS] = { "fetch", "op" };

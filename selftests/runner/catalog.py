@@ -6,12 +6,12 @@ import re
 from collections import namedtuple
 from pathlib import Path
 
+from machine.choices import DEFAULT_KERNEL, GENERATIONS, KERNELS, WITHOUT_IBS
+
+from . import this_host
+
 SRC = Path(__file__).resolve().parents[2]
 BUILD = SRC / "build"
-CPUS = "fam10h fam15h zen1 zen2 zen3 zen4 zen5 zen6".split()
-WITHOUT_IBS = ["no-ibs", "no-ibs-vm"]
-KERNELS = ["6.1", "6.12", "7.3"]
-DEFAULT_KERNEL = "6.12"
 DEFAULT_TIMEOUT = 1200
 SUFFIXES = (".c", ".py", ".sh")
 DECLARATION = re.compile(
@@ -20,7 +20,7 @@ DECLARATION = re.compile(
     r" (.*?)(?: \*/)?$", re.MULTILINE)
 
 Machine = namedtuple("Machine", "cpu kernel options")
-THIS_HOST = Machine("host", os.uname().release, "")
+THIS_HOST = Machine(this_host.generation(), os.uname().release, "")
 
 
 class BadTest(Exception):
@@ -45,7 +45,7 @@ class Test:
         self.timeout = int(self.declared.get("timeout", DEFAULT_TIMEOUT))
         self.sanitize = self.declared.get("sanitize") != "no"
         self.quick = self.declared.get("check") != "no"
-        self.suits_hardware = "hardware" in self.declared
+        self.why_not_on_hardware = self.declared.get("hardware", "").removeprefix("no, ")
         self.prepare = self._part("prepare")
         self.verify = self._part("verify")
         if self.in_guest and "check" not in self.declared:
@@ -55,11 +55,6 @@ class Test:
     def _part(self, role):
         paths = (self.source.with_suffix(f".{role}{s}") for s in SUFFIXES)
         return next((path for path in paths if path.exists()), None)
-
-    def arguments(self, machine):
-        """On real hardware, those that choose the cases that suit it."""
-        words = self.declared["hardware"].split() if machine == THIS_HOST else []
-        return [] if words == ["yes"] else words
 
     def machines(self, everything, cpu=None, kernel=None):
         """Where to run. A cpu or kernel given here replaces the declared."""
@@ -75,7 +70,7 @@ class Test:
             if cpus in WITHOUT_IBS:
                 cpus = [cpus]
             else:
-                cpus = [cpu or c for c in _expand(cpus, CPUS, self.name)]
+                cpus = [cpu or c for c in _expand(cpus, GENERATIONS, self.name)]
             found.update(
                 Machine(c, kernel or k, options) for c in cpus
                 for k in _expand(kernels or DEFAULT_KERNEL, KERNELS, self.name))

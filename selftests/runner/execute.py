@@ -17,11 +17,12 @@ POLL_SECONDS = 0.2
 
 
 class Executor:
-    def __init__(self, report, root, results, sanitize):
+    def __init__(self, report, root, results, sanitize, scale):
         self.report = report
         self.machine_command = root / "machine/run"
         self.results = results
         self.sanitize = sanitize
+        self.scale = scale
         self.interrupted = False
 
     def builds(self, test):
@@ -68,7 +69,9 @@ class Executor:
     def boot(self, machine, tests):
         place = f"{machine.cpu}@{machine.kernel} {machine.options}".strip()
         top = self._folder(place.replace(" ", "").replace("/", "_"))
-        variables = {"IBS_CPU": machine.cpu, "IBS_KERNEL": machine.kernel}
+        variables = {"IBS_CPU": machine.cpu, "IBS_KERNEL": machine.kernel,
+                     "IBS_SCALE": self.scale, "IBS_TOPOLOGY": str(top / "topology.csv"),
+                     "IBS_HARDWARE": "1" if machine == THIS_HOST else ""}
         tests = [test for test in tests
                  if self._prepare(test, top, place, variables)]
         if not tests:
@@ -101,7 +104,7 @@ class Executor:
 
     def _in_guest(self, machine, tests, top, place, variables):
         """Report each test as it ends, and return those that did end."""
-        (top / "tests.sh").write_text(_guest_script(machine, tests, variables))
+        (top / "tests.sh").write_text(_guest_script(tests, variables))
         waiting = list(tests)
         start = time.monotonic()
 
@@ -133,13 +136,14 @@ class Executor:
         return [test for test in tests if test not in waiting]
 
 
-def _guest_script(machine, tests, variables):
-    lines = [f"export {name}={value}" for name, value in variables.items()]
+def _guest_script(tests, variables):
+    lines = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
+    lines.append('lscpu --parse=CPU,CORE,SOCKET,NODE >"$IBS_TOPOLOGY"')
     for test in tests:
         name = shlex.quote(test.name)
         command = shlex.join(map(str, (
             "timeout", "-s", "KILL", test.timeout, TEST_ENV, BUILD,
-            program(test.source, BUILD), *test.arguments(machine))))
+            program(test.source, BUILD))))
         lines += [f": >{name}.begin",
                   f"(cd {name} && exec {command}) </dev/null >{name}.log 2>&1",
                   f"echo $? >{name}.end"]

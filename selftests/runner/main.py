@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from machine.choices import GENERATIONS
+
 from . import catalog
 from .catalog import BUILD, SRC
 from .execute import Executor
@@ -22,10 +24,10 @@ def parse_arguments():
     add("names", nargs="*", metavar="NAME",
         help="a test's name, such as host/events, or a part of it")
     add("--all", action="store_true", help="slow tests and every machine too")
-    add("--cpu", choices=catalog.CPUS, help="run guest tests on this CPU")
+    add("--cpu", choices=GENERATIONS, help="run guest tests on this CPU")
     add("--kernel", help="run guest tests on this kernel")
     add("--hardware", action="store_true",
-        help="run the guest tests that suit real IBS, on this host")
+        help="use this host's IBS, with the module loaded, for the machine")
     add("--no-sanitize", action="store_true", help="leave out ASan and UBSan")
     add("--no-build", action="store_true", help="use what is already built")
     add("--list", action="store_true", help="show what would run, and where")
@@ -39,17 +41,16 @@ def parse_arguments():
 
 
 def choose(tests, args):
-    if args.hardware:
-        tests = [test for test in tests if test.suits_hardware]
+    everything = args.all or args.hardware
     if not tests:
         raise catalog.BadTest("there is no test to run")
     if not args.names:
-        return [test for test in tests if args.all or args.hardware or test.quick]
+        return [test for test in tests if everything or test.quick]
     chosen = []
     for name in args.names:
         found = [test for test in tests if test.name == name] or [
             test for test in tests if name in test.name
-            and (args.all or test.quick)] or [
+            and (everything or test.quick)] or [
             test for test in tests if name in test.name]
         if not found:
             raise catalog.BadTest(f"no test is named '{name}': see --list")
@@ -59,7 +60,7 @@ def choose(tests, args):
 
 def group_by_machine(tests, args):
     if args.hardware:
-        return [(catalog.THIS_HOST, tests)]
+        return [(catalog.THIS_HOST, [test for test in tests if test.in_guest])]
     boots = {}
     for test in tests:
         if test.in_guest:
@@ -107,9 +108,12 @@ def main():
     # Tests that run make must not inherit the variables of `make check`.
     for name in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "T", "V", "CPU", "KERNEL"):
         os.environ.pop(name, None)
+    scale = os.environ.pop("IBS_SCALE", "1")  # for guest tests only
     root = args.root.resolve()
     try:
         tests = choose(catalog.find(root), args)
+        unfit = [test for test in tests if args.hardware and test.why_not_on_hardware]
+        tests = [test for test in tests if test not in unfit]
         boots = group_by_machine(tests, args)
     except catalog.BadTest as error:
         print(error, file=sys.stderr)
@@ -122,9 +126,15 @@ def main():
 
     report = Report(args.verbose)
     executor = Executor(report, root, args.results.resolve(),
-                        not args.no_sanitize)
+                        not args.no_sanitize, scale)
+    for test in unfit:
+        report.add(test.name, f"1..0 # SKIP {test.why_not_on_hardware}", 0, 0)
     if args.no_build or build(tests, executor, args.jobs):
         work = [partial(executor.boot, *boot) for boot in boots]
+        # On hardware, these unplug the CPUs that host tests would run on.
+        if args.hardware:
+            run(work, executor, 1)
+            work = []
         work += [partial(executor.host_test, test, folder) for test in tests
                  if not test.in_guest for folder in executor.builds(test)]
         run(work, executor, args.jobs)

@@ -25,7 +25,7 @@ ARRAY strided_array[MAX_ARRAY_BYTES + HUGE_PAGE_BYTES];
 		/* As often round the array as it takes. */             \
 		for (size_t at = 0; n--; at += stride) {                \
 			if (at >= bytes)                                \
-				at = 0;                                 \
+				at -= bytes;                            \
 			sum += array[at];                               \
 		}                                                       \
 		return sum;                                             \
@@ -46,6 +46,9 @@ static void touch(unsigned char *array, size_t bytes)
 
 static void place(unsigned char *array, const struct plan *plan, bool remote)
 {
+	/* Or a long stride would plant TLB misses too. */
+	if (plan->stride > PAGE_BYTES)
+		madvise(array, plan->array_bytes, MADV_HUGEPAGE);
 	run_on_cpu(0);
 	bind_memory(array, plan->array_bytes, remote);
 	touch(array, plan->array_bytes);
@@ -60,9 +63,9 @@ void plant_remote_global(const struct plan *plan)
 {
 	place(local_array, plan, false);
 	place(remote_array, plan, !plan->fixed);
-	walk_local(local_array, plan->array_bytes, CACHE_LINE,
+	walk_local(local_array, plan->array_bytes, plan->stride,
 		   plan->iterations);
-	walk_global(remote_array, plan->array_bytes, CACHE_LINE,
+	walk_global(remote_array, plan->array_bytes, plan->stride,
 		    plan->iterations);
 }
 
@@ -81,7 +84,7 @@ void plant_remote_heap(const struct plan *plan)
 	unsigned char *array = align_up(block, PAGE_BYTES);
 
 	place(array, plan, !plan->fixed);
-	walk_heap(array, plan->array_bytes, CACHE_LINE, plan->iterations);
+	walk_heap(array, plan->array_bytes, plan->stride, plan->iterations);
 	free(block);
 }
 
@@ -92,7 +95,8 @@ void plant_remote_shared(const struct plan *plan)
 
 	place(array, plan, !plan->fixed);
 	child = fork_is_child();
-	walk_shared(array, plan->array_bytes, CACHE_LINE, plan->iterations / 2);
+	walk_shared(array, plan->array_bytes, plan->stride,
+		    plan->iterations / 2);
 	if (child)
 		_exit(0);
 	wait_for_child();

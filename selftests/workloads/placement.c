@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts the workloads' threads on CPUs, and their memory on nodes. */
 #include <err.h>
+#include <glob.h>
 #include <linux/mempolicy.h>
 #include <sched.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -11,6 +14,7 @@
 #include "planted.h"
 
 #define MASK_BITS 64
+#define NODES "/sys/devices/system/node/node"
 
 static cpu_set_t allowed_cpus;
 
@@ -34,6 +38,21 @@ void run_on_cpu(unsigned int nth)
 		err(1, "sched_setaffinity");
 }
 
+/* A node without CPUs is CXL or persistent memory, which IBS does not call DRAM. */
+static unsigned long nodes_with_cpus(void)
+{
+	unsigned long nodes = 0;
+	glob_t found;
+
+	if (glob(NODES "*/cpu[0-9]*", GLOB_NOSORT, NULL, &found))
+		return 0;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		nodes |= 1UL
+			 << atoi(found.gl_pathv[i] + strlen(NODES)) % MASK_BITS;
+	globfree(&found);
+	return nodes;
+}
+
 /* Remote is as seen from the CPU that the caller runs on. */
 void bind_memory(void *start, size_t bytes, bool remote)
 {
@@ -44,7 +63,7 @@ void bind_memory(void *start, size_t bytes, bool remote)
 		err(1, "getcpu");
 	syscall(SYS_get_mempolicy, NULL, &allowed, MASK_BITS + 1, NULL,
 		MPOL_F_MEMS_ALLOWED);
-	nodes = allowed & ~(1UL << here);
+	nodes = allowed & nodes_with_cpus() & ~(1UL << here);
 	if (!nodes) {
 		warnx("only one NUMA node: all memory is local");
 		return;

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "planted.h"
 
@@ -39,7 +40,8 @@ static _Noreturn void give_help(void)
 	      "  -f, --fixed       the same work, without the fault\n"
 	      "  -n, --millions N  iterations of each hot loop (default 2)\n"
 	      "  -m, --mib N       size of the arrays (default 8, at most 512)\n"
-	      "  -H, --huge-pages  ask for huge pages in the tlb workload\n\n",
+	      "  -H, --huge-pages  ask for huge pages in the tlb workload\n"
+	      "IBS_SCALE=N in the environment multiplies both sizes, for real CPUs.\n\n",
 	      stderr);
 	for (const struct workload *w = workloads; w->name; w++)
 		fprintf(stderr, "  %-17s %s\n", w->name, w->help);
@@ -63,6 +65,17 @@ static double number_up_to(const char *text, double limit)
 	if (*end || !(value > 0 && value <= limit))
 		give_help();
 	return value;
+}
+
+/* Silicon is faster than the model, has larger caches, and prefetches. */
+static void scale(struct plan *plan)
+{
+	const size_t prime = 4099;
+	size_t times = number_up_to(getenv("IBS_SCALE") ?: "1", 1e6);
+
+	plan->iterations *= times;
+	plan->array_bytes = MIN(plan->array_bytes * times, MAX_ARRAY_BYTES);
+	plan->stride = times > 1 ? prime * CACHE_LINE : CACHE_LINE;
 }
 
 int main(int argc, char **argv)
@@ -90,6 +103,7 @@ int main(int argc, char **argv)
 		else
 			give_help();
 	}
+	scale(&plan);
 	if (optind == argc || !plan.array_bytes)
 		give_help();
 

@@ -20,6 +20,7 @@
 struct plan {
 	unsigned long iterations;
 	size_t array_bytes;
+	size_t stride; /* of the walks that are to miss every cache */
 	bool fixed;
 	bool huge_pages;
 };

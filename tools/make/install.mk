@@ -16,7 +16,7 @@ MODULE_SOURCES := kmod/Makefile kmod/Kbuild \
 .PHONY: install uninstall dkms-source dkms-install dkms-uninstall deb
 install: tools ## install the tools [PREFIX=/usr/local DESTDIR=]
 	$(Q)install -D -t $(ROOT)/bin $(COMMANDS:%=$(B)/%)
-	$(Q)$(if $(PRELOAD),install -D -m 644 -t $(ROOT)/lib/ibs_pseudo $(PRELOAD))
+	$(Q)install -D -m 644 -t $(ROOT)/lib/ibs_pseudo $(PRELOAD)
 	$(Q)install -D -m 644 -t $(ROOT)/include/ibs include/ibs/abi.h
 	$(Q)install -D -m 644 -t $(ROOT)/share/man/man1 $(MAN_PAGES)
 	$(Q)set -e; for command in $(COMMANDS); do \

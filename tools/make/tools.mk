@@ -3,7 +3,7 @@
 
 COMMANDS := $(notdir $(wildcard tools/ibs*))
 LIBRARY := $(B)/libibs.a
-PRELOAD := $(if $(wildcard tools/preload/*.c),$(B)/libibsalloc.so)
+PRELOAD := $(B)/libibsalloc.so
 
 # ibsrec is copied to production hosts, so it must link without the report's.
 LIBS_ibsrec := -lpfm -lcap -lzstd -lm
@@ -20,7 +20,7 @@ $(COMMANDS:%=$(B)/%): $(B)/%: $$(call objects,tools/$$*) $(LIBRARY)
 
 # It is loaded into users' programs, which have no sanitizer run time.
 # Its unwinder is a private copy: the shared one calls malloc() under a lock.
-$(B)/obj/tools/preload/%.o $(B)/libibsalloc.so: OWN_FLAGS := \
+$(B)/obj/tools/preload/%.o $(PRELOAD): OWN_FLAGS := \
 	-fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-sanitize=all
-$(B)/libibsalloc.so: $(call objects,tools/preload)
+$(PRELOAD): $(call objects,tools/preload)
 	$(call link,-shared -static-libgcc -ldl)

@@ -8,6 +8,7 @@
 # shellcheck source=selftests/lib/budget.sh
 . "$IBS_SRC/selftests/lib/budget.sh"
 budget_lift
+dense=$((2 * IBS_PERIOD))
 
 # says NAME TEXT IBSREC-ARGUMENT...
 says() {
@@ -18,14 +19,14 @@ says() {
 }
 
 tap_check "every kind of allocation" \
-	ibsrec -q --alloc -e ibs_op:ALL_LOAD_STORE:u -c 4096 -o all.data -- ./allocations
+	ibsrec -q --alloc -e ibs_op:ALL_LOAD_STORE:u -c "$IBS_PERIOD" -o all.data -- ./allocations
 tap_check "through the kernel's driver, compressed" \
-	ibsrec -q --alloc --backend kernel -z -c 8192 -e ibs_op:LOAD:u -a -o kernel.data -- \
+	ibsrec -q --alloc --backend kernel -z -c $dense -e ibs_op:LOAD:u -a -o kernel.data -- \
 	./allocations execed
 tap_check "below the threshold" \
-	ibsrec -q --alloc=1M -c 8192 -e ibs_op:LOAD:u -o small.data -- ./allocations execed
+	ibsrec -q --alloc=1M -c $dense -e ibs_op:LOAD:u -o small.data -- ./allocations execed
 tap_check "a block on the other node" \
-	ibsrec -q --alloc -e ibs_op:NB_REMOTE_ONLY:u -c 8192 -o numa.data -- \
+	ibsrec -q --alloc -e ibs_op:NB_REMOTE_ONLY:u -c $dense -o numa.data -- \
 	planted -n 0.3 -m 4 remote-heap
 
 says "a static program is reported" "saw no program" --alloc -- ./static

@@ -6,7 +6,8 @@ import re
 import unittest
 
 import tap
-from reports import pick, planted_line, report
+from reports import marked_line, pick, planted_line, report
+from topology import needs_two_nodes
 
 SOURCE = tap.SRC / "selftests/data/allocations.cc"
 UNNAMED = {"small", "shrunk", "remapped"}
@@ -14,9 +15,7 @@ READERS = set(re.findall(r"READER\((\w+)\)", SOURCE.read_text())) - {"name"}
 
 
 def line(name):
-    lines = SOURCE.read_text().splitlines()
-    return next(f"allocations.cc:{number}" for number, text in enumerate(lines, 1)
-                if re.search(rf"site: {name}\b", text))
+    return marked_line(SOURCE, f"site: {name}")
 
 
 def read_by(document, name):
@@ -46,6 +45,7 @@ class Alloc(unittest.TestCase):
         self.assertEqual(pick(first, "sharing", "symbol"), ("false", "bump"))
         self.assertIn(f"in_threads {line('counters')}", first["data"])
 
+    @needs_two_nodes
     def test_a_remote_block(self):
         first = report("numa.data", "numa")["data"][0]
         self.assertIn(f"allocate_array {planted_line('memory.c', 'allocation')} < ", first["data"])

@@ -4,6 +4,7 @@
  *
  * check: zen4 zen3
  * check-all: all zen4@all zen5@7.3 zen6@all
+ * hardware: no, it tests the model
  */
 #include "module/fixture.h"
 
@@ -71,25 +72,25 @@ static uint64_t played(enum machine_quirk quirk)
 	return machine__counters(0).quirks[quirk];
 }
 
-TEST_F(live, registers_that_a_generation_lacks_fault)
+TEST_F(model, registers_that_a_generation_lacks_fault)
 {
 	uint64_t value;
 
-	EXPECT_TRUE(host__read_msr(MACHINE_OP_DATA3, &value));
-	EXPECT_FALSE(host__read_msr(MACHINE_OP_DATA4, &value));
+	EXPECT_TRUE(host__read_msr(0, MACHINE_OP_DATA3, &value));
+	EXPECT_FALSE(host__read_msr(0, MACHINE_OP_DATA4, &value));
 	EXPECT_EQ(!host__cpu_is("fam10h"),
-		  host__read_msr(MACHINE_BR_TARGET, &value));
+		  host__read_msr(0, MACHINE_BR_TARGET, &value));
 	EXPECT_EQ(!host__cpu_is("fam10h fam15h"),
-		  host__read_msr(MACHINE_FETCH_EXTD, &value));
+		  host__read_msr(0, MACHINE_FETCH_EXTD, &value));
 	EXPECT_EQ(host__cpu_is("zen6"),
-		  host__read_msr(MACHINE_OP_CTL2, &value));
+		  host__read_msr(0, MACHINE_OP_CTL2, &value));
 	EXPECT_EQ(host__cpu_is("zen4 zen5 zen6"),
-		  host__write_msr(MACHINE_OP_CTL, OP_L3_MISS_ONLY));
-	EXPECT_TRUE(host__write_msr(MACHINE_OP_CTL, 0));
+		  host__write_msr(0, MACHINE_OP_CTL, OP_L3_MISS_ONLY));
+	EXPECT_TRUE(host__write_msr(0, MACHINE_OP_CTL, 0));
 	EXPECT_EQ(1, machine__counters(0).reads[MACHINE_OP_DATA3]);
 }
 
-TEST_F(live, truth_is_exact)
+TEST_F(model, truth_is_exact)
 {
 	struct machine_truth truth;
 
@@ -108,7 +109,7 @@ TEST_F(live, truth_is_exact)
 	EXPECT_NEAR(LINES, truth.sources[MACHINE_MISS_BUFFER], 15);
 }
 
-TEST_F(live, samples_describe_what_ran)
+TEST_F(model, samples_describe_what_ran)
 {
 	struct probe probe =
 		sample_walks(stock("ibs_op", OP_COUNTS_OPS, 16384), 32);
@@ -143,7 +144,7 @@ TEST_F(live, samples_describe_what_ran)
 	EXPECT_NEAR(in_walk / WALK_OPS, branches, 30);
 }
 
-TEST_F(live, is_as_awkward_as_silicon)
+TEST_F(model, is_as_awkward_as_silicon)
 {
 	struct perf_event_attr attr = stock("ibs_op", OP_COUNTS_OPS, 16384);
 	uint64_t stale = 0, invalid = 0, total = 0;
@@ -162,7 +163,7 @@ TEST_F(live, is_as_awkward_as_silicon)
 }
 
 /* The run fails if the kernel's driver does not claim every one. */
-TEST_F(live, nmis_come_late)
+TEST_F(model, nmis_come_late)
 {
 	struct probe probe = probe__open_cpu(stock("ibs_op", 0, 0xffff0), 0);
 
@@ -177,7 +178,7 @@ TEST_F(live, nmis_come_late)
 	EXPECT_EQ(0, played(MACHINE_ERRATUM_420));
 }
 
-TEST_F(live, errata_belong_to_their_generation)
+TEST_F(model, errata_belong_to_their_generation)
 {
 	struct probe fetch = probe__open_cpu(stock("ibs_fetch", 0, 4096), 0);
 	bool bulldozer = host__cpu_is("fam15h"), milan = host__cpu_is("zen3");
@@ -208,17 +209,17 @@ TEST_F(replay, a_careless_rearm_leaves_the_fetch_count)
 	bool broken = host__cpu_is("zen1 zen2");
 
 	machine__set(MACHINE_LATE_NMI_ODDS, 0);
-	host__write_msr(MACHINE_FETCH_CTL,
+	host__write_msr(0, MACHINE_FETCH_CTL,
 			FETCH_ENABLE | FETCH_VALID | 0x01000100);
-	host__write_msr(MACHINE_FETCH_CTL, FETCH_ENABLE | 0x0100);
+	host__write_msr(0, MACHINE_FETCH_CTL, FETCH_ENABLE | 0x0100);
 	EXPECT_EQ(broken ? 0x0100 : 0,
 		  machine__peek(0, MACHINE_FETCH_CTL) >> 16 & 0xffff);
 	EXPECT_EQ(broken, played(MACHINE_FETCH_NOT_RESET));
-	host__write_msr(MACHINE_FETCH_CTL, FETCH_ENABLE); /* erratum 420 */
-	host__write_msr(MACHINE_FETCH_CTL, 0);
+	host__write_msr(0, MACHINE_FETCH_CTL, FETCH_ENABLE); /* erratum 420 */
+	host__write_msr(0, MACHINE_FETCH_CTL, 0);
 }
 
-TEST_F(live, hardware_filters_drop_samples_unseen)
+TEST_F(model, hardware_filters_drop_samples_unseen)
 {
 	struct perf_event_attr attr =
 		stock("ibs_op", OP_COUNTS_OPS | OP_L3_MISS_ONLY, 4096);
@@ -281,7 +282,7 @@ TEST_F(replay, reports_a_unit_that_is_not_armed)
 	EXPECT_EQ(0, machine__drain());
 }
 
-TEST_F(live, a_foreign_nmi_is_counted)
+TEST_F(model, a_foreign_nmi_is_counted)
 {
 	ASSERT_EQ(0, machine__foreign_nmi());
 	EXPECT_EQ(1, machine__counters(1).nmis);

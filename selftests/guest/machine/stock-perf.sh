@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The kernel's own IBS driver and stock perf, as independent witnesses of the model.
+# On hardware, a failure here shows where silicon differs from it.
 #
 # check: zen4
 # check-all: all zen4@all zen6@7.3
@@ -12,6 +13,7 @@ tap_check 'the kernel finds IBS' \
 	test -d /sys/bus/event_source/devices/ibs_op -a -d /sys/bus/event_source/devices/ibs_fetch
 tap_check 'perf records both units' \
 	perf record -a -N -B --no-bpf-event -d -W -o perf.data \
-	-e ibs_op/cnt_ctl=1,period=16384/ -e ibs_fetch/rand_en=1,period=32768/ -- \
+	-e ibs_op/cnt_ctl=1,period=$((4 * IBS_PERIOD))/ \
+	-e ibs_fetch/rand_en=1,period=$((8 * IBS_PERIOD))/ -- \
 	planted -n 0.5 branch remote-global tlb false-sharing
 tap_done

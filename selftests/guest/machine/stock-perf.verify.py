@@ -6,6 +6,7 @@ import unittest
 from collections import Counter, namedtuple
 
 import tap
+from topology import CPUS, FAR, NEAR, needs_two_nodes
 
 Sample = namedtuple("Sample", "source weight symbol")
 
@@ -24,12 +25,6 @@ def script(fields, event):
     return [line.split()[1:] for line in lines if event in line]
 
 
-def most_common(symbols):
-    """The symbol, and its share."""
-    (symbol, count), = Counter(symbols).most_common(1)
-    return symbol, count / len(symbols)
-
-
 # The kernel's driver takes every miss of these for an L2 hit.
 needs_sources = unittest.skipIf(tap.CPU in ("fam10h", "fam15h"), "the kernel decodes Zen alone")
 
@@ -44,9 +39,7 @@ class StockPerf(unittest.TestCase):
         return [op for op in self.ops if op.source & bits == bits]
 
     def assert_falls_in(self, function, bits):
-        symbol, share = most_common([op.symbol for op in self.having(bits)])
-        self.assertEqual(symbol, function)
-        self.assertGreater(share, 0.8)
+        tap.assert_mostly(Counter(op.symbol for op in self.having(bits)), function, 0.8)
 
     def test_both_units_see_every_workload(self):
         wanted = {"random_branch", "walk_global", "walk_local", "walk_pages", "bump_own"}
@@ -61,10 +54,12 @@ class StockPerf(unittest.TestCase):
             self.assert_falls_in("walk_pages", TLB_MISS)
 
     @needs_sources
+    @needs_two_nodes
     def test_remote_memory(self):
         self.assert_falls_in("walk_global", LOAD | REMOTE_DRAM)
 
     @needs_sources
+    @unittest.skipIf(FAR.socket == NEAR.socket, "no node is on another socket")
     def test_remote_memory_is_slower(self):
         local, remote = (sorted(op.weight for op in self.having(LOAD | level))
                          for level in (LOCAL_DRAM, REMOTE_DRAM))
@@ -73,6 +68,7 @@ class StockPerf(unittest.TestCase):
 
     @needs_sources
     @unittest.skipIf(tap.CPU == "zen3", "Zen 3 has no hit state")
+    @unittest.skipIf(CPUS[0].core == CPUS[1].core, "the first two CPUs are one core")
     def test_modified_lines(self):
         self.assert_falls_in("bump_own", HITM)
 

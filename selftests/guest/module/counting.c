@@ -4,7 +4,6 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen3
- * hardware: -f anywhere
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -262,17 +261,20 @@ TEST_F(replay, a_cgroup_event_counts_its_members)
 	EXPECT_EQ(0, rmdir(CGROUP));
 }
 
-TEST_F(replay, ops_are_counted_unless_cycles_are_asked_for)
+TEST_F(anywhere, ops_are_counted_unless_cycles_are_asked_for)
 {
-	struct perf_event_attr attr = probe__attr(OP_ALL);
-	struct probe probe = probe__open(attr);
+	for (int cycles = 0; cycles < 2; cycles++) {
+		struct perf_event_attr attr = probe__attr(OP_ALL);
+		struct probe probe;
+		uint64_t ctl;
 
-	EXPECT_EQ(5, machine__peek(0, MACHINE_OP_CTL) >> 17 & 7);
-	probe__close(&probe);
-
-	attr.config = 1 << 8;
-	probe = probe__open(attr);
-	EXPECT_EQ(1, machine__peek(0, MACHINE_OP_CTL) >> 17 & 7);
+		attr.config = cycles << 8;
+		probe = probe__open(attr);
+		ASSERT_TRUE(host__read_msr(0, MACHINE_OP_CTL, &ctl));
+		EXPECT_EQ(1, ctl >> 17 & 1);
+		EXPECT_EQ(!cycles, ctl >> 19 & 1);
+		probe__close(&probe);
+	}
 }
 
 TEST_F(replay, events_of_different_modes_never_share_a_sample)

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Live workloads: estimates beside the model's true totals, frequencies, and
- * the budget.
+ * Live workloads: estimates beside the true totals, frequencies, and the budget.
  *
  * check: zen4
  * check-all: zen4@all zen3
- * hardware: -f anywhere
  */
 #include <sched.h>
 #include <signal.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "module/fixture.h"
 
@@ -28,28 +27,39 @@ static void check_estimate(struct __test_metadata *_metadata, const char *name,
 
 	TH_LOG("%s: estimate %lu, truth %lu, off by %+.1f%%", name, estimate,
 	       truth, 100.0 * estimate / truth - 100);
-	EXPECT_NEAR(truth, estimate, 5);
+	EXPECT_NEAR(truth, estimate, tolerance(5));
 }
+
+#define PHASE 32000000
 
 /*
  * Long phases, each mostly one kind of op, keep the sampling error far below
  * the 5%, so that what is measured is bias.
  */
-static void work_in_phases(void)
+static void load_then_store(void)
 {
 	static volatile long cell;
 
-	for (int i = 0; i < 1000000; i++)
+	for (int i = 0; i < PHASE / 32; i++)
 		asm volatile(".rept 32; add %0, %%rax; .endr"
 			     :
 			     : "m"(cell)
 			     : "rax");
-	for (int i = 0; i < 1000000; i++)
+	for (int i = 0; i < PHASE / 32; i++)
 		asm volatile(".rept 32; movq $1, %0; .endr" : "=m"(cell));
-	host__work(1000000);
 }
 
-TEST_F(live, estimates_are_within_5_percent)
+TEST_F(anywhere, estimates_match_the_instructions_of_a_loop)
+{
+	struct probe loads = open_user(LOADS, 16384);
+	struct probe stores = open_user(STORES, 16384);
+
+	load_then_store();
+	check_estimate(_metadata, "loads", PHASE, &loads);
+	check_estimate(_metadata, "stores", PHASE, &stores);
+}
+
+TEST_F(model, estimates_are_within_5_percent)
 {
 	struct probe ops = open_user(OP_ALL, 16384);
 	struct probe loads = open_user(LOADS, 16384);
@@ -58,8 +68,10 @@ TEST_F(live, estimates_are_within_5_percent)
 	struct machine_truth truth;
 
 	machine__truth_start(MACHINE_THIS_PROCESS);
-	for (int i = 0; i < 3; i++)
-		work_in_phases();
+	for (int i = 0; i < 3; i++) {
+		load_then_store();
+		host__work(1000000);
+	}
 	truth = machine__truth_stop();
 
 	check_estimate(_metadata, "ops", truth.ops, &ops);
@@ -77,24 +89,32 @@ static void yield_for_ever(void)
 /* Enough to keep the sampling error well inside what the bias leaves of the 5%. */
 #define SLICES 60000
 
-TEST_F(live, slices_shorter_than_the_period_are_sampled)
+/* Returns the ops that it ran. Lengths that vary keep the samples out of step. */
+static uint64_t run_in_slices(int slices, uint64_t least, uint64_t most)
+{
+	uint64_t ops = 0;
+
+	while (slices--) {
+		ops += host__run_ops(least + slices * 997ULL % (most - least));
+		sched_yield();
+	}
+	return ops;
+}
+
+TEST_F(anywhere, slices_shorter_than_the_period_are_sampled)
 {
 	pid_t rival = host__spawn(yield_for_ever);
 	struct probe ops = open_user(OP_ALL, 16384);
-	struct machine_truth truth;
+	struct rusage usage;
+	uint64_t truth;
 
 	kill(rival, SIGCONT);
-	machine__truth_start(MACHINE_THIS_PROCESS);
-	for (int i = 0; i < SLICES; i++) {
-		host__work(250);
-		sched_yield();
-	}
-	truth = machine__truth_stop();
+	truth = run_in_slices(SLICES, 16384 / 3, 16384 / 2);
 	kill(rival, SIGKILL);
 
-	EXPECT_LT(truth.ops / SLICES, 16384 / 2);
-	EXPECT_GT(machine__counters(0).writes[MACHINE_OP_CTL], 3 * SLICES / 2);
-	check_estimate(_metadata, "ops in short slices", truth.ops, &ops);
+	check_estimate(_metadata, "ops in short slices", truth, &ops);
+	getrusage(RUSAGE_SELF, &usage);
+	EXPECT_GT(usage.ru_nivcsw, SLICES * 3 / 4);
 }
 
 static void work_and_yield_for_ever(void)
@@ -106,24 +126,19 @@ static void work_and_yield_for_ever(void)
 }
 
 /* Each switch changes the unit's period, and the long one spans both slices. */
-TEST_F(live, a_task_beside_a_slower_cpu_event_is_not_charged_for_others)
+TEST_F(anywhere, a_task_beside_a_slower_cpu_event_is_not_charged_for_others)
 {
 	pid_t rival = host__spawn(work_and_yield_for_ever);
 	struct probe cpu = probe__open_cpu(at_period(OP_ALL, 8 * 16384), 0);
 	struct probe ops = open_user(OP_ALL, 16384);
-	struct machine_truth truth;
+	uint64_t truth;
 
 	ASSERT_GE(cpu.fd, 0);
 	kill(rival, SIGCONT);
-	machine__truth_start(MACHINE_THIS_PROCESS);
-	for (int i = 0; i < 1000; i++) {
-		host__work(2000);
-		sched_yield();
-	}
-	truth = machine__truth_stop();
+	truth = run_in_slices(1000, 40000, 60000);
 	kill(rival, SIGKILL);
 	/* Few samples will do: the fault that this guards against is gross. */
-	EXPECT_NEAR(truth.ops, probe__count(&ops), 10);
+	EXPECT_NEAR(truth, probe__count(&ops), tolerance(10));
 }
 
 /* Runs for @ms, and returns the NMIs a second. */
@@ -208,17 +223,17 @@ TEST_F(anywhere, the_budget_holds_when_everything_is_rejected)
 
 static uint64_t ops_an_interrupt(struct probe *ops)
 {
-	uint64_t before;
+	uint64_t count, nmis;
 
-	host__work(200000);
-	before = probe__count(ops);
-	machine__reset_counters();
-	host__work(400000);
-	return (probe__count(ops) - before) /
-	       (machine__counters(0).tagged[MACHINE_OP] ?: 1);
+	host__work(200000 * host__scale());
+	count = probe__count(ops);
+	nmis = host__nmis();
+	host__work(400000 * host__scale());
+	count = probe__count(ops) - count;
+	return count / (host__nmis() - nmis ?: 1);
 }
 
-TEST_F(live, a_costly_handler_lengthens_the_period)
+TEST_F(anywhere, a_costly_handler_lengthens_the_period)
 {
 	struct probe ops = probe__open(at_period(OP_ALL, 4096));
 
@@ -230,7 +245,8 @@ TEST_F(live, a_costly_handler_lengthens_the_period)
 	EXPECT_GT(ops_an_interrupt(&ops), 4 * 4096);
 }
 
-TEST_F(live, so_does_costly_output_on_few_interrupts)
+/* On silicon, output costs too little beside the rest of the handler to stand out. */
+TEST_F(model, so_does_costly_output_on_few_interrupts)
 {
 	struct perf_event_attr attr = sampling(OP_ALL, PERF_SAMPLE_STACK_USER);
 	struct probe ops = probe__open(at_period(OP_ALL, 16384));
@@ -245,10 +261,10 @@ TEST_F(live, so_does_costly_output_on_few_interrupts)
 	EXPECT_GT(ops_an_interrupt(&ops), 2 * 16384);
 }
 
-TEST_F(live, counts_stay_true_over_the_budget)
+TEST_F(anywhere, counts_stay_true_over_the_budget)
 {
 	struct perf_event_attr attr = sampling(OP_ALL, PERF_SAMPLE_PERIOD);
-	struct machine_truth truth;
+	uint64_t truth, nmis = host__nmis();
 	struct probe ops;
 
 	host__set_budget(300, 0);
@@ -257,13 +273,11 @@ TEST_F(live, counts_stay_true_over_the_budget)
 	ops = probe__open(attr);
 
 	probe__enable(&ops, true);
-	machine__truth_start(MACHINE_THIS_PROCESS);
-	host__work(4000000);
-	truth = machine__truth_stop();
+	truth = host__run_ops(200000000 * host__scale());
 	probe__enable(&ops, false);
 
-	EXPECT_LT(machine__counters(0).tagged[MACHINE_OP], truth.ops / 8192);
-	EXPECT_NEAR(truth.ops, probe__count(&ops), 10);
+	EXPECT_LT(host__nmis() - nmis, truth / 8192);
+	EXPECT_NEAR(truth, probe__count(&ops), tolerance(10));
 	EXPECT_EQ(probe__count(&ops), sum_periods(&ops));
 }
 

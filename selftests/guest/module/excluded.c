@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * exclude_guest, with a KVM guest inside the machine, and exclude_idle.
+ * exclude_guest, with a KVM guest, and exclude_idle.
  *
  * check: zen4
  * check-all: zen4@all
- * hardware: -f anywhere
  */
 #include <fcntl.h>
 #include <linux/kvm.h>
@@ -41,13 +40,18 @@ static int create_vcpu(void)
 	return ioctl(vm, KVM_CREATE_VCPU, 0);
 }
 
-TEST_F(live, a_guests_ops_count_only_if_asked_for)
+TEST_F(anywhere, a_guests_ops_count_only_if_asked_for)
 {
 	struct perf_event_attr attr = probe__attr(OP_ALL);
 	struct probe all, host_only;
 	int vcpu;
 
-	ASSERT_EQ(0, system("for ko in *.ko; do insmod $ko || exit; done"));
+	if (machine__present())
+		ASSERT_EQ(
+			0,
+			system("for ko in *.ko; do insmod $ko || exit; done"));
+	if (!machine__present() && access("/dev/kvm", W_OK))
+		SKIP(return, "there is no /dev/kvm");
 	vcpu = create_vcpu();
 	all = probe__open(attr);
 	attr.exclude_guest = 1;
@@ -57,7 +61,7 @@ TEST_F(live, a_guests_ops_count_only_if_asked_for)
 	probe__enable(&all, false);
 	probe__enable(&host_only, false);
 	EXPECT_NEAR(GUEST_OPS, probe__count(&all) - probe__count(&host_only),
-		    15);
+		    tolerance(15));
 }
 
 TEST_F(anywhere, the_idle_tasks_ops_count_only_if_asked_for)

@@ -3,8 +3,8 @@
 # KVM's modules, numbered in the order of loading. Some are built in.
 set -e
 
-# On real hardware, the case that needs them does not run.
-[ "$IBS_CPU" != host ] || exit 0
+# A real host loads its own.
+[ -z "${IBS_HARDWARE-}" ] || exit 0
 
 kernel=$("$IBS_SRC/selftests/machine/fetch-kernel" "$IBS_KERNEL")
 order=0

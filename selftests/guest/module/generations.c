@@ -7,8 +7,10 @@
  * check-all: all zen6@all
  */
 #include <fcntl.h>
+#include <sys/param.h>
 
 #include "module/fixture.h"
+#include "oracle.h"
 
 #define P ((uint64_t)PROBE_PERIOD)
 #define ZEN "zen1 zen2 zen3 zen4 zen5 zen6"
@@ -31,9 +33,11 @@ static uint64_t matches(unsigned int id, struct machine_image image)
 	return count / P;
 }
 
-static void check_unit(struct __test_metadata *_metadata, unsigned int id,
-		       unsigned int raw_size)
+#define ROUNDS 600000
+
+static void check_unit(struct __test_metadata *_metadata, unsigned int id)
 {
+	const struct oracle_part part = { .caps = host__caps() };
 	struct perf_event_attr attr = sampling(id, PERF_SAMPLE_RAW);
 	struct probe_sample sample;
 	struct machine_truth truth;
@@ -43,30 +47,34 @@ static void check_unit(struct __test_metadata *_metadata, unsigned int id,
 	attr.exclude_kernel = 1;
 	probe = probe__open(attr);
 	machine__truth_start(MACHINE_THIS_PROCESS);
-	host__work(600000);
+	host__work(ROUNDS);
 	truth = machine__truth_stop();
 	probe__enable(&probe, false);
 
-	EXPECT_NEAR(id == OP_ALL ? truth.ops : truth.fetches,
-		    probe__count(&probe), 25);
+	/* Each round takes a branch, and so a fetch. */
+	EXPECT_GT(probe__count(&probe), ROUNDS / 2);
+	if (machine__present())
+		EXPECT_NEAR(id == OP_ALL ? truth.ops : truth.fetches,
+			    probe__count(&probe), 25);
 	ASSERT_TRUE(probe__sample(&probe, &sample));
-	EXPECT_EQ(raw_size, sample.raw_size);
+	EXPECT_EQ(4 + 8 * oracle_nr_regs(&part, oracle_is_fetch(id)),
+		  sample.raw_size);
 	EXPECT_EQ(0, machine__counters(0).reprogrammed);
 	EXPECT_EQ(0, machine__counters(0).invalid_reads);
 }
 
-TEST_F(live, the_op_unit_samples)
+TEST_F(anywhere, the_op_unit_samples)
 {
-	check_unit(_metadata, OP_ALL, host__cpu_is("fam10h") ? 60 : 68);
+	check_unit(_metadata, OP_ALL);
 }
 
-TEST_F(live, fetch_reset)
+TEST_F(anywhere, fetch_reset)
 {
-	check_unit(_metadata, FETCH_ALL, host__cpu_is(ZEN) ? 36 : 28);
+	check_unit(_metadata, FETCH_ALL);
 	EXPECT_EQ(0, quirks(MACHINE_FETCH_NOT_RESET));
 }
 
-TEST_F(live, erratum_420)
+TEST_F(anywhere, erratum_420)
 {
 	struct probe op = probe__open(at_period(OP_ALL, 4096));
 	struct probe fetch = probe__open(at_period(FETCH_ALL, 4096));
@@ -166,7 +174,7 @@ TEST_F(replay, a_remote_cache_has_three_codes)
 	}
 }
 
-TEST_F(replay, what_the_cpu_lacks_is_refused_and_not_listed)
+TEST_F(anywhere, what_the_cpu_lacks_is_refused_and_not_listed)
 {
 	static const struct {
 		unsigned int id;
@@ -184,6 +192,8 @@ TEST_F(replay, what_the_cpu_lacks_is_refused_and_not_listed)
 	int folder = open("/sys/bus/event_source/devices/ibs_pseudo_op/events",
 			  O_RDONLY);
 
+	if (host__cpu_is("other"))
+		SKIP(return, "this CPU is none of the generations above");
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		bool has = host__cpu_is(events[i].cpus);
 
@@ -195,16 +205,16 @@ TEST_F(replay, what_the_cpu_lacks_is_refused_and_not_listed)
 /* Each line of it misses L3, and the TLBs. */
 static void miss_every_cache(void)
 {
-	static char lines[16 << 20];
-	volatile char *bytes = lines;
+	size_t size = MIN(host__scale(), 32) * (16 << 20);
+	volatile char *bytes = calloc(size, 1);
 
 	for (int pass = 0; pass < 6; pass++)
-		for (size_t i = 0; i < sizeof(lines); i += 64)
-			bytes[i * 67 % sizeof(lines)]++;
+		for (size_t i = 0; i < size; i += 64)
+			bytes[i * 67 % size]++;
 }
 
 static void check_hardware_filter(struct __test_metadata *_metadata,
-				  uint64_t config, const char *cpus,
+				  uint64_t config, uint32_t cap,
 				  uint64_t least_latency)
 {
 	struct perf_event_attr attr = sampling(OP_ALL, PERF_SAMPLE_RAW);
@@ -217,7 +227,7 @@ static void check_hardware_filter(struct __test_metadata *_metadata,
 	attr.exclude_kernel = 1;
 	attr.sample_period = 4096;
 	probe = probe__open(attr);
-	if (!host__cpu_is(cpus)) {
+	if (!(host__caps() & cap)) {
 		EXPECT_EQ(-EOPNOTSUPP, probe.fd);
 		return;
 	}
@@ -229,17 +239,18 @@ static void check_hardware_filter(struct __test_metadata *_metadata,
 		ASSERT_GE(sample.regs[4] >> 32 & 0xffff, least_latency);
 	}
 	EXPECT_GT(samples, 10);
-	EXPECT_GT(quirks(MACHINE_FILTERED), 10);
+	if (machine__present())
+		EXPECT_GT(quirks(MACHINE_FILTERED), 10);
 }
 
-TEST_F(live, l3missonly)
+TEST_F(anywhere, l3missonly)
 {
-	check_hardware_filter(_metadata, 1 << 10, "zen4 zen5 zen6", 0);
+	check_hardware_filter(_metadata, 1 << 10, CAP_L3_MISS_ONLY, 0);
 }
 
-TEST_F(live, ldlat)
+TEST_F(anywhere, ldlat)
 {
-	check_hardware_filter(_metadata, 200 << 16, "zen5 zen6", 201);
+	check_hardware_filter(_metadata, 200 << 16, CAP_LDLAT, 201);
 }
 
 TEST_F(replay, thresholds_are_exact)
@@ -272,22 +283,22 @@ TEST_F(replay, thresholds_are_exact)
 	}
 }
 
-TEST_F(live, ctl2)
+TEST_F(anywhere, ctl2)
 {
 	const uint64_t left_over = 0x7; /* disabled, and dropping every RIP */
-	const off_t msr = MACHINE_MSR_BASE + MACHINE_OP_CTL2;
-	int fd = open("/dev/cpu/0/msr", O_RDWR);
-	uint64_t found;
+	uint64_t found, after;
 
-	ASSERT_GE(fd, 0);
-	ASSERT_EQ(host__cpu_is("zen6"), pread(fd, &found, 8, msr) == 8);
-	if (!host__cpu_is("zen6"))
-		return;
+	/* Elsewhere, touching it would fault, which the kernel's log shows. */
+	if (!(host__caps() & CAP_CTL2))
+		return check_unit(_metadata, OP_ALL);
+	ASSERT_TRUE(host__read_msr(0, MACHINE_OP_CTL2, &found));
+	if (!host__write_msr(0, MACHINE_OP_CTL2, left_over))
+		SKIP(return, "the kernel lets no program write an MSR");
 
-	ASSERT_EQ(8, pwrite(fd, &left_over, 8, msr));
-	check_unit(_metadata, OP_ALL, 68);
-	EXPECT_EQ(left_over, machine__peek(0, MACHINE_OP_CTL2));
-	ASSERT_EQ(8, pwrite(fd, &found, 8, msr));
+	check_unit(_metadata, OP_ALL);
+	ASSERT_TRUE(host__read_msr(0, MACHINE_OP_CTL2, &after));
+	EXPECT_EQ(left_over, after);
+	ASSERT_TRUE(host__write_msr(0, MACHINE_OP_CTL2, found));
 }
 
 TEST_HARNESS_MAIN

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Unloading, hotplug and stray NMIs. A warning, an oops or an unknown NMI
- * fails the machine's run, which is half of what these tests check.
+ * fails the whole run, which is half of what these tests check.
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen6@all fam10h
- * hardware: -f anywhere
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -33,14 +32,6 @@ static int unload_when_free(void)
 		usleep(100000);
 	}
 	return EWOULDBLOCK;
-}
-
-static bool is_sampling(const struct probe *probe)
-{
-	uint64_t before = probe__count(probe);
-
-	host__work(100000);
-	return probe__count(probe) > before + 5 * PROBE_PERIOD;
 }
 
 TEST_F(anywhere, rmmod_is_refused_while_an_event_exists)
@@ -88,15 +79,19 @@ TEST_F(anywhere, a_task_that_slept_through_rmmod_wakes_unharmed)
 	ASSERT_EQ(0, load());
 }
 
-TEST_F(live, sampling_goes_on_after_hotplug)
+TEST_F(anywhere, sampling_goes_on_after_hotplug)
 {
 	struct probe task = probe__open(probe__attr(OP_ALL));
 	struct probe cpu = probe__open_cpu(probe__attr(FETCH_ALL), 1);
 
+	if (access(CPU1_ONLINE, W_OK))
+		SKIP(return, "CPU 1 cannot be unplugged");
 	while (!host__unit_is_on(1))
 		usleep(1000);
 	host__write_number(CPU1_ONLINE, 0);
-	EXPECT_FALSE(host__unit_is_on(1));
+	/* Only the model shows the registers of a CPU that is offline. */
+	EXPECT_TRUE(!(machine__peek(1, MACHINE_FETCH_CTL) >> 48 & 1) ||
+		    machine__peek(1, MACHINE_FETCH_CTL2) & 1);
 	EXPECT_TRUE(is_sampling(&task));
 	host__write_number(CPU1_ONLINE, 1);
 
@@ -116,7 +111,7 @@ static void sample_everywhere(void)
 	raise(SIGSTOP);
 }
 
-TEST_F(live, sigkill_leaves_no_unit_running)
+TEST_F(anywhere, sigkill_leaves_no_unit_running)
 {
 	pid_t victim = host__spawn(sample_everywhere);
 
@@ -128,18 +123,20 @@ TEST_F(live, sigkill_leaves_no_unit_running)
 	EXPECT_FALSE(host__unit_is_on(0) || host__unit_is_on(1));
 }
 
-TEST_F(live, late_nmis_are_claimed)
+TEST_F(anywhere, late_nmis_are_claimed)
 {
 	struct probe op = probe__open(at_period(OP_ALL, 4096));
 	struct probe fetch = probe__open(at_period(FETCH_ALL, 4096));
 
 	machine__set(MACHINE_LATE_NMI_ODDS, 1);
-	for (int i = 0; i < 300; i++) {
+	for (int i = 0; i < 300 * host__scale(); i++) {
 		probe__enable(&op, i & 1);
 		probe__enable(&fetch, i & 2);
-		host__work(i);
+		host__work(i % 300);
 	}
-	EXPECT_GT(machine__counters(0).late_nmis, 100);
+	EXPECT_GT(probe__count(&op), 0);
+	if (machine__present())
+		EXPECT_GT(machine__counters(0).late_nmis, 100);
 }
 
 #define TRACING "/sys/kernel/tracing"
@@ -194,7 +191,7 @@ static uint64_t accesses_on_a_foreign_nmi(void)
 }
 
 /* On Zen 6, the newest in-tree driver reads some of its own. */
-TEST_F(live, a_foreign_nmi_touches_no_msr)
+TEST_F(model, a_foreign_nmi_touches_no_msr)
 {
 	uint64_t loaded = accesses_on_a_foreign_nmi();
 

@@ -3,6 +3,7 @@
 # The module refuses a CPU without IBS, and says why.
 #
 # check: no-ibs-vm
+# hardware: no, it needs a CPU without IBS
 # machine-options: --no-module
 
 # shellcheck source=selftests/lib/tap.sh

@@ -4,10 +4,8 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen3
- * hardware: -f anywhere
  */
 #include <fcntl.h>
-#include <linux/bpf.h>
 #include <signal.h>
 #include <sys/klog.h>
 
@@ -197,18 +195,11 @@ static bool kernel_log_has(const char *text)
 
 TEST_F(replay, a_bpf_program_runs_or_is_warned_of)
 {
-	struct bpf_insn reject[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
-				     { .code = BPF_JMP | BPF_EXIT } };
-	union bpf_attr load = { .prog_type = BPF_PROG_TYPE_PERF_EVENT,
-				.insns = (uintptr_t)reject,
-				.insn_cnt = ARRAY_SIZE(reject),
-				.license = (uintptr_t) "GPL" };
 	struct probe probe = probe__open(sampling(OP_ALL, PERF_SAMPLE_IP));
-	int program = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
 	bool runs = host__kernel_is("6.1");
 	struct probe_sample sample;
 
-	ASSERT_EQ(0, ioctl(probe.fd, PERF_EVENT_IOC_SET_BPF, program));
+	probe__reject_all_by_bpf(&probe);
 	play(plain_op());
 	EXPECT_EQ(!runs, probe__sample(&probe, &sample));
 	EXPECT_EQ(!runs, kernel_log_has("run an event's BPF program"));

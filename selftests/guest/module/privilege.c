@@ -4,11 +4,11 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen3
- * hardware: -f anywhere
  */
 #include <asm/perf_regs.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 
 #include "module/fixture.h"
@@ -16,6 +16,7 @@
 #define FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW)
 /* The general registers, IP and CS; not the data segments. */
 #define REGS 0xff0fffULL
+#define MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 static struct perf_event_attr as_user(unsigned int id, uint64_t fields)
 {
@@ -248,7 +249,8 @@ TEST_F(anywhere, a_frequency_does_not_get_under_the_floor)
 
 	host__become_nobody();
 	attr.freq = 1;
-	attr.sample_freq = 50000;
+	/* The kernel lowers its limit whenever interrupts have been slow. */
+	attr.sample_freq = MIN(50000, host__read_number(MAX_SAMPLE_RATE));
 	ASSERT_GE(probe__open(attr).fd, 0);
 	host__work(400000);
 	EXPECT_LT(host__nmis() - nmis, 400000 * 40 / 65536);

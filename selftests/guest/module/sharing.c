@@ -4,7 +4,6 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen6@all fam10h
- * hardware: -f anywhere
  */
 #include <sched.h>
 #include <signal.h>
@@ -178,7 +177,7 @@ TEST_F(replay, an_uncore_counter_is_never_read_in_the_nmi)
 /* As the in-tree driver does, if a sample lands in the middle of its stop. */
 static bool leave_fetch_unit_running(void)
 {
-	return host__write_msr(MACHINE_FETCH_CTL, FETCH_RUNNING);
+	return host__write_msr(0, MACHINE_FETCH_CTL, FETCH_RUNNING);
 }
 
 #define SKIP_IF_STOPPED_BY_CTL2()                                        \
@@ -214,7 +213,7 @@ TEST_F(replay, a_unit_that_was_left_running_fires_in_silence)
 }
 
 /* Stopping it brings a late NMI, often with Val set again but En clear. */
-TEST_F(live, a_unit_that_was_left_running_gives_us_no_sample)
+TEST_F(model, a_unit_that_was_left_running_gives_us_no_sample)
 {
 	struct perf_event_attr attr = sampling(FETCH_ALL, PERF_SAMPLE_RAW);
 	struct probe_sample sample;

@@ -20,7 +20,7 @@ for perf in perf perf-6.12; do
 		$perf stat -x';' -o $perf.stat -e "$events,$terms" true
 done
 
-tap_check "perf record -g" perf record -q -g -c 8192 -o branch.data \
+tap_check "perf record -g" perf record -q -g -c $((2 * IBS_PERIOD)) -o branch.data \
 	-e ibs_pseudo_op/mispredicted_branch/u planted -n 1 branch
 tap_check "perf-6.12 record of memory, with no -c" perf-6.12 record -q -d -W \
 	-o memory.data -e ibs_pseudo_op/nb_remote_dram/u planted remote-global

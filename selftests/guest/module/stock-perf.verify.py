@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 import tap
+from topology import needs_two_nodes
 
 ALIASES = Path("aliases").read_text().split()
 
@@ -22,7 +23,8 @@ def percent(row):
 
 class StockPerf(unittest.TestCase):
     def test_aliases_are_the_supported_events_in_lower_case(self):
-        listed = json.loads(tap.run("ibslist", "--cpu", tap.CPU, "--json").stdout)
+        cpu = [] if tap.ON_HARDWARE else ["--cpu", tap.CPU]
+        listed = json.loads(tap.run("ibslist", *cpu, "--json").stdout)
         names = [re.sub(r"ibs_(\w+):(.*)", r"ibs_pseudo_\1/\2/", event["name"].lower())
                  for event in listed["events"] if event["supported"]]
         names = [re.sub(r"/(\d+[kmg])_page/", r"/page_\1/", name) for name in names]
@@ -49,6 +51,7 @@ class StockPerf(unittest.TestCase):
         self.assertGreater(len(chains), 20)
         self.assertGreater(sum(" main" in chain for chain in chains), 0.9 * len(chains))
 
+    @needs_two_nodes
     def test_mem_mode_finds_the_remote_array(self):
         row = first_row("perf-6.12", "report", "-i", "memory.data", "--stdio", "--mem-mode",
                         "--sort", "mem,sym")

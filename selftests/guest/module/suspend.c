@@ -7,10 +7,19 @@
  */
 #include "module/fixture.h"
 
+#define PM_TEST_DELAY "/sys/module/suspend/parameters/pm_test_delay"
+
 static int suspend(void)
 {
 	return system("rtcwake -m mem -s 3 >/dev/null");
 }
+
+/* A real host may never wake, so its owner is asked first. */
+#define SKIP_UNLESS_ALLOWED()                                            \
+	do {                                                             \
+		if (!machine__present() && !getenv("IBS_MAY_SUSPEND"))   \
+			SKIP(return, "needs make check-hw SUSPEND=yes"); \
+	} while (0)
 
 TEST_F(replay, suspend_clears_the_registers)
 {
@@ -23,38 +32,37 @@ TEST_F(replay, suspend_clears_the_registers)
 	EXPECT_EQ(0, machine__peek(0, MACHINE_OP_RIP));
 }
 
-TEST_F(live, sampling_goes_on_after_suspend)
+TEST_F(anywhere, sampling_goes_on_after_suspend)
 {
 	struct probe cpu = probe__open_cpu(probe__attr(OP_ALL), 0);
 	struct probe task = probe__open(at_period(FETCH_ALL, 8192));
-	uint64_t before;
 
+	SKIP_UNLESS_ALLOWED();
 	ASSERT_EQ(0, suspend());
-	before = probe__count(&cpu);
-	host__work(100000);
-	EXPECT_GT(probe__count(&cpu), before + 5 * PROBE_PERIOD);
-
+	EXPECT_TRUE(is_sampling(&cpu));
 	host__pin(1);
-	host__work(400000);
-	EXPECT_GT(machine__counters(1).tagged[MACHINE_FETCH], 20);
-	EXPECT_GT(probe__count(&task), 20 * 8192);
+	EXPECT_TRUE(is_sampling(&task));
 }
 
 /* pm_test goes through every step but the sleep, which makes many rounds cheap. */
-TEST_F(live, many_suspends_leave_it_sampling)
+TEST_F(anywhere, many_suspends_leave_it_sampling)
 {
 	struct probe cpu = probe__open_cpu(probe__attr(OP_ALL), 0);
-	uint64_t before;
+	long delay;
 
-	host__write_number("/sys/module/suspend/parameters/pm_test_delay", 0);
+	SKIP_UNLESS_ALLOWED();
+	if (access(PM_TEST_DELAY, W_OK) ||
+	    system("grep -qF [deep] /sys/power/mem_sleep"))
+		SKIP(return, "this host has no pm_test of a deep sleep");
+	delay = host__read_number(PM_TEST_DELAY);
+	host__write_number(PM_TEST_DELAY, 0);
 	EXPECT_EQ(
 		0,
 		system("cd /sys/power && echo core >pm_test &&"
 		       "for i in $(seq 25); do echo mem >state || exit; done"));
+	host__write_number(PM_TEST_DELAY, delay);
 	ASSERT_EQ(0, system("echo none >/sys/power/pm_test"));
-	before = probe__count(&cpu);
-	host__work(100000);
-	EXPECT_GT(probe__count(&cpu), before + 5 * PROBE_PERIOD);
+	EXPECT_TRUE(is_sampling(&cpu));
 }
 
 TEST_HARNESS_MAIN

@@ -4,9 +4,10 @@
  *
  * check: zen4@6.1,6.12
  * check-all: zen4@all zen3 fam10h
- * hardware: -f anywhere
  */
 #include "module/fixture.h"
+#include "oracle.h"
+#include "shared-data.h"
 
 #define NR_IMAGES 400
 
@@ -21,31 +22,6 @@ static struct perf_event_attr raw(unsigned int id, uint64_t config,
 	return attr;
 }
 
-/* What a term's bytes say, for types 1 to 4. */
-static bool term_holds(uint32_t term, const uint8_t *bytes)
-{
-	const uint8_t *at = bytes + (term & 0xff);
-	unsigned int word = at[0] | at[1] << 8, operand = term >> 16;
-
-	switch (term >> 12 & 0xf) {
-	case 1:
-		return (*at & operand & 0xff) == operand >> 8;
-	case 2:
-		return word & operand;
-	case 3:
-		return word >= operand;
-	case 4:
-		return word < operand;
-	default:
-		return true;
-	}
-}
-
-static uint64_t random64(void)
-{
-	return (uint64_t)mrand48() << 32 | (uint32_t)mrand48();
-}
-
 struct word_case {
 	uint64_t config1, config2, matches;
 	bool fetch;
@@ -54,20 +30,18 @@ struct word_case {
 
 static void play_random_image(struct word_case *cases, int nr, bool fetch)
 {
+	static uint64_t seed = 1;
+	uint64_t data[3] = { oracle_random(&seed), oracle_random(&seed),
+			     oracle_random(&seed) };
 	struct machine_image image =
-		fetch ? fetch_image(random64() & 0x01fcffff00000000) :
-			op_image(random64(), random64(), random64());
+		fetch ? fetch_image(data[0] & 0x01fcffff00000000) :
+			op_image(data[0], data[1], data[2]);
 
 	play(image);
-	for (struct word_case *c = cases; c < cases + nr; c++) {
-		const uint8_t *bytes = (uint8_t *)image.regs;
-
-		c->matches += c->fetch == fetch &&
-			      term_holds(c->config1, bytes) &&
-			      term_holds(c->config1 >> 32, bytes) &&
-			      term_holds(c->config2, bytes) &&
-			      term_holds(c->config2 >> 32, bytes);
-	}
+	for (struct word_case *c = cases; c < cases + nr; c++)
+		c->matches +=
+			c->fetch == fetch &&
+			oracle_words_hold(c->config1, c->config2, image.regs);
 }
 
 static void check_words(struct __test_metadata *_metadata,
@@ -96,44 +70,33 @@ static void check_words(struct __test_metadata *_metadata,
 TEST_F(replay, words_of_2012_select_what_their_bytes_say)
 {
 	struct word_case cases[64] = {};
-	char line[256], name[64];
-	FILE *table;
+	struct shared_table table;
 	int nr = 0;
 
-	snprintf(line, sizeof(line), "%s/../shared/data/events-2012.tsv",
-		 getenv("IBS_SRC"));
-	table = fopen(line, "r");
-	if (!table)
-		SKIP(return, "the 2012 table is not in ../shared/data");
+	if (!shared_table__open(&table, "events-2012.tsv"))
+		SKIP(return, SHARED_DATA_ABSENT);
+	while (shared_table__next(&table)) {
+		const char *hex = shared_table__cell(&table, "config1_2012");
 
-	while (fgets(line, sizeof(line), table))
-		if (sscanf(line, "F%*x %63s 0x%lx", name, &cases[nr].config1) ==
-		    2)
-			cases[nr++].fetch = strstr(name, "ibs_fetch");
+		cases[nr].config1 = strtoull(hex, NULL, 16);
+		cases[nr].fetch =
+			strstr(shared_table__cell(&table, "name"), "ibs_fetch");
+		nr += *hex != '-';
+	}
 	ASSERT_EQ(53, nr);
 	check_words(_metadata, cases, nr);
-}
-
-/* On Data, Data2 and Data3, unaligned and across registers too. */
-static uint64_t random_term(void)
-{
-	uint32_t type = 1 + lrand48() % 4, operand = lrand48() & 0xffff;
-
-	if (type == 1) {
-		operand &= lrand48() & lrand48() & 0xff;
-		operand |= (operand & lrand48()) << 8;
-	}
-	return operand << 16 | type << 12 | (16 + lrand48() % 23);
 }
 
 TEST_F(replay, four_random_terms_of_every_type)
 {
 	struct word_case cases[60] = {};
+	uint64_t seed = 1;
 
-	srand48(1);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		cases[i].config1 = random_term() << 32 | random_term();
-		cases[i].config2 = random_term() << 32 | random_term();
+		cases[i].config1 = oracle_random_term(&seed) << 32 |
+				   oracle_random_term(&seed);
+		cases[i].config2 = oracle_random_term(&seed) << 32 |
+				   oracle_random_term(&seed);
 	}
 	check_words(_metadata, cases, ARRAY_SIZE(cases));
 }

@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 import tap
-from recording import Recording, perf_symbols
+from recording import Recording
 
 PERIOD = 65536
 FILES = {backend: Recording(f"{backend}.data") for backend in ("module", "kernel")}
@@ -66,11 +66,6 @@ class Backends(unittest.TestCase):
                 self.assertEqual(totals["ibs_op:LOAD", 0], sum(regs[4] & 1 for regs in OPS))
                 self.assertEqual(totals["ibs_op:BRANCH_RETIRED", 1],
                                  sum(regs[2] >> 37 for regs in OPS))
-
-    def test_a_live_child_without_the_module(self):
-        symbols = perf_symbols("fallback.data")
-        self.assertEqual(Recording("fallback.data").run["backend"], "kernel")
-        self.assertGreater(symbols["random_branch"], 0.5 * sum(symbols.values()), symbols)
 
 
 tap.main()

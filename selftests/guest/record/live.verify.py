@@ -4,11 +4,13 @@
 
 import collections
 import json
+import re
 import unittest
 from pathlib import Path
 
 import tap
 from recording import Recording, perf, perf_fields, summary
+from topology import CPUS, FIRST_OF_NODE, needs_two_nodes
 
 
 def in_planted(name, **options):
@@ -22,27 +24,29 @@ def log(name):
     return Path(f"{name}.log").read_text()
 
 
+def needs(name):
+    return unittest.skipUnless(Path(f"{name}.log").exists(), "live.sh skipped it")
+
+
 class Live(unittest.TestCase):
-    def assert_hot(self, symbols, name):
-        self.assertGreater(symbols[name], 25, symbols)
-        self.assertGreater(symbols[name], 0.9 * sum(symbols.values()), symbols)
-
     def test_mispredictions_are_in_the_random_branch(self):
-        self.assert_hot(in_planted("branch"), "random_branch")
+        tap.assert_mostly(in_planted("branch"), "random_branch", 0.9, least=25)
 
+    @needs_two_nodes
     def test_remote_loads_are_in_the_walk(self):
-        self.assert_hot(in_planted("remote"), "walk_global")
+        tap.assert_mostly(in_planted("remote"), "walk_global", 0.9, least=25)
 
+    @needs_two_nodes
     def test_bound_locally_it_vanishes(self):
         self.assertLess(in_planted("local")["walk_global"],
                         0.03 * in_planted("remote")["walk_global"])
-        self.assertRegex(log("local"), "NB_REMOTE_DRAM: (no|few) samples")
+        self.assertRegex(log("local"), "NB_REMOTE_DRAM:u: (no|few) samples")
 
     def test_both_perfs_show_our_names_and_call_chains(self):
         for program in "perf", "perf-6.12":
             with self.subTest(program):
-                report = perf("report", "-i", "remote.data", "--stdio", program=program)
-                self.assertRegex(report, r"(?s)event 'ibs_op:NB_REMOTE_DRAM'.*\[\.\] walk_global")
+                report = perf("report", "-i", "branch.data", "--stdio", program=program)
+                self.assertRegex(report, r"(?s)'ibs_op:MISPREDICTED_BRANCH'.*\[\.\] random_branch")
                 self.assertRegex(perf("script", "-i", "branch.data", program=program),
                                  r"MISPREDICTED_BRANCH: *\n.* random_branch.*\n.* (plant_|main)")
 
@@ -53,6 +57,7 @@ class Live(unittest.TestCase):
                 for event in "ibs_op:BRANCH_RETIRED:u", "clock":
                     self.assertRegex(report, rf"event '{event}'\n(.+\n)+.* spin\n")
 
+    @needs_two_nodes
     def test_perf_shows_where_loads_were_served(self):
         report = perf("report", "-i", "remote.data", "--stdio", "--mem-mode", "-s", "mem")
         self.assertRegex(report, r"100.00% .*Remote.* RAM")
@@ -66,7 +71,8 @@ class Live(unittest.TestCase):
         file = Recording("killed.data")
         self.assertFalse(file.run["finished"])
         counts = json.loads(tap.run("ibsreport", "-i", "killed.data", "counts", "--json").stdout)
-        self.assertIn(("ibs_op:BRANCH_RETIRED", len(file.samples), 16384 * len(file.samples)),
+        samples = len(file.samples)
+        self.assertIn(("ibs_op:BRANCH_RETIRED", samples, 4 * tap.PERIOD * samples),
                       [(event["name"], event["samples"], event["count"])
                        for event in counts["events"]])
 
@@ -81,9 +87,12 @@ class Live(unittest.TestCase):
 
     def test_identity_and_topology(self):
         header = perf("report", "-i", "branch.data", "--header-only", "-I")
-        for line in "cpuid : AuthenticAMD,", "node0 cpu list : 0", "node1 cpu list : 1", \
-                "memory nodes (nr 2", "ibs_pseudo_op = ":
-            self.assertIn(line, header)
+        self.assertIn("cpuid : AuthenticAMD,", header)
+        self.assertIn("ibs_pseudo_op = ", header)
+        for node, cpu in FIRST_OF_NODE.items():
+            self.assertRegex(header, rf"node{node} cpu list : {cpu.number}\b")
+        self.assertGreaterEqual(int(re.search(r"memory nodes \(nr (\d+)", header)[1]),
+                                len(FIRST_OF_NODE))
 
     def test_the_default_is_both_units_at_4000_a_second(self):
         file = Recording("default.data")
@@ -111,24 +120,29 @@ class Live(unittest.TestCase):
                 self.assertNotIn(1, {sample["cpu"] for sample in file.samples})
         self.assertIn("something else held the hardware", log("task"))
 
+    @needs("cgroup")
     def test_cgroup(self):
         names = collections.Counter(row[0] for row in perf_fields("cgroup.data", "comm"))
         self.assertGreater(names["spinner"], 10)
         self.assertNotIn("planted", names)
         self.assertRegex(perf("report", "-i", "cgroup.data", "--stdio", "--sort", "cgroup"),
-                         r"100.00%  /inside")
+                         r"100.00%  /ibs-selftest")
 
+    @needs("unplugged")
     def test_a_cpu_that_goes_offline_keeps_its_totals(self):
         file = Recording("unplugged.data")
         self.assertIn("CPU 1 went offline", log("unplugged"))
-        self.assertEqual({sample["cpu"] for sample in file.samples} - {0}, {1})
+        self.assertIn(1, {sample["cpu"] for sample in file.samples})
         self.assertEqual(file.events[0]["kept"], len(file.samples))
         self.assertNotIn("line", log("branch"))
 
+    @needs("offline")
     def test_a_cpu_that_is_offline(self):
         self.assertIn("CPU 1 came online", log("offline"))
-        self.assertEqual({sample["cpu"] for sample in Recording("offline.data").samples}, {0})
-        self.assertIn("nrcpus online : 1", perf("report", "-i", "offline.data", "--header-only"))
+        cpus = {sample["cpu"] for sample in Recording("offline.data").samples}
+        self.assertTrue(cpus and 1 not in cpus, cpus)
+        self.assertIn(f"nrcpus online : {len(CPUS) - 1}\n",
+                      perf("report", "-i", "offline.data", "--header-only"))
 
     def test_an_ordinary_user_sees_user_mode(self):
         samples = Recording("user.data").samples

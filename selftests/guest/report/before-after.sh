@@ -9,7 +9,7 @@
 budget_lift
 
 record() {
-	ibsrec -q -e ibs_op:MISPREDICTED_BRANCH:u -c 4096 "$@" -- ./app -n 0.5 branch
+	ibsrec -q -e ibs_op:MISPREDICTED_BRANCH:u -c "$IBS_PERIOD" "$@" -- ./app -n 0.5 branch
 }
 
 cp before/app app

@@ -21,7 +21,8 @@ class Diff(unittest.TestCase):
         self.assertEqual(pick(line, "srcline", "verdict"),
                          (planted_line("branch.c", "branch"), "fewer"))
         # Half of 500,000 tosses of a coin.
-        self.assertLess(abs(function["count_change"] + 250000), function["count_change_noise"] * 2)
+        self.assertLess(abs(function["count_change"] + 250000 * tap.SCALE),
+                        function["count_change_noise"] * 2)
         self.assertLess(function["rate_after"], function["rate_before"] / 10)
 
     def test_two_runs_of_one_binary(self):

@@ -14,7 +14,7 @@ record() {
 	name=$1 options=$2
 	shift 2
 	# shellcheck disable=SC2086 # several options
-	tap_check "record $name" ibsrec -q -c 8192 -o "$name.data" $options -- \
+	tap_check "record $name" ibsrec -q -c $((2 * IBS_PERIOD)) -o "$name.data" $options -- \
 		planted -n 0.5 -m 4 "$@"
 }
 

@@ -6,6 +6,7 @@ import unittest
 
 import tap
 from reports import by, pick, planted_line, report, text
+from topology import FAR, NEAR, TWO_NODES, needs_two_nodes
 
 # The kernel's own misses, as it clears the arrays' pages, are not what was planted.
 USER = "--filter", "ip < 0x800000000000"
@@ -35,17 +36,21 @@ class Planted(unittest.TestCase):
         site = self.assert_first("branch", ["branches"], "sites", "random_branch", "branch.c")
         self.assertGreater(site["samples"], 5)
 
+    @needs_two_nodes
     def test_remote_global(self):
         for table in "code", "data":
             self.assert_first("remote-global", ["numa"], table, "walk_global", "memory.c",
                               "^remote_array$")
         numa = view("remote-global", "numa")
         self.assertEqual(pick(numa["routes"][0], "cpu_node", "memory_node", "distance"),
-                         (0, 1, "other_socket"))
+                         (NEAR.node, FAR.node,
+                          "same_socket" if FAR.socket == NEAR.socket else "other_socket"))
 
+    @needs_two_nodes
     def test_remote_heap(self):
         self.assert_first("remote-heap", ["numa"], "data", "walk_heap", "memory.c", "anonymous")
 
+    @needs_two_nodes
     def test_remote_segment_of_forked_processes(self):
         row = self.assert_first("remote-shared", ["numa"], "data", "walk_shared", "memory.c",
                                 "shared memory")
@@ -83,7 +88,8 @@ class Planted(unittest.TestCase):
 
     def test_one_plain_recording_finds_them_all(self):
         findings = by("view", view("everything", *WINDOW)["findings"], "symbol")
-        self.assertEqual(pick(findings, "numa", "tlb"), ("walk_global", "walk_pages"))
+        self.assertEqual((findings.get("numa"), findings["tlb"]),
+                         ("walk_global" if TWO_NODES else None, "walk_pages"))
         # The branch costs a fiftieth of the largest, so chance may put it under the summary's cut.
         findings = view("everything", "-e", "MISPREDICTED_BRANCH")["findings"]
         self.assertEqual(by("view", findings, "symbol")["branches"], "random_branch")

@@ -7,18 +7,19 @@
 . "$IBS_SRC/selftests/lib/tap.sh"
 
 work="planted -n 0.5 -m 4 branch remote-global"
+period=$((4 * IBS_PERIOD))
 
 # stock NAME OPTION...
 stock() {
 	name=$1
 	shift
 	# shellcheck disable=SC2086 # a command and its arguments
-	perf record -q -N --no-bpf-event -c 16384 "$@" -o "$name.data" -- $work
+	perf record -q -N --no-bpf-event -c $period "$@" -o "$name.data" -- $work
 }
 
 piped() {
 	# shellcheck disable=SC2086
-	perf record -q -N --no-bpf-event -c 16384 -e ibs_pseudo_op/nb_remote_dram/ -R -z -o - \
+	perf record -q -N --no-bpf-event -c $period -e ibs_pseudo_op/mispredicted_branch/ -R -z -o - \
 		-- $work >piped.data
 }
 

@@ -6,6 +6,11 @@ import unittest
 
 import tap
 from reports import by, counted_by_perf, counted_by_us, notes, pick, report, within
+from topology import TWO_NODES
+
+# The two walks are alike where no memory is remote.
+DRAM = "NB_REMOTE_DRAM" if TWO_NODES else "NB_LOCAL_DRAM"
+WALKS = {"walk_global": "remote_array", **({} if TWO_NODES else {"walk_local": "local_array"})}
 
 
 class Stock(unittest.TestCase):
@@ -17,23 +22,22 @@ class Stock(unittest.TestCase):
             self.assertEqual(within("planted", ours), within("planted", theirs))
 
     def test_any_event_can_be_asked_afterwards(self):
-        for event, symbol in (("NB_REMOTE_DRAM", "walk_global"),
-                              ("MISPREDICTED_BRANCH", "random_branch")):
+        for event, symbols in (DRAM, WALKS), ("MISPREDICTED_BRANCH", ["random_branch"]):
             rows = report("raw.data", "top", "-e", event)["rows"]
-            self.assertEqual([row["symbol"] for row in rows if row["dso"] == "planted"][0], symbol)
+            self.assertIn([row["symbol"] for row in rows if row["dso"] == "planted"][0], symbols)
         self.assertIn("sampled by cycles", notes(report("raw.data")))
         self.assertNotIn("biased", notes(report("piped.data")))
 
     def test_without_raw_registers(self):
-        first = report("cooked.data", "data", "-e", "NB_REMOTE_DRAM:u")["objects"][0]
-        self.assertEqual(pick(first, "symbol", "data"), ("walk_global", "remote_array"))
+        first = report("cooked.data", "data", "-e", f"{DRAM}:u")["objects"][0]
+        self.assertIn(pick(first, "symbol", "data"), WALKS.items())
         self.assertIn("Add -R", notes(report("cooked.data", "branches")))
 
     def test_a_filter_in_the_attr_is_honoured(self):
         counts = report("piped.data", "counts")
         events = by("name", counts["events"], "samples")
         listing = tap.run("perf", "script", "-f", "-i", "piped.data", "-F", "event").stdout
-        self.assertEqual(events["ibs_op:NB_REMOTE_DRAM"], len(listing.splitlines()))
+        self.assertEqual(events["ibs_op:MISPREDICTED_BRANCH"], len(listing.splitlines()))
         self.assertNotIn("ibs_op:LOAD", events)
         self.assertIsNone(by("name", counts["metrics"], "value")["remote_dram_share"])
 

@@ -36,14 +36,10 @@ class Run(pd.Recording):
         BINARY.map_into(self, pid)
         self.mmap(pid, HEAP, 1 << 24, UNNAMED, code=False)
 
-    def heap_note(self, kind, payload):
-        head = struct.pack("<8sQHHI", b"IBSNOTE", 0, 1, kind, len(payload))
-        self.records.append(pd.record(78, head + payload))
-
     def tell(self, kind, offset, size=0, *sites, pid=7, time=None, claimed=None):
         frames = [BINARY.symbols[site] + 1 for site in sites]
-        self.heap_note(5, struct.pack(f"<3QIHH{len(frames)}Q", self._now(time), HEAP + offset,
-                                      size, pid, kind, claimed or len(frames), *frames))
+        self.binary_note(5, struct.pack(f"<3QIHH{len(frames)}Q", self._now(time), HEAP + offset,
+                                        size, pid, kind, claimed or len(frames), *frames))
 
     def touch(self, offset, **more):
         self.sample(pd.load(HEAP + offset), **more)
@@ -135,7 +131,7 @@ class Names(unittest.TestCase):
         run.tell(ALLOCATE, 0, 64)
         run.tell(ALLOCATE, 0, 64, "site0", claimed=60000)
         run.tell(ALLOCATE, 64, 2**64 - 1, "site1")
-        run.heap_note(5, bytes(8))
+        run.binary_note(5, bytes(8))
         run.touch(0)
         run.touch(64)
         self.assertEqual(run.names(), {(7, UNNAMED): 1, (7, name("site1")): 1})
@@ -143,7 +139,7 @@ class Names(unittest.TestCase):
     def test_losses_are_told(self):
         run = Run()
         run.touch(0)
-        run.heap_note(6, struct.pack("<6Q", 64, 1, 100, 12, 34, 5))
+        run.binary_note(6, struct.pack("<6Q", 64, 1, 100, 12, 34, 5))
         said = notes(report(run.save(), "data"))
         self.assertIn("lost 12 allocations and 34 frees", said)
         self.assertIn("5 processes in another PID namespace", said)

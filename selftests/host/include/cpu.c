@@ -61,7 +61,7 @@ TEST(generations_are_real_parts)
 		EXPECT_EQ(part->model, gen->model);
 		EXPECT_EQ(part->caps, gen->caps);
 	}
-	EXPECT_EQ(8, count);
+	EXPECT_EQ(ORACLE_GENERATIONS, count);
 }
 
 TEST(slots_name_their_msrs)

@@ -108,7 +108,7 @@ TEST(an_id_term_stands_for_its_event)
 	struct ibs_filter filter;
 	struct subject subject;
 
-	for (part = oracle_parts; part < oracle_parts + 8; part++) {
+	oracle_for_each_generation(part) {
 		subject__init(&subject, part);
 		ibs_for_each_event(event) {
 			bool lacks = ibs_event_lacks(event, &subject.cpu);

@@ -18,20 +18,14 @@ static struct ibs_image *show(const char *part, struct oracle_sample sample)
 #define show_fetch(part, ...) \
 	show(part, (struct oracle_sample){ true, { __VA_ARGS__ } })
 
-static int value(unsigned int id)
-{
-	struct ibs_filter filter;
-
-	return subject__compile_event(&subject, &filter, id) ?:
-		       (int)subject__value(&subject, &filter);
-}
+#define value(id) subject__event_value(&subject, id)
 
 TEST(rejecting_for_remote_dram_reads_data3_alone)
 {
 	/* No access, a load that hit, a store that missed, an L2 hit. */
 	static const u64 data3[] = { 0, 0x60001, 0x160082, 0x60081 };
 
-	for (int part = 2; part < 8; part++) {
+	for (int part = 2; part < ORACLE_GENERATIONS; part++) {
 		for (size_t i = 0; i < ARRAY_SIZE(data3); i++) {
 			show_op(oracle_parts[part].name, .regs[OP_DATA2] = 0x13,
 				.regs[OP_DATA3] = data3[i]);

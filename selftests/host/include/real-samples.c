@@ -258,15 +258,6 @@ static const struct {
 	{ "richter-2011-op5", "fam10h", { 0xf303, 0xf210 }, { 0xf219 } },
 };
 
-static bool is(unsigned int id)
-{
-	struct ibs_filter filter;
-
-	if (subject__compile_event(&subject, &filter, id))
-		abort();
-	return subject__value(&subject, &filter);
-}
-
 TEST(register_dumps)
 {
 	struct printed_sample dump;
@@ -281,11 +272,12 @@ TEST(register_dumps)
 		if (strchr(dump.text, '='))
 			(dump.sample.fetch ? check_fetch : check_op)(_metadata,
 								     &dump);
-		for (int n = 0; n < 3; n++) {
-			EXPECT_TRUE(!dumps[i].is[n] || is(dumps[i].is[n]));
-			EXPECT_FALSE(dumps[i].is_not[n] &&
-				     is(dumps[i].is_not[n]));
-		}
+		for (int n = 0; n < 3 && dumps[i].is[n]; n++)
+			EXPECT_LT(0, subject__event_value(&subject,
+							  dumps[i].is[n]));
+		for (int n = 0; n < 3 && dumps[i].is_not[n]; n++)
+			EXPECT_EQ(0, subject__event_value(&subject,
+							  dumps[i].is_not[n]));
 	}
 }
 

@@ -8,24 +8,6 @@
 #define LOAD 0x01011020ULL
 #define BRANCH 0x20201014ULL
 
-static bool term_holds(u32 term, const struct oracle_sample *sample)
-{
-	const u8 *bytes = (const u8 *)sample->regs + (term & 0xff);
-	unsigned int value = bytes[0] | bytes[1] << 8;
-
-	switch (term >> 12 & 0xf) {
-	case 1:
-		return (bytes[0] & (term >> 16 & 0xff)) == term >> 24;
-	case 2:
-		return value & (term >> 16);
-	case 3:
-		return value >= term >> 16;
-	case 4:
-		return value < term >> 16;
-	}
-	return true;
-}
-
 /* Returns how many of @count samples matched, or -1 on a wrong verdict. */
 static int try_words(struct subject *subject, bool fetch, u64 config1,
 		     u64 config2, int count)
@@ -41,10 +23,8 @@ static int try_words(struct subject *subject, bool fetch, u64 config1,
 	while (count--) {
 		struct oracle_sample sample =
 			oracle_random_sample(&seed, fetch);
-		bool expected = term_holds(config1, &sample) &&
-				term_holds(config1 >> 32, &sample) &&
-				term_holds(config2, &sample) &&
-				term_holds(config2 >> 32, &sample);
+		bool expected =
+			oracle_words_hold(config1, config2, sample.regs);
 
 		subject__show(subject, &sample);
 		if (subject__value(subject, &filter) != expected)
@@ -94,7 +74,7 @@ TEST_F(words, of_2012_select_what_their_bytes_say)
 		if (*hex == '-')
 			continue;
 		words++;
-		for (int i = 0; i < 8; i++) {
+		for (int i = 0; i < ORACLE_GENERATIONS; i++) {
 			subject__init(&self->subject, &oracle_parts[i]);
 			EXPECT_GT(try_words(&self->subject, oracle_is_fetch(id),
 					    strtoull(hex, NULL, 16), 0, 4000),
@@ -104,20 +84,6 @@ TEST_F(words, of_2012_select_what_their_bytes_say)
 	}
 	EXPECT_EQ(61, rows);
 	EXPECT_EQ(53, words);
-}
-
-/* Odd indices straddle registers. Addresses, which can read as 0, stay out. */
-static u64 random_term(uint64_t *seed)
-{
-	unsigned int type = 1 + oracle_random(seed) % 4;
-	unsigned int idx = 16 + oracle_random(seed) % 23;
-	unsigned int operand = (oracle_random(seed) & 0xffff) | 1;
-
-	if (type == 1) {
-		operand &= oracle_random(seed) | 1;
-		operand &= operand << 8 | 0xff;
-	}
-	return TERM(type, idx, operand);
 }
 
 TEST_F(words, one_to_four_terms_of_any_type_are_anded)
@@ -130,7 +96,8 @@ TEST_F(words, one_to_four_terms_of_any_type_are_anded)
 		int result;
 
 		for (int n = 0; n <= i % 4; n++)
-			config[n / 2] |= random_term(&seed) << n % 2 * 32;
+			config[n / 2] |= oracle_random_term(&seed)
+					 << n % 2 * 32;
 		result = try_words(&self->subject, false, config[0], config[1],
 				   100);
 		ASSERT_GE(result, 0)

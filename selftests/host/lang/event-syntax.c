@@ -44,10 +44,7 @@ static int resolve(FIXTURE_DATA(parser) * self, const char *cpu,
 
 #define MUST_PARSE(text) \
 	ASSERT_STREQ("", parse(self, text) ? self->diag.message : "")
-#define EXPECT_MESSAGE(part)                                  \
-	EXPECT_STREQ(part, strstr(self->diag.message, part) ? \
-				   (part) :                   \
-				   self->diag.message)
+#define EXPECT_MESSAGE(part) EXPECT_CONTAINS(self->diag.message, part)
 
 TEST_F(parser, spellings_of_one_event)
 {

@@ -124,10 +124,7 @@ static int compile(FIXTURE_DATA(filter) * self, const char *cpu,
 #define MUST_COMPILE(cpu, unit, text) \
 	ASSERT_STREQ("",              \
 		     compile(self, cpu, unit, text) ? self->diag.message : "")
-#define EXPECT_MESSAGE(part)                                  \
-	EXPECT_STREQ(part, strstr(self->diag.message, part) ? \
-				   (part) :                   \
-				   self->diag.message)
+#define EXPECT_MESSAGE(part) EXPECT_CONTAINS(self->diag.message, part)
 
 TEST_F(filter, ops)
 {

@@ -10,8 +10,7 @@ import struct
 import unittest
 
 import tap
-
-CPUS = "fam10h fam15h zen1 zen2 zen3 zen4 zen5 zen6".split()
+from choices import GENERATIONS
 
 
 def ibslist(*args, **options):
@@ -52,7 +51,7 @@ class Listing(unittest.TestCase):
             self.assertEqual(events[row["name"]]["id"], row["id"])
 
     def test_text_shows_each_once_and_marks_the_unsupported(self):
-        for cpu in CPUS:
+        for cpu in GENERATIONS:
             text, items = ibslist("--cpu", cpu).stdout, listed(cpu)
             for name in items:
                 self.assertEqual(text.count(f"  {name} "), 1, name)

@@ -8,7 +8,7 @@
 #include "lang/metrics.h"
 #include "subject.h"
 
-#define EXPECT_NEAR(wanted, got) \
+#define EXPECT_4_DECIMALS(wanted, got) \
 	EXPECT_EQ(lround((wanted)*1e4), lround((got)*1e4))
 
 static double count_of(const struct ibs_event *event, void *context)
@@ -37,12 +37,12 @@ static double value_of(const char *expression)
 
 TEST(arithmetic)
 {
-	EXPECT_NEAR(2.5, value_of("branch_mispredict_rate"));
-	EXPECT_NEAR(5, value_of("Mispredicts_Per_Kop"));
-	EXPECT_NEAR(1590, value_of("ibs_op:all - 0xf103 - F104"));
-	EXPECT_NEAR(1, value_of("ibs_op:ALL / BRANCH_RETIRED / 5"));
-	EXPECT_NEAR(16, value_of("1 + F104*1.5"));
-	EXPECT_NEAR(5.5, value_of("((1 + F104)) * .5"));
+	EXPECT_4_DECIMALS(2.5, value_of("branch_mispredict_rate"));
+	EXPECT_4_DECIMALS(5, value_of("Mispredicts_Per_Kop"));
+	EXPECT_4_DECIMALS(1590, value_of("ibs_op:all - 0xf103 - F104"));
+	EXPECT_4_DECIMALS(1, value_of("ibs_op:ALL / BRANCH_RETIRED / 5"));
+	EXPECT_4_DECIMALS(16, value_of("1 + F104*1.5"));
+	EXPECT_4_DECIMALS(5.5, value_of("((1 + F104)) * .5"));
 }
 
 TEST(what_is_not_known_stays_so)
@@ -73,8 +73,7 @@ TEST(errors)
 		struct metric metric = { .expression = cases[i].expression };
 
 		ASSERT_EQ(-EINVAL, metric__events(&metric, &events, &diag));
-		EXPECT_NE(NULL, strstr(diag.message, cases[i].message))
-		TH_LOG("%s", diag.message);
+		EXPECT_CONTAINS(diag.message, cases[i].message);
 		EXPECT_EQ(cases[i].offset, diag.offset);
 	}
 	diag__exit(&diag);
@@ -93,7 +92,7 @@ TEST(support_follows_the_events)
 		ASSERT_EQ(0, metric__events(metric, &events, &diag));
 		for (const struct metric *it = metrics; it < metric; it++)
 			EXPECT_STRNE(it->name, metric->name);
-		for (part = oracle_parts; part < oracle_parts + 8; part++) {
+		oracle_for_each_generation(part) {
 			bool possible = true;
 
 			subject__init(&subject, part);
@@ -115,10 +114,10 @@ TEST(known_intervals)
 	struct interval none =
 		estimate__interval(&(struct estimate){ 0, 0, 1, 20 });
 
-	EXPECT_NEAR(0.2553, some.low / 263);
-	EXPECT_NEAR(0.3662, some.high / 263);
-	EXPECT_NEAR(0, none.low);
-	EXPECT_NEAR(0.1611, none.high / 20);
+	EXPECT_4_DECIMALS(0.2553, some.low / 263);
+	EXPECT_4_DECIMALS(0.3662, some.high / 263);
+	EXPECT_4_DECIMALS(0, none.low);
+	EXPECT_4_DECIMALS(0.1611, none.high / 20);
 }
 
 /* One op in @rarity matches; with @spread, its value is 1 to that. */

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The machine's launcher: what reaches the command, what comes back, and what fails a run."""
 # sanitize: no
+# hardware: no, it boots the machine
 
 import os
 import subprocess

@@ -46,7 +46,7 @@ class Archive(recording.Case):
 
         self.assertNotIn("spin", perf_symbols("ibs.data"))
         os.rename(ARCHIVE, "moved")
-        self.assert_mostly(perf_symbols("ibs.data", "--buildid-dir", "moved"), "spin")
+        tap.assert_mostly(perf_symbols("ibs.data", "--buildid-dir", "moved"), "spin")
 
     @needs_root
     def test_kernel_symbols(self):
@@ -116,14 +116,14 @@ class Namespaces(recording.Case):
     def test_path_names_another_file_on_the_host(self):
         self.assertIn("not at their paths", self.attach(*contained("./app", "-w", "200")))
         self.assertNotIn("random_branch", perf_symbols("ibs.data"))
-        self.assert_mostly(perf_symbols("ibs.data", *CACHE), "spin")
+        tap.assert_mostly(perf_symbols("ibs.data", *CACHE), "spin")
 
     def test_container_that_starts_during_the_recording(self):
         with recorder("ibs.data", *CLOCK, *contained("./app", "-w", "200")) as process:
             process.stdout.readline()
             wait_for_mapping(b"/app")
             finish(process, line="\n")
-        self.assert_mostly(perf_symbols("ibs.data", *CACHE), "spin")
+        tap.assert_mostly(perf_symbols("ibs.data", *CACHE), "spin")
 
     def test_jit_map_goes_by_the_hosts_pid(self):
         self.attach(*contained("./app", "-j", "-w", "200"))
@@ -134,12 +134,12 @@ class Namespaces(recording.Case):
     def test_another_users_process(self):
         os.chmod(".", 0o755)
         self.attach(*contained("setpriv", "--reuid=65534", "./app", "-w", "200"))
-        self.assert_mostly(perf_symbols("ibs.data", *CACHE), "spin")
+        tap.assert_mostly(perf_symbols("ibs.data", *CACHE), "spin")
 
     def test_binary_that_was_replaced_while_it_ran(self):
         shutil.copy(shutil.which("spinner"), "server")
         self.attach("sh", "-c", "exec 3<&0; ./server -w 200 <&3 | (read -r _; mv app server; echo)")
-        self.assert_mostly(perf_symbols("ibs.data", *CACHE), "spin")
+        tap.assert_mostly(perf_symbols("ibs.data", *CACHE), "spin")
 
     def test_a_stream_names_what_it_could_not_keep(self):
         with running(*contained("./app", "-w", "600000")) as target:

@@ -34,7 +34,7 @@ class Format(recording.Case):
         self.assertEqual(len(rows), kept(result))
         self.assertEqual({row[-1] for row in rows}, {"tick:", "task-clock:"})
         self.assertEqual({row[3] for row in rows if row[-1] == "tick:"}, {"1000000"})
-        self.assert_mostly(perf_symbols("ibs.data"), "spin")
+        tap.assert_mostly(perf_symbols("ibs.data"), "spin")
         self.assertRegex(perf("report", "-i", "ibs.data", "--stdio"), r"spinner .*\[\.\] spin\n")
 
     def test_header_says_what_perfs_own_does(self):
@@ -66,7 +66,7 @@ class Format(recording.Case):
                                 stdout=stream)
                 path = "stream" if "-" in words else "ibs.data"
                 self.assertEqual(sum(perf_symbols(path).values()), kept(result))
-                self.assert_mostly(perf_symbols(path), "spin")
+                tap.assert_mostly(perf_symbols(path), "spin")
                 self.assertEqual("noise" in result.stderr, "-" in words)
                 self.assertEqual(os.path.getsize(path) < 24 * kept(result) + 20000,
                                  words != ["-o", "-"])
@@ -130,7 +130,7 @@ class Files(recording.Case):
         with recording.running("sh", "-c", "cat fifo >copy") as reader:
             ibsrec(*CLOCK, "-o", "fifo", "spinner", "100")
             finish(reader)
-        self.assert_mostly(perf_symbols("copy"), "spin")
+        tap.assert_mostly(perf_symbols("copy"), "spin")
 
 
 class Endings(recording.Case):
@@ -143,7 +143,7 @@ class Endings(recording.Case):
         self.assertEqual(file.run["finished"], 1)
         self.assertGreater(len(file.samples), least)
         self.assertEqual(sum(symbols.values()), len(file.samples))
-        self.assert_mostly(symbols, "spin")
+        tap.assert_mostly(symbols, "spin")
         self.assertIn("cpuid", perf("report", "-i", path, "--header-only"))
 
     def test_status_is_the_workloads(self):
@@ -201,7 +201,7 @@ class Endings(recording.Case):
                 path = "stream" if "-" in words else "ibs.data"
                 self.assertIn("has reached --max-size", result.stderr)
                 self.assertLessEqual(os.path.getsize(path), 65536)
-                self.assert_mostly(perf_symbols(path), "spin")
+                tap.assert_mostly(perf_symbols(path), "spin")
 
     def test_file_size_limit(self):
         def limit():

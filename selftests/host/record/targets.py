@@ -110,8 +110,8 @@ class Targets(recording.Case):
     def test_kernel_symbols(self):
         tap.run("ibsrec", *CLOCK, "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=100")
         rows = perf_fields("ibs.data", "ip,sym,dso")
-        self.assert_mostly(collections.Counter(row[1] != "[unknown]" and row[2] for row in rows),
-                           "([kernel.kallsyms])")
+        tap.assert_mostly(collections.Counter(row[1] != "[unknown]" and row[2] for row in rows),
+                          "([kernel.kallsyms])")
 
     def test_a_fixed_period_holds_for_software_events(self):
         tap.run("ibsrec", "-e", "page-faults/period=100/", "planted", "-n", "0.1", "tlb")
@@ -128,7 +128,7 @@ class Targets(recording.Case):
             wait_until(lambda: len(Recording("late").samples) > 50)
             process.terminate()
             finish(process, 143)
-        self.assert_mostly(perf_symbols("late"), "spin")
+        tap.assert_mostly(perf_symbols("late"), "spin")
 
     def test_duration_ends_the_workload(self):
         tap.run("ibsrec", *CLOCK, "--duration", "0.2", "sleep", "6000")

@@ -5,7 +5,6 @@
 import os
 import re
 import shutil
-import unittest
 from pathlib import Path
 
 import perfdata as pd
@@ -35,13 +34,7 @@ TEXT = 0xffffffff81000000
 KERNEL_ID = "ab" * 20
 
 
-class Case(unittest.TestCase):
-    def setUp(self):
-        self.home = os.getcwd()
-        os.mkdir(self.id())
-        os.chdir(self.id())
-        self.addCleanup(os.chdir, self.home)
-
+class Case(tap.InOwnFolder):
     def build(self, *flags, compiler="cc", source=SOURCE):
         Path("app.c").write_text(source)
         tap.run(compiler, "-O1", "-g", "-Wl,--build-id", *flags, "app.c", "-o", "app")

@@ -3,9 +3,8 @@
  * Tests of the module start on CPU 0 with no budget, in one of three fixtures:
  *
  * replay:   nothing is sampled but what play() gives.
- * live:     the test reads the model's counters or its truth, or is unfit for
- *           somebody's real host.
- * anywhere: it runs on silicon too, where the model's knobs do nothing.
+ * model:    the test depends on the model's counters, its truth or its knobs.
+ * anywhere: it runs on silicon too, where knobs do nothing and counters read 0.
  *
  * The register bits here are written out from AMD's definitions, so that a wrong
  * bit in include/ibs cannot cancel out.
@@ -32,8 +31,8 @@
 	}						\
 	FIXTURE_SETUP(name)				\
 	{						\
-		if (on_model)				\
-			ASSERT_TRUE(machine__present());\
+		if (on_model && !machine__present())	\
+			SKIP(return, "needs %s", #name);\
 		host__pin(0);				\
 		host__set_budget(0, 0);			\
 		machine__hold(hold);			\
@@ -44,21 +43,9 @@
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-function"
 DEFINE_FIXTURE(replay, true, true)
-DEFINE_FIXTURE(live, false, true)
+DEFINE_FIXTURE(model, false, true)
 DEFINE_FIXTURE(anywhere, false, false)
 #pragma GCC diagnostic pop
-
-enum {
-	FETCH_ALL = 0xf000,
-	FETCH_LATENCY = 0xf00e,
-	OP_ALL = 0xf100,
-	BRANCHES = 0xf103,
-	MISPREDICTED = 0xf104,
-	LOADS = 0xf201,
-	STORES = 0xf202,
-	LOAD_LATENCY = 0xf219,
-	REMOTE_DRAM = 0xf246,
-};
 
 #define USER_IP 0x401234ULL
 #define USER_DATA 0x7f0012345678ULL
@@ -142,8 +129,22 @@ static inline struct perf_event_attr tally(struct perf_event_attr attr,
 	return attr;
 }
 
+static inline bool is_sampling(const struct probe *probe)
+{
+	uint64_t before = probe__count(probe);
+
+	host__work(100000);
+	return probe__count(probe) > before + 5 * probe->attr.sample_period;
+}
+
 /* The errno of opening @attr. */
 #define EXPECT_OPEN(errno_, attr) EXPECT_EQ(errno_, probe__refusal(attr))
+
+/* Published estimates from real CPUs were up to 19% off. */
+static inline int tolerance(int percent_on_model)
+{
+	return machine__present() ? percent_on_model : 25;
+}
 
 #define EXPECT_NEAR(wanted, got, percent)                    \
 	do {                                                 \

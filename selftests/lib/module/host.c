@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <cpuid.h>
 #include <err.h>
 #include <sched.h>
 #include <signal.h>
@@ -67,31 +68,62 @@ uint64_t host__nmis(void)
 	errx(1, "/proc/interrupts has no count of NMIs");
 }
 
-bool host__read_msr(enum machine_msr msr, uint64_t *value)
+static int open_msrs(int cpu)
 {
-	int fd = open("/dev/cpu/0/msr", O_RDONLY);
+	char path[32];
+	int fd;
+
+	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
+	fd = open(path, O_RDWR);
+	if (fd < 0)
+		err(1, "%s, of the msr module", path);
+	return fd;
+}
+
+bool host__read_msr(int cpu, enum machine_msr msr, uint64_t *value)
+{
+	int fd = open_msrs(cpu);
 	bool done = pread(fd, value, 8, MACHINE_MSR_BASE + msr) == 8;
 
 	close(fd);
 	return done;
 }
 
-bool host__write_msr(enum machine_msr msr, uint64_t value)
+bool host__write_msr(int cpu, enum machine_msr msr, uint64_t value)
 {
-	int fd = open("/dev/cpu/0/msr", O_WRONLY);
+	int fd = open_msrs(cpu);
 	bool done = pwrite(fd, &value, 8, MACHINE_MSR_BASE + msr) == 8;
 
 	close(fd);
 	return done;
 }
 
+static bool msr_has(int cpu, enum machine_msr msr, int bit)
+{
+	uint64_t value;
+
+	if (!host__read_msr(cpu, msr, &value))
+		err(1, "reading IBS register %d", msr);
+	return value >> bit & 1;
+}
+
 /* On Zen 6 the in-tree driver leaves En set, and stops a unit through Ctl2. */
 bool host__unit_is_on(int cpu)
 {
-	return (machine__peek(cpu, MACHINE_OP_CTL) & 1ULL << 17 &&
-		!(machine__peek(cpu, MACHINE_OP_CTL2) & 1)) ||
-	       (machine__peek(cpu, MACHINE_FETCH_CTL) & 1ULL << 48 &&
-		!(machine__peek(cpu, MACHINE_FETCH_CTL2) & 1));
+	bool ctl2 = host__caps() & CAP_CTL2;
+
+	return (msr_has(cpu, MACHINE_OP_CTL, 17) &&
+		!(ctl2 && msr_has(cpu, MACHINE_OP_CTL2, 0))) ||
+	       (msr_has(cpu, MACHINE_FETCH_CTL, 48) &&
+		!(ctl2 && msr_has(cpu, MACHINE_FETCH_CTL2, 0)));
+}
+
+uint32_t host__caps(void)
+{
+	unsigned int caps = 0, unused;
+
+	__get_cpuid(0x8000001b, &caps, &unused, &unused, &unused);
+	return caps;
 }
 
 bool host__cpu_is(const char *names)
@@ -170,6 +202,22 @@ bool host__finish(pid_t child)
 
 	kill(child, SIGCONT);
 	return waitpid(child, &status, 0) == child && !status;
+}
+
+unsigned long host__scale(void)
+{
+	return strtoul(getenv("IBS_SCALE") ?: "1", NULL, 10);
+}
+
+uint64_t host__run_ops(uint64_t ops)
+{
+	uint64_t rounds = ops / 64 + 1, left = rounds;
+
+	asm volatile("1: .rept 62; add %0, %%rax; .endr; dec %0; jnz 1b"
+		     : "+r"(left)
+		     :
+		     : "rax");
+	return rounds * 64;
 }
 
 void host__work(unsigned long rounds)

@@ -16,12 +16,19 @@ uint64_t host__now_ns(void);
 /* Those of CPU 0, by the kernel's count. */
 uint64_t host__nmis(void);
 
-/* On CPU 0. Both return whether the CPU allowed it. */
-bool host__read_msr(enum machine_msr msr, uint64_t *value);
-bool host__write_msr(enum machine_msr msr, uint64_t value);
+/* Both return whether the CPU, and the kernel, allowed it. */
+bool host__read_msr(int cpu, enum machine_msr msr, uint64_t *value);
+bool host__write_msr(int cpu, enum machine_msr msr, uint64_t value);
 
-/* Either of them, by the model's registers. */
+/* Either of them, by its registers. */
 bool host__unit_is_on(int cpu);
+
+#define CAP_L3_MISS_ONLY (1 << 11)
+#define CAP_LDLAT (1 << 12)
+#define CAP_CTL2 (1 << 13)
+
+/* The IBS capability bits, by CPUID. */
+uint32_t host__caps(void);
 
 /* @names is a list such as "zen3 zen4". */
 bool host__cpu_is(const char *names);
@@ -37,6 +44,12 @@ void host__restore(void);
 pid_t host__spawn(void (*fn)(void));
 /* Lets it run, and returns whether it ended well. */
 bool host__finish(pid_t child);
+
+/* IBS_SCALE: how many times larger a workload must be here than on the model. */
+unsigned long host__scale(void);
+
+/* Runs about so many ops, and returns how many instructions that took. */
+uint64_t host__run_ops(uint64_t ops);
 
 /* Loads, stores and branches, some of which miss; about 25 ops a round. */
 void host__work(unsigned long rounds);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
 #include <errno.h>
+#include <linux/bpf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 
 #include "module/host.h"
 #include "module/probe.h"
+#include "oracle.h"
 
 #define PAGE 4096
 #define RING_SIZE (512 * 1024)
@@ -37,9 +39,8 @@ struct perf_event_attr probe__intree_attr(const char *pmu)
 
 struct perf_event_attr probe__attr(unsigned int id)
 {
-	bool fetch = id < 0xf100 || id >= 0xf3c0;
 	struct perf_event_attr attr = probe__intree_attr(
-		fetch ? "ibs_pseudo_fetch" : "ibs_pseudo_op");
+		oracle_is_fetch(id) ? "ibs_pseudo_fetch" : "ibs_pseudo_op");
 
 	attr.config1 = id << 16 | 0xf000;
 	return attr;
@@ -96,6 +97,25 @@ void probe__enable(const struct probe *probe, bool on)
 	if (ioctl(probe->fd,
 		  on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
 		err(1, "switching event %d", probe->fd);
+}
+
+void probe__reject_all_by_bpf(const struct probe *probe)
+{
+	static const struct bpf_insn program[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	union bpf_attr attr = {
+		.prog_type = BPF_PROG_TYPE_PERF_EVENT,
+		.insn_cnt = sizeof(program) / sizeof(*program),
+		.insns = (uintptr_t)program,
+		.license = (uintptr_t) "GPL",
+	};
+	int fd = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+
+	if (fd < 0 || ioctl(probe->fd, PERF_EVENT_IOC_SET_BPF, fd))
+		err(1, "cannot attach a BPF program");
+	close(fd);
 }
 
 struct cursor {

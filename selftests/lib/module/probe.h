@@ -11,6 +11,18 @@
 /* The lowest that needs no privilege. */
 #define PROBE_PERIOD 65536
 
+enum {
+	FETCH_ALL = 0xf000,
+	FETCH_LATENCY = 0xf00e,
+	OP_ALL = 0xf100,
+	BRANCHES = 0xf103,
+	MISPREDICTED = 0xf104,
+	LOADS = 0xf201,
+	STORES = 0xf202,
+	LOAD_LATENCY = 0xf219,
+	REMOTE_DRAM = 0xf246,
+};
+
 struct probe {
 	int fd; /* or the negative errno of the open */
 	struct perf_event_attr attr;
@@ -66,6 +78,9 @@ static inline uint64_t probe__count(const struct probe *probe)
 }
 
 void probe__enable(const struct probe *probe, bool on);
+
+/* Attaches the cheapest filter that BPF can be: return 0. */
+void probe__reject_all_by_bpf(const struct probe *probe);
 
 /* Takes the next sample off the ring. Aborts if records were lost. */
 bool probe__sample(struct probe *probe, struct probe_sample *sample);

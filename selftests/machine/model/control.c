@@ -107,7 +107,9 @@ bool ibs_cpuid(CPUX86State *env, uintptr_t host_pc)
 		env->regs[R_EDX] = 0;
 		return true;
 	case MACHINE_LEAF:
-		env->regs[R_EAX] = serve(env->regs[R_ECX], &request);
+		env->regs[R_EAX] = knobs[MACHINE_HIDE] ?
+					   0 :
+					   serve(env->regs[R_ECX], &request);
 		return true;
 	}
 	return false;

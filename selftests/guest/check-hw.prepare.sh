@@ -1,0 +1,1 @@
+module/excluded.prepare.sh
