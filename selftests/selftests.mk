@@ -33,8 +33,11 @@ $(B)/obj/selftests/workloads/%.o $(B)/selftests/planted: OWN_FLAGS := \
 $(B)/selftests/planted: $(call objects,selftests/workloads)
 	$(call link,)
 
-.PHONY: test-programs check check-all bench stress fuzz run-fuzzers test-packages
+.PHONY: test-programs c-tests check check-all bench stress fuzz run-fuzzers test-packages
 test-programs: tools $(B)/selftests/planted $(call programs_in,programs)
+	@:
+
+c-tests: $(call programs_in,host guest)
 	@:
 
 test-packages:
