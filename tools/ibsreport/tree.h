@@ -19,13 +19,6 @@ static inline void cost__add(struct cost *cost, uint64_t count,
 	cost->cycles += count * latency;
 }
 
-static inline void cost__merge(struct cost *cost, const struct cost *more)
-{
-	cost->samples += more->samples;
-	cost->count += more->count;
-	cost->cycles += more->cycles;
-}
-
 /* The dearer comes first: by cycles, then by count. */
 int cost__compare(const struct cost *a, const struct cost *b);
 

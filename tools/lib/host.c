@@ -18,8 +18,6 @@
 
 #define CPUID_HYPERVISOR_BIT (1U << 31) /* leaf 1, ECX */
 #define CPUID_HYPERVISOR_LEAF 0x40000000
-#define CPUID_FEATURES_LEAF 0x80000001
-#define CPUID_IBS_BIT (1U << 10) /* its ECX */
 #define CPUID_BRAND_LEAF 0x80000002
 
 /* The kernel's PROC_PID_INIT_INO */
@@ -73,7 +71,8 @@ static void probe_cpu(struct host *host)
 	if (host->family >= 6)
 		host->model |= signature >> 12 & 0xf0;
 
-	host->has_ibs = read_leaf(CPUID_FEATURES_LEAF).ecx & CPUID_IBS_BIT;
+	host->has_ibs = read_leaf(IBS_CPUID_FEATURES_LEAF).ecx &
+			IBS_CPUID_PRESENT;
 	if (host->has_ibs)
 		ibs_cpu_init(&host->cpu, host->family, host->model,
 			     read_leaf(IBS_CPUID_CAPS_LEAF).eax);
