@@ -82,7 +82,7 @@ run-fuzzers: $(filter %$(T),$(FUZZERS))
 reference: tools ## write the event and metric pages of the manual
 	$(Q)$(IN_TEST_ENV) selftests/scripts/update-reference
 
-.PHONY: demo check-hw
+.PHONY: demo check-hw hardware-programs
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 # Silicon is far faster than the model, and has far larger caches.
 ON_SILICON := IBS_SCALE=$(or $(IBS_SCALE),64)
@@ -97,8 +97,12 @@ demo: ## profile a program with known faults, in the IBS machine [HOST=1: here]
 demo: ON_HOST = $(and $(filter command,$(origin HOST)),$(filter 1,$(HOST)))
 
 check-hw: ## check the module on this host's own IBS, and write a report [LOAD=yes SUSPEND=yes T=NAME]
-	$(Q)selftests/hardware/run --possible || exit $$(($$? != 4)); set -e; \
-	tools/deps/install build test; selftests/programs/perf-6.12 --fetch; \
-	$(MAKE) $(JOBS) test-programs module; \
-	$(ON_SILICON) $(IN_TEST_ENV) selftests/hardware/run \
-		$(if $(LOAD),--load=$(LOAD)) $(if $(SUSPEND),--suspend=$(SUSPEND)) kmod/ibs_pseudo.ko $(O) $(T)
+	$(Q)mkdir -p $(O)
+	$(Q)$(ON_SILICON) $(IN_TEST_ENV) selftests/hardware/run $(LOAD:%=--load=%) \
+		$(SUSPEND:%=--suspend=%) kmod/ibs_pseudo.ko $(O) $(T) || exit $$(($$? != 4))
+
+# check-hw makes this once it has been allowed to go on.
+hardware-programs:
+	$(Q)tools/deps/install build test
+	$(Q)selftests/programs/perf-6.12 --fetch
+	$(Q)$(MAKE) $(JOBS) test-programs module

@@ -62,8 +62,8 @@ static u64 mem_tlb(u16 tlb)
 	return PERF_MEM_S(TLB, NA);
 }
 
-u64 ibs_data_src(const struct ibs_cpu *cpu, u16 access, u16 source, u16 snoop,
-		 u16 tlb)
+static u64 ibs_data_src(const struct ibs_cpu *cpu, u16 access, u16 source,
+			u16 snoop, u16 tlb)
 {
 	if (!access)
 		return NOT_MEMORY;

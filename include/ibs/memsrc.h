@@ -13,10 +13,7 @@
 	 IBS_FACT_CELL(IBS_FACT_OP_SOURCE) | \
 	 IBS_FACT_CELL(IBS_FACT_OP_SNOOP) | IBS_FACT_CELL(IBS_FACT_OP_TLB))
 
-/* Returns a union perf_mem_data_src, given the IBS_FACT_OP_* of those names. */
-u64 ibs_data_src(const struct ibs_cpu *cpu, u16 access, u16 source, u16 snoop,
-		 u16 tlb);
-
+/* Returns a union perf_mem_data_src. */
 u64 ibs_image_data_src(struct ibs_image *image);
 
 #endif /* IBS_MEMSRC_H */

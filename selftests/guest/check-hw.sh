@@ -30,12 +30,35 @@ for answer in no '' yesterday; do
 	tap_exits "'$answer' loads nothing" 1 'nothing was loaded' answering "$answer"
 done
 tap_check "and leaves no report" test ! -e hardware-report.txt
+
+# Once the budget is lifted, a test is running.
+hang_up() {
+	setsid "$IBS_SRC/selftests/hardware/run" --load=yes "$IBS_MODULE" . --no-build \
+		--no-sanitize guest/record/live >/dev/null 2>&1 &
+	until grep -qsx 0 /sys/module/ibs_pseudo/parameters/max_rate; do
+		kill -0 $! || return
+		sleep 0.5
+	done
+	kill -HUP -$!
+	wait $!
+}
+
+# left_as_found WHEN
+left_as_found() {
+	tap_equal "$1, the host is as it was" "$(cat $paranoid; ls /tmp; ls -d /sys/module/ibs_* 2>/dev/null;
+		grep -lsx -e ibsrec -e planted -e dmesg /proc/*/comm)" "$as_found"
+}
+
+as_found=$(cat $paranoid; ls /tmp)
+hang_up
+left_as_found "after a hangup"
+tap_check "the kernel's messages are kept" grep -q 'check-hw .*: begins' hardware-report.txt
+
 tap_exits "'Y' runs it" 0 '^[1-9][0-9]* passed, 0 failed' answering 'Y\n yes'
 for line in 'cpu family' '^ok .* guest/report/planted.verify zen4@' '^ok .* host/include/frozen' \
 	'^ok .* guest/module/suspend .*\(2/3' 'SKIP needs replay' '^ok .* shares agree' \
 	' us \([0-9]+ interrupts' 'CPU 1 is now offline'; do
 	tap_check "the report has $line" grep -Eq "$line" hardware-report.txt
 done
-tap_check "the module is unloaded" test ! -d /sys/module/ibs_pseudo
-tap_equal "the host's setting is back" "$(cat $paranoid)" 3
+left_as_found "in the end"
 tap_done

@@ -27,10 +27,17 @@ as_owner() (
 	cd "$home" && setpriv --reuid=nobody --regid=nogroup --clear-groups "$@"
 )
 
+# Not through pg_ctl, whose server would outlive a test that is killed.
 start_server() {
-	as_owner numactl --cpunodebind=0 --membind="$1" pg_ctl start -s -t 600 -l log \
-		-o "-c listen_addresses= -k $home -c fsync=off -c autovacuum=off" \
-		-o "-c shared_buffers=$((112 + 16 * size))MB"
+	(
+		exec >>server.log 2>&1
+		as_owner numactl --cpunodebind=0 --membind="$1" postgres -k "$home" -c listen_addresses= \
+			-c fsync=off -c autovacuum=off -c shared_buffers=$((112 + 16 * size))MB
+	) &
+	until pg_isready -q; do
+		kill -0 $! || return
+		sleep 0.5
+	done
 }
 
 bench() {

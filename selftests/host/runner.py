@@ -4,11 +4,13 @@
 # sanitize: no
 
 import shutil
+import signal
 import unittest
 import unittest.mock
 from pathlib import Path
 
 import tap
+from recording import finish, running, wait_until
 
 GOOD = "echo 1..1; echo ok 1 fine"
 MACHINE = 'echo "$*" >>"$(dirname "$0")/boots"; while [ "$1" != -- ]; do shift; done; shift; '
@@ -26,9 +28,12 @@ class Runner(unittest.TestCase):
         path.write_text("\n".join(["#!/bin/sh", *(f"# {d}" for d in declarations), body, ""]))
         path.chmod(0o755)
 
+    def command(self, *arguments):
+        return [tap.SRC / "selftests/run", "--no-build", "--no-sanitize", "--root", self.root,
+                "--results", self.root / "out", *arguments]
+
     def run_tests(self, *arguments, status=None):
-        return tap.run(tap.SRC / "selftests/run", "--no-build", "--no-sanitize", "--root",
-                       self.root, "--results", self.root / "out", *arguments, status=status)
+        return tap.run(*self.command(*arguments), status=status)
 
     def expect(self, passed, failed, skipped, *arguments):
         result = self.run_tests(*arguments, status=int(failed > 0))
@@ -55,6 +60,19 @@ class Runner(unittest.TestCase):
     def test_a_hang_fails(self):
         self.write("host/a.sh", "sleep 1000", "timeout: 1")
         self.expect(0, 1, 0)
+
+    def test_no_process_outlives_a_signal(self):
+        self.write("guest/a.sh", "timeout 999 sh -c 'echo $$ >pid; exec sleep 999'", "check: zen4")
+        for number in signal.SIGTERM, signal.SIGHUP:
+            shutil.rmtree(self.root / "out", ignore_errors=True)
+            with self.subTest(number), running(
+                    *self.command("--hardware"),
+                    preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as runner:
+                wait_until(lambda: any(path.read_text() for path in self.root.rglob("pid")))
+                sleeper = Path("/proc", next(self.root.rglob("pid")).read_text().strip())
+                runner.send_signal(number)
+                finish(runner, status=1)
+                self.assertFalse((sleeper / "exe").exists())
 
     def test_slow_tests_wait_for_all(self):
         self.write("host/a.sh", GOOD)

@@ -41,9 +41,10 @@ def notes(document):
     return "\n".join(document["notes"])
 
 
-def counted_by_perf(path, event, *options):
+def counted_by_perf(path, event, *options, cache=()):
     """Samples for each binary and symbol."""
-    listing = tap.run("perf", *options, "script", "-f", "-i", path, "-F", "event,ip,sym,dso").stdout
+    listing = tap.run("perf", *cache, "script", "-f", "-i", path, "-F", "event,ip,sym,dso",
+                      *options).stdout
     rows = re.findall(r"(?m)^ *(\S+): +\w+ (.*) \((.*)\)$", listing)
     return Counter((Path(dso).name, symbol) for name, symbol, dso in rows if name.startswith(event))
 

@@ -16,7 +16,9 @@ CPU = os.environ.get("IBS_CPU")
 ON_HARDWARE = bool(os.environ.get("IBS_HARDWARE"))
 SCALE = int(os.environ.get("IBS_SCALE", 1))
 PERIOD = int(os.environ.get("IBS_PERIOD", 4096))
+HAS_FETCH = not ON_HARDWARE or Path("/sys/bus/event_source/devices/ibs_pseudo_fetch").exists()
 
+needs_fetch = unittest.skipUnless(HAS_FETCH, "this CPU has no fetch unit")
 needs_shared_data = unittest.skipUnless(
     SHARED_DATA.is_dir(), "the real samples are not in ../shared/data")
 

@@ -6,5 +6,7 @@ GENERATIONS = {
     'fam10h': (0x10, 0x04), 'fam15h': (0x15, 0x01), 'zen1': (0x17, 0x01), 'zen2': (0x17, 0x31),
     'zen3': (0x19, 0x01), 'zen4': (0x19, 0x11), 'zen5': (0x1a, 0x02), 'zen6': (0x1a, 0x50)}
 WITHOUT_IBS = {'no-ibs': ('zen1', '-hypervisor'), 'no-ibs-vm': ('zen4', '+hypervisor')}
+# A Zen 3 that denies having the fetch unit, as Rembrandt does.
+PARTS = {**GENERATIONS, 'no-fetch': (0x19, 0x44)}
 KERNELS = ['6.1', '6.12', '7.3']
 DEFAULT_KERNEL = '6.12'

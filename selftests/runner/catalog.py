@@ -6,7 +6,7 @@ import re
 from collections import namedtuple
 from pathlib import Path
 
-from machine.choices import DEFAULT_KERNEL, GENERATIONS, KERNELS, WITHOUT_IBS
+from machine.choices import DEFAULT_KERNEL, GENERATIONS, KERNELS, PARTS, WITHOUT_IBS
 
 from . import this_host
 
@@ -67,7 +67,7 @@ class Test:
         found = set()
         for word in words:
             cpus, _, kernels = word.partition("@")
-            if cpus in WITHOUT_IBS:
+            if cpus in {*PARTS, *WITHOUT_IBS} - {*GENERATIONS}:
                 cpus = [cpus]
             else:
                 cpus = [cpu or c for c in _expand(cpus, GENERATIONS, self.name)]

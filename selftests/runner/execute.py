@@ -49,8 +49,7 @@ class Executor:
                 poll()
             return "interrupted" if self.interrupted else "timed out"
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
+            _end_session(child.pid)
             child.wait()
 
     def _on_host(self, test, source, build, folder, variables):
@@ -134,6 +133,25 @@ class Executor:
                         f"{console}1..1\n{verdict} 1 ended with {status}\n", 0,
                         time.monotonic() - start)
         return [test for test in tests if test not in waiting]
+
+
+def _end_session(session):
+    """timeout and the harness make process groups of their own, but stay in the session."""
+    while members := [pid for pid in os.listdir("/proc")
+                      if pid.isdigit() and _runs_in(pid, session)]:
+        for pid in members:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGKILL)
+        time.sleep(0.01)
+
+
+def _runs_in(pid, session):
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            state, _, _, its_session = file.read().rpartition(b")")[2].split()[:4]
+    except (OSError, ValueError):
+        return False
+    return int(its_session) == session and state != b"Z"
 
 
 def _guest_script(tests, variables):

@@ -97,8 +97,9 @@ def run(work, executor, jobs):
         if not executor.interrupted:
             job()
 
-    signal.signal(signal.SIGINT, interrupt)
-    signal.signal(signal.SIGTERM, interrupt)
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
     with ThreadPoolExecutor(jobs) as pool:
         list(pool.map(start, work))
 

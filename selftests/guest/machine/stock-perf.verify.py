@@ -42,7 +42,7 @@ class StockPerf(unittest.TestCase):
         tap.assert_mostly(Counter(op.symbol for op in self.having(bits)), function, 0.8)
 
     def test_both_units_see_every_workload(self):
-        wanted = {"random_branch", "walk_global", "walk_local", "walk_pages", "bump_own"}
+        wanted = {"random_branch", "walk_global", "walk_local", "walk_pages", "bump_shared"}
         self.assertLessEqual(wanted, {op.symbol for op in self.ops})
         self.assertLessEqual(wanted, {words[-1] for words in script("", "ibs_fetch")})
 
@@ -70,7 +70,7 @@ class StockPerf(unittest.TestCase):
     @unittest.skipIf(tap.CPU == "zen3", "Zen 3 has no hit state")
     @unittest.skipIf(CPUS[0].core == CPUS[1].core, "the first two CPUs are one core")
     def test_modified_lines(self):
-        self.assert_falls_in("bump_own", HITM)
+        self.assert_falls_in("bump_shared", HITM)
 
 
 tap.main()

@@ -79,7 +79,7 @@ TEST_F(anywhere, the_idle_tasks_ops_count_only_if_asked_for)
 	probe__enable(&all, false);
 	probe__enable(&busy, false);
 	EXPECT_GT(probe__count(&busy), 0);
-	EXPECT_GT(probe__count(&all), probe__count(&busy) * 12 / 10);
+	EXPECT_GT(probe__count(&all), probe__count(&busy) + 50 * 4096);
 }
 
 TEST_HARNESS_MAIN

@@ -8,7 +8,6 @@
 #include <asm/perf_regs.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 
 #include "module/fixture.h"
@@ -16,7 +15,6 @@
 #define FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW)
 /* The general registers, IP and CS; not the data segments. */
 #define REGS 0xff0fffULL
-#define MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 static struct perf_event_attr as_user(unsigned int id, uint64_t fields)
 {
@@ -242,15 +240,15 @@ TEST_F(anywhere, the_period_floor_is_higher)
 	EXPECT_EQ(-1, ioctl(probe.fd, PERF_EVENT_IOC_PERIOD, &period));
 }
 
-TEST_F(anywhere, a_frequency_does_not_get_under_the_floor)
+/* Silicon is so fast that no frequency which the kernel allows comes near the floor. */
+TEST_F(model, a_frequency_does_not_get_under_the_floor)
 {
 	struct perf_event_attr attr = as_user(OP_ALL, 0);
 	uint64_t nmis = host__nmis();
 
 	host__become_nobody();
 	attr.freq = 1;
-	/* The kernel lowers its limit whenever interrupts have been slow. */
-	attr.sample_freq = MIN(50000, host__read_number(MAX_SAMPLE_RATE));
+	attr.sample_freq = 50000;
 	ASSERT_GE(probe__open(attr).fd, 0);
 	host__work(400000);
 	EXPECT_LT(host__nmis() - nmis, 400000 * 40 / 65536);

@@ -20,8 +20,8 @@ for perf in perf perf-6.12; do
 		$perf stat -x';' -o $perf.stat -e "$events,$terms" true
 done
 
-tap_check "perf record -g" perf record -q -g -c $((2 * IBS_PERIOD)) -o branch.data \
+tap_check "perf record -g" perf record -q -N -g -c $((2 * IBS_PERIOD)) -o branch.data \
 	-e ibs_pseudo_op/mispredicted_branch/u planted -n 1 branch
-tap_check "perf-6.12 record of memory, with no -c" perf-6.12 record -q -d -W \
+tap_check "perf-6.12 record of memory, with no -c" perf-6.12 record -q -N -d -W \
 	-o memory.data -e ibs_pseudo_op/nb_remote_dram/u planted remote-global
 tap_done

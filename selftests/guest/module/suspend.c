@@ -52,14 +52,14 @@ TEST_F(anywhere, many_suspends_leave_it_sampling)
 
 	SKIP_UNLESS_ALLOWED();
 	if (access(PM_TEST_DELAY, W_OK) ||
-	    system("grep -qF [deep] /sys/power/mem_sleep"))
+	    system("grep -qF '[deep]' /sys/power/mem_sleep"))
 		SKIP(return, "this host has no pm_test of a deep sleep");
 	delay = host__read_number(PM_TEST_DELAY);
 	host__write_number(PM_TEST_DELAY, 0);
 	EXPECT_EQ(
 		0,
-		system("cd /sys/power && echo core >pm_test &&"
-		       "for i in $(seq 25); do echo mem >state || exit; done"));
+		system("cd /sys/power && echo core >pm_test && for i in $(seq 25); do "
+		       "grep -qF '[core]' pm_test && echo mem >state || exit; done"));
 	host__write_number(PM_TEST_DELAY, delay);
 	ASSERT_EQ(0, system("echo none >/sys/power/pm_test"));
 	EXPECT_TRUE(is_sampling(&cpu));

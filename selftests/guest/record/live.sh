@@ -45,6 +45,7 @@ tap_exits 'a crowded process' 0 'filtering by process' \
 	prlimit --nofile=$((32 + 16 * $(getconf _NPROCESSORS_ONLN))) \
 	ibsrec -o crowd.data -e BRANCH_RETIRED -c $sparse -p $! -- \
 	sh -c 'echo >"$0"; exec spinner -l 1000000' "$scratch/go"
+echo 1<>"$scratch/go" # in case ibsrec never let it go
 
 spinner -l 1000000 &
 stranger=$!

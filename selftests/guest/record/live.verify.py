@@ -94,6 +94,7 @@ class Live(unittest.TestCase):
         self.assertGreaterEqual(int(re.search(r"memory nodes \(nr (\d+)", header)[1]),
                                 len(FIRST_OF_NODE))
 
+    @tap.needs_fetch
     def test_the_default_is_both_units_at_4000_a_second(self):
         file = Recording("default.data")
         self.assertEqual({event["name"]: event["freq"] for event in file.events.values()},

@@ -18,6 +18,7 @@ class Nesting(unittest.TestCase):
         self.assertLessEqual(OP["ALL_LOAD_STORE"], OP["LOAD"] + OP["STORE"])
         self.assertTrue(0 < OP["BRANCH_RETIRED"] < OP["ALL"], OP)
 
+    @tap.needs_fetch
     def test_every_fetch_has_one_fate(self):
         self.assertGreater(FETCH["COMPLETED"], 0)
         self.assertEqual(FETCH["KILLED"] + FETCH["ABORTED"] + FETCH["COMPLETED"], FETCH["ALL"])

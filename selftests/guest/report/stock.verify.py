@@ -39,7 +39,7 @@ class Stock(unittest.TestCase):
         listing = tap.run("perf", "script", "-f", "-i", "piped.data", "-F", "event").stdout
         self.assertEqual(events["ibs_op:MISPREDICTED_BRANCH"], len(listing.splitlines()))
         self.assertNotIn("ibs_op:LOAD", events)
-        self.assertIsNone(by("name", counts["metrics"], "value")["remote_dram_share"])
+        self.assertIsNone(by("name", counts["metrics"], "value")["branch_mispredict_rate"])
 
 
 tap.main()

@@ -15,7 +15,7 @@ period=$((4 * IBS_PERIOD))
 archived() {
 	cp "$(command -v planted)" "$scratch/traveller" &&
 		ibsrec -q -c "$period" -e ibs_op:ALL --archive -o archived.data -- \
-			"$scratch/traveller" -n 0.5 -m 4 branch remote-global &&
+			"$scratch/traveller" -n 0.5 -m 4 branch remote-global tlb &&
 		ibsreport -i archived.data --archive "$scratch" top -s dso,symbol,line --json >there.json
 }
 
@@ -32,6 +32,7 @@ contained() {
 		sh -c 'echo >"$1"; while grep -q . "$0/cgroup.procs"; do sleep 0.2; done' \
 		"$cgroup" "$scratch/go"
 	status=$?
+	[ "$status" = 0 ] || echo 1<>"$scratch/go"
 	wait
 	return "$status"
 }

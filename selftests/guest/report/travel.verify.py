@@ -27,12 +27,16 @@ class Travel(unittest.TestCase):
         self.assertEqual(places(here, "traveller", "[kernel.kallsyms]"),
                          places(there, "traveller", "[kernel.kallsyms]"))
         data = report("archived.data", "data", "-e", "ibs_op:ALL:u")["objects"]
-        self.assertEqual({row["data"] for row in data[:2]}, {"remote_array", "local_array"})
+        self.assertEqual({row["data"] for row in data[:3]},
+                         {"remote_array", "local_array", "strided_array"})
 
     def test_samples_by_symbol_equal_stock_perfs(self):
         ours = counted_by_us("archived.data")
-        theirs = counted_by_perf("archived.data", "ibs_op",
-                                 "--buildid-dir", "archived.data.archive")
+        archive = Path("archived.data.archive")
+        # On the host that recorded, perf would read /proc/kcore, which hides the modules.
+        kallsyms = [f"--kallsyms={path}" for path in archive.rglob("kallsyms") if tap.ON_HARDWARE]
+        theirs = counted_by_perf("archived.data", "ibs_op", *kallsyms,
+                                 cache=["--buildid-dir", archive])
         self.assertEqual(ours.total(), theirs.total())
         self.assertGreater(len(within("traveller", theirs)), 2)
         self.assertEqual(within("traveller", ours), within("traveller", theirs))

@@ -27,6 +27,12 @@ def kept(result):
     return sum(row[1] for row in summary(result.stderr).values())
 
 
+def room_for(size):
+    """A file size that leaves so much for samples, however many CPUs and cgroups there are."""
+    ibsrec(*FAST, "-o", "empty.data", "true")
+    return size + os.path.getsize("empty.data") + 256 * os.cpu_count()
+
+
 class Format(recording.Case):
     def test_perf_reads_names_symbols_and_counts(self):
         result = ibsrec("-e", "cpu-clock/period=1000000,name=tick/,task-clock", "spinner", "300")
@@ -68,7 +74,7 @@ class Format(recording.Case):
                 self.assertEqual(sum(perf_symbols(path).values()), kept(result))
                 tap.assert_mostly(perf_symbols(path), "spin")
                 self.assertEqual("noise" in result.stderr, "-" in words)
-                self.assertEqual(os.path.getsize(path) < 24 * kept(result) + 20000,
+                self.assertEqual(os.path.getsize(path) < 24 * kept(result) + room_for(10000),
                                  words != ["-o", "-"])
 
     def test_a_real_pipe(self):
@@ -195,17 +201,20 @@ class Endings(recording.Case):
         self.assertTrue(any(f"{vendor},".encode() in record for _, record in file.records))
 
     def test_max_size(self):
+        most = room_for(50000)
         for words in [], ["-z"], ["-o", "-"]:
             with self.subTest(words), open("stream", "wb") as stream:
-                result = ibsrec(*FAST, "--max-size", "64K", *words, *FOR_EVER, stdout=stream)
+                result = ibsrec(*FAST, "--max-size", most, *words, *FOR_EVER, stdout=stream)
                 path = "stream" if "-" in words else "ibs.data"
                 self.assertIn("has reached --max-size", result.stderr)
-                self.assertLessEqual(os.path.getsize(path), 65536)
+                self.assertLessEqual(os.path.getsize(path), most)
                 tap.assert_mostly(perf_symbols(path), "spin")
 
     def test_file_size_limit(self):
+        most = room_for(90000) | 1
+
         def limit():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (100001, 100001))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
 
         result = ibsrec(*FAST, *FOR_EVER, status=1, preexec_fn=limit)
         self.assertIn("File too large", result.stderr)
@@ -214,11 +223,12 @@ class Endings(recording.Case):
     @needs_root
     def test_full_disk(self):
         os.mkdir("disk")
-        result = tap.run("unshare", "-m", "sh", "-c",
-                         'mount -t tmpfs -o size=128k none disk && ! "$@" && cp disk/full .', "sh",
+        size = room_for(120000)
+        script = f'mount -t tmpfs -o size={size} none disk && ! "$@" && cp disk/full .'
+        result = tap.run("unshare", "-m", "sh", "-c", script, "sh",
                          "ibsrec", *FAST, "-o", "disk/full", *FOR_EVER)
         self.assertIn("No space left on device", result.stderr)
-        self.assertGreater(os.path.getsize("full"), 120 << 10)
+        self.assertGreater(os.path.getsize("full"), size - 8192)
         self.assert_whole("full", least=1000)
 
     def test_reader_goes_away(self):

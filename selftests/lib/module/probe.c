@@ -14,6 +14,7 @@
 #include "module/probe.h"
 #include "oracle.h"
 
+#define EXIT_SKIP 4
 #define PAGE 4096
 #define RING_SIZE (512 * 1024)
 
@@ -39,9 +40,12 @@ struct perf_event_attr probe__intree_attr(const char *pmu)
 
 struct perf_event_attr probe__attr(unsigned int id)
 {
-	struct perf_event_attr attr = probe__intree_attr(
-		oracle_is_fetch(id) ? "ibs_pseudo_fetch" : "ibs_pseudo_op");
+	struct perf_event_attr attr;
 
+	if (oracle_is_fetch(id) && !(host__caps() & CAP_FETCH))
+		errx(EXIT_SKIP, "this CPU has no fetch unit");
+	attr = probe__intree_attr(oracle_is_fetch(id) ? "ibs_pseudo_fetch" :
+							"ibs_pseudo_op");
 	attr.config1 = id << 16 | 0xf000;
 	return attr;
 }

@@ -21,6 +21,7 @@ static const struct generation generations[] = {
 	{ 0x17, 0x01, 0x3ff, ZEN_FIELDS | FETCH_RESETS_ON_ENABLE, zen1_codes },
 	{ 0x17, 0x31, 0x3ff, ZEN_FIELDS | FETCH_RESETS_ON_ENABLE, zen1_codes },
 	{ 0x19, 0x01, 0x3ff, ZEN_FIELDS | MILAN_ERRATA, zen3_codes },
+	{ 0x19, 0x44, 0x3fd, ZEN_FIELDS, zen3_codes },
 	{ 0x19, 0x11, 0xbff, ZEN_FIELDS, zen4_codes },
 	{ 0x1a, 0x02, 0x81bff, ZEN_FIELDS | THRESHOLD_NEEDS_L3_ONLY,
 	  zen4_codes },
