@@ -205,6 +205,7 @@ class Live(unittest.TestCase):
         self.assertGreater(rows["task-clock"]["count"], 0)
 
     @needs_known_cpu
+    @tap.needs_fetch
     def test_the_in_tree_driver_and_erratum_718(self):
         for backend, event in ("kernel", "LOAD"), ("kernel", "ATTEMPTED"), ("module", "LOAD"):
             text = ibsstat("--backend", backend, "-e", event, "true").stderr

@@ -106,7 +106,8 @@ static void sample_everywhere(void)
 {
 	for (int cpu = 0; cpu < 2; cpu++) {
 		probe__open_cpu(sampling(OP_ALL, PERF_SAMPLE_IP), cpu);
-		probe__open_cpu(probe__attr(FETCH_ALL), cpu);
+		if (host__caps() & CAP_FETCH)
+			probe__open_cpu(probe__attr(FETCH_ALL), cpu);
 	}
 	raise(SIGSTOP);
 }
