@@ -51,7 +51,7 @@ class Completion(unittest.TestCase):
     def test_events(self):
         self.expect("ibsrec -e ibs_op:NB_REMOTE_D", "ibs_op:NB_REMOTE_DRAM")
         self.expect("ibsreport -e nb_remote_d", "NB_REMOTE_DRAM")
-        self.expect("ibsstat -e ibs_op:LOAD,ibs_fetch:KI", "ibs_op:LOAD,ibs_fetch:KILLED")
+        self.expect("ibsstat -e ibs_op:LOAD,ibs_op:LOCK", "ibs_op:LOAD,ibs_op:LOCKED")
         self.expect("ibsrec --event=NB_REMOTE_D", "--event=NB_REMOTE_DRAM")
         self.expect(f"{tap.BUILD}/ibslist NB_REMOTE_D", "NB_REMOTE_DRAM")
 

@@ -63,9 +63,12 @@ static long cpu_milliseconds(void)
 
 static void *work(void *unused)
 {
+	long start;
+
 	pthread_barrier_wait(&gate);
-	for (long done = 0; (in_loops ? done : cpu_milliseconds()) < amount;
-	     done++)
+	start = cpu_milliseconds();
+	for (long done = 0;
+	     (in_loops ? done : cpu_milliseconds() - start) < amount; done++)
 		burn(LOOPS);
 	return NULL;
 }

@@ -15,7 +15,7 @@ WALKS = {"walk_global": "remote_array", **({} if TWO_NODES else {"walk_local": "
 
 class Stock(unittest.TestCase):
     def test_samples_by_symbol(self):
-        for event, column in ("ibs_op", "samples"), ("ibs_fetch", "samples_2"):
+        for event, column in [("ibs_op", "samples")] + [("ibs_fetch", "samples_2")] * tap.HAS_FETCH:
             ours, theirs = counted_by_us("raw.data", column), counted_by_perf("raw.data", event)
             self.assertEqual(ours.total(), theirs.total())
             self.assertGreater(len(within("planted", theirs)), 2)
