@@ -5,6 +5,7 @@
 import os
 import re
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import perfdata as pd
@@ -161,6 +162,56 @@ int main(void) { left(); right(); }
     def test_without_a_build_id_there_is_a_warning(self):
         self.record(self.build("-Wl,--build-id=none"))
         self.assertIn("may be wrong", self.assert_named())
+
+
+class Stubs(Case):
+    """objdump knows each stub's callee; an ifunc's, only by its address."""
+
+    SOURCE = """
+#include <stdlib.h>
+#include <string.h>
+static int plain(void) { return 0; }
+static void *choose(void) { return plain; }
+int chosen(void) __attribute__((ifunc("choose")));
+int (*volatile taken)(const char *);
+int main(int n, char **words)
+{
+    taken = atoi;
+    return chosen() + strlen(words[0]) + rand() + system(words[1]) + taken(words[2]);
+}
+"""
+
+    def callees_by_objdump(self, binary, *nm_options):
+        aliases = defaultdict(list)
+        for line in tap.run("nm", "--defined-only", *nm_options, binary.path).stdout.splitlines():
+            address, _, name = line.split()
+            aliases[int(address, 16)].append(name.partition("@")[0])
+        listing = tap.run("objdump", "-d", "-j.plt", "-j.plt.sec", "-j.plt.got", binary.path).stdout
+        stubs = re.findall(r"(?m)^(\w+) <(?:\*ABS\*\+(\w+)|(\w+))@plt>:", listing)
+        return {int(address, 16): [name] if name else aliases[int(ifunc, 16)] or [""]
+                for address, ifunc, name in stubs}
+
+    def assert_stubs(self, binary, *nm_options):
+        callees = self.callees_by_objdump(binary, *nm_options)
+        self.assertGreater(len(callees), 3)
+        recording = pd.Recording()
+        recording.event()
+        binary.map_into(recording)
+        for address in callees:
+            recording.sample(ip=binary.base + address)
+        for row, aliases in zip(dump(recording.save()), callees.values(), strict=True):
+            self.assertIn(row["symbol"], [f"{alias}@plt" for alias in aliases])
+
+    def test_each_linkers_layout(self):
+        for flags in ([], ["-no-pie"], ["-Wl,-z,now"], ["-fcf-protection", "-Wl,-z,ibtplt"],
+                      ["-fuse-ld=gold"]):
+            self.assert_stubs(self.build(*flags, source=self.SOURCE))
+
+    def test_libc_whose_stubs_are_not_in_the_order_of_their_relocations(self):
+        """A copy that leads to no debug file, which would hold more aliases."""
+        libc = tap.run("cc", "-print-file-name=libc.so.6").stdout.strip()
+        tap.run("objcopy", "-R.note.gnu.build-id", "-R.gnu_debuglink", libc, "libc")
+        self.assert_stubs(Binary("libc"), "--dynamic")
 
 
 class Travel(Case):

@@ -5,8 +5,6 @@
 #include "symbols/binary.h"
 #include "symbols/search.h"
 
-#define PLT_ENTRY_SIZE 16
-
 static int find_elf(Dwfl_Module *module, void **dso, const char *name,
 		    Dwarf_Addr base, char **path, Elf **elf)
 {
@@ -93,6 +91,7 @@ void binary__close(struct binary *binary)
 		return;
 	dwfl_end(binary->dwfl);
 	free(binary->segments.at);
+	free(binary->stubs.symbols.at);
 	free(binary->unnamed.symbols.at);
 	free(binary->units.at);
 	free(binary);
@@ -120,57 +119,6 @@ uint64_t binary__code_shift(const struct binary *binary, const struct map *code)
 uint64_t binary__first_address(const struct binary *binary)
 {
 	return binary->segments.nr ? binary->segments.at[0].p_vaddr : 0;
-}
-
-static Elf_Scn *find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
-{
-	Elf_Scn *section = NULL;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	while ((section = elf_nextscn(elf, section)) &&
-	       gelf_getshdr(section, header))
-		if (!strcmp(elf_strptr(elf, names, header->sh_name) ?: "",
-			    wanted))
-			return section;
-	return NULL;
-}
-
-static void add_stub(struct dso *dso, const char *callee, uint64_t address)
-{
-	struct pool *pool = dso->dsos->pool;
-
-	symtab__add(&dso->code,
-		    pool__format(pool, "%s@plt", demangle(callee, pool)),
-		    address, PLT_ENTRY_SIZE, SYMBOL_GLOBAL);
-}
-
-/* Stubs have no symbols, but lie in the order of their relocations. */
-static void read_plt(struct binary *binary)
-{
-	GElf_Shdr plt, relocations, symbols = {};
-	Elf *elf = binary->elf;
-	Elf_Data *slots, *table;
-	GElf_Rela slot;
-
-	if (!find_section(elf, ".plt.sec", &plt)) {
-		if (!find_section(elf, ".plt", &plt))
-			return;
-		plt.sh_addr += PLT_ENTRY_SIZE;
-	}
-	slots = elf_getdata(find_section(elf, ".rela.plt", &relocations), NULL);
-	table = elf_getdata(find_section(elf, ".dynsym", &symbols), NULL);
-
-	for (int i = 0; slots && table && gelf_getrela(slots, i, &slot); i++) {
-		const char *name = NULL;
-		GElf_Sym callee;
-
-		if (gelf_getsym(table, GELF_R_SYM(slot.r_info), &callee))
-			name = elf_strptr(elf, symbols.sh_link, callee.st_name);
-		add_stub(binary->dso, name ?: "",
-			 plt.sh_addr + (uint64_t)i * PLT_ENTRY_SIZE);
-	}
 }
 
 /* Assembly often leaves its labels without a type. */
@@ -218,5 +166,4 @@ void binary__read_symbols(struct binary *binary)
 		symtab__add(symtab, name, address - binary->bias,
 			    symbol.st_size, binding_of(&symbol));
 	}
-	read_plt(binary);
 }

@@ -20,6 +20,7 @@ struct binary {
 	GElf_Addr bias; /* what libdwfl adds to the file's addresses */
 
 	ARRAY_OF(GElf_Phdr) segments;
+	struct symtab stubs;
 
 	bool unnamed_read;
 	struct symtab unnamed;
@@ -37,6 +38,8 @@ void binary__close(struct binary *binary);
 
 /* Adds to the dso's tables. */
 void binary__read_symbols(struct binary *binary);
+/* Fills @stubs, as "malloc@plt". The dso's tables must be indexed. */
+void binary__read_stubs(struct binary *binary);
 /* For an address without a symbol: its function, as "[app+0x1230]"; or NULL. */
 struct symbol *binary__unnamed_function(struct binary *binary,
 					uint64_t address);

@@ -129,6 +129,8 @@ static void load(struct dso *dso)
 	}
 	symtab__index(&dso->code, dso);
 	symtab__index(&dso->data, dso);
+	if (dso->binary && dso->kind == DSO_FILE)
+		binary__read_stubs(dso->binary);
 }
 
 static uint64_t address_of(struct dso *dso, uint64_t place)
@@ -154,19 +156,28 @@ static struct symbol *find_in_module(struct dso *module, uint64_t address)
 	return symbol;
 }
 
+static struct symbol *find_function(struct dso *dso, uint64_t address)
+{
+	struct symbol *symbol;
+
+	if (dso->kind == DSO_MODULE)
+		return find_in_module(dso, address);
+	if (dso->kind != DSO_FILE || !dso->binary)
+		return symtab__find(&dso->code, address);
+
+	/* Stubs first: _init has no size, and so reaches over them. */
+	symbol = symtab__find(&dso->binary->stubs, address) ?:
+			 symtab__find(&dso->code, address);
+	return symbol ?: binary__unnamed_function(dso->binary, address);
+}
+
 static struct location *add_location(struct dso *dso, uint64_t place)
 {
 	struct location *location = pool__new(dso->dsos->pool, struct location);
 
 	location->dso = dso;
 	location->address = address_of(dso, place);
-	if (dso->kind == DSO_MODULE)
-		location->symbol = find_in_module(dso, place);
-	else
-		location->symbol = symtab__find(&dso->code, location->address);
-	if (!location->symbol && dso->binary && dso->kind == DSO_FILE)
-		location->symbol = binary__unnamed_function(dso->binary,
-							    location->address);
+	location->symbol = find_function(dso, location->address);
 	if (!location->symbol)
 		location->symbol = &dso->unknown;
 	return pairmap__set(&dso->dsos->locations, (uintptr_t)dso, place,
