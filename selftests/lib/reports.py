@@ -57,7 +57,9 @@ def counted_by_us(path, column="samples"):
 
 
 def within(binary, counts):
-    return {symbol: count for (dso, symbol), count in counts.items() if dso == binary}
+    """Without the PLT, which perf 6.1 counts as _init, and what has no name."""
+    return {symbol: count for (dso, symbol), count in counts.items()
+            if dso == binary and not re.search(r"^_init$|@plt$|^\[", symbol)}
 
 
 def marked_line(source, mark):
