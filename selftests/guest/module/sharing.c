@@ -193,8 +193,12 @@ TEST_F(replay, a_unit_that_was_left_running_fires_in_silence)
 	struct probe ours;
 
 	SKIP_IF_STOPPED_BY_CTL2();
-	/* Right after a live sample, the NMI would pass for that one's. */
-	attr.sample_period = 100000000;
+	/*
+	 * Right after a live sample, the NMI would pass for that one's. A period
+	 * beyond the unit's longest is split, and would skip the played samples.
+	 */
+	attr.sample_period = host__caps() & CAP_LONG_COUNT ? 0x7fffff0 :
+							     0xffff0;
 	ours = probe__open_cpu(attr, 0);
 	for (int i = 0; i < 8; i++) {
 		/* For a second after a stop, it would pass for a late NMI. */

@@ -24,6 +24,7 @@ bool host__write_msr(int cpu, enum machine_msr msr, uint64_t value);
 bool host__unit_is_on(int cpu);
 
 #define CAP_FETCH (1 << 1)
+#define CAP_LONG_COUNT (1 << 6)
 #define CAP_L3_MISS_ONLY (1 << 11)
 #define CAP_LDLAT (1 << 12)
 #define CAP_CTL2 (1 << 13)
