@@ -15,5 +15,5 @@ tap_check 'perf records both units' \
 	perf record -a -N -B --no-bpf-event -d -W -o perf.data \
 	-e ibs_op/cnt_ctl=1,period=$((4 * IBS_PERIOD))/ \
 	-e ibs_fetch/rand_en=1,period=$((8 * IBS_PERIOD))/ -- \
-	planted -n 0.5 branch remote-global tlb true-sharing
+	planted -n 1 branch remote-global tlb true-sharing
 tap_done
