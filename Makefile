@@ -12,11 +12,11 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 .PHONY: all module clean help
 all: tools module ## build the tools, and the module where there are kernel headers
 
-include tools/make/compile.mk
-include tools/make/tools.mk
+include tools/packaging/make/compile.mk
+include tools/packaging/make/tools.mk
 include selftests/selftests.mk
-include tools/make/lint.mk
-include tools/make/install.mk
+include tools/packaging/make/lint.mk
+include tools/packaging/make/install.mk
 
 module:
 ifneq ($(wildcard $(KDIR)/Makefile),)

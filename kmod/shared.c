@@ -4,9 +4,9 @@
 
 #define IBS_IMAGE_READ ibs_hw_read_reg
 
-#include <ibs/cpu.c>
-#include <ibs/events.c>
-#include <ibs/facts.c>
-#include <ibs/filter.c>
-#include <ibs/image.c>
-#include <ibs/memsrc.c>
+#include "core/cpu.c"
+#include "core/events.c"
+#include "core/facts.c"
+#include "core/filter.c"
+#include "core/image.c"
+#include "core/memsrc.c"

@@ -41,7 +41,7 @@ c-tests: $(call programs_in,host guest)
 	@:
 
 test-packages:
-	$(Q)tools/deps/install build machine test
+	$(Q)tools/packaging/deps/install build machine test
 
 RUN_TESTS = selftests/run $(CPU:%=--cpu %) $(KERNEL:%=--kernel %) $(if $(V),-v) $(T)
 IN_TEST_ENV := selftests/scripts/test-env $(O)
@@ -50,7 +50,7 @@ check: test-packages ## run the tests [T=NAME CPU=zen4 KERNEL=6.12 V=1]
 	$(Q)$(RUN_TESTS)
 
 check-all: test-packages ## run the slow tests too, on every CPU and kernel
-	$(Q)tools/deps/install check-all deb
+	$(Q)tools/packaging/deps/install check-all deb
 	$(Q)$(RUN_TESTS) --all
 
 # A C file beside a script of the same name is that script's helper.
@@ -68,7 +68,7 @@ stress: test-packages ## race and fuzz the module on a debug kernel
 	$(Q)$(IN_TEST_ENV) selftests/stress/run
 
 fuzz: ## run each libFuzzer target [T=NAME FUZZ_SECONDS=60]
-	$(Q)tools/deps/install build fuzz
+	$(Q)tools/packaging/deps/install build fuzz
 	$(Q)$(MAKE) $(JOBS) VARIANT=fuzz CC=clang run-fuzzers
 
 # selftests/fuzz/NAME.seeds/ and NAME.dict are used where they exist.
@@ -89,7 +89,7 @@ ON_SILICON := IBS_SCALE=$(or $(IBS_SCALE),64)
 
 demo: ## profile a program with known faults, in the IBS machine [HOST=1: here]
 	$(Q)$(if $(ON_HOST),,selftests/demo/announce)
-	$(Q)tools/deps/install build $(if $(ON_HOST),,machine)
+	$(Q)tools/packaging/deps/install build $(if $(ON_HOST),,machine)
 	$(Q)$(MAKE) $(JOBS) test-programs $(if $(ON_HOST),module)
 	$(Q)$(if $(ON_HOST),$(ON_SILICON)) $(IN_TEST_ENV) selftests/demo/run $(O)/demo $(if $(ON_HOST),host)
 
@@ -103,6 +103,6 @@ check-hw: ## check the module on this host's own IBS, and write a report [LOAD=y
 
 # check-hw makes this once it has been allowed to go on.
 hardware-programs:
-	$(Q)tools/deps/install build test
+	$(Q)tools/packaging/deps/install build test
 	$(Q)selftests/programs/perf-6.12 --fetch
 	$(Q)$(MAKE) $(JOBS) test-programs module

@@ -2,8 +2,8 @@
 /* A filter's standard spelling is stable, and the module accepts its words. */
 #include <string.h>
 
-#include "alloc.h"
-#include "lang/filter.h"
+#include "filter/filter.h"
+#include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
@@ -11,9 +11,9 @@ static void check_spelling(const struct filter *filter, enum ibs_unit unit)
 {
 	struct filter *again = filter__new(unit);
 	char *first = filter__text(filter), *second;
-	struct diag diag = {};
+	struct error error = {};
 
-	if (filter__parse(again, first, &diag))
+	if (filter__parse(again, first, &error))
 		abort();
 	second = filter__text(again);
 	if (strcmp(first, second) != 0)
@@ -39,23 +39,23 @@ static void check_words(const struct filter *filter, enum ibs_unit unit,
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	char *text = must(strndup((const char *)data, size));
-	struct diag diag = {};
+	struct error error = {};
 	struct ibs_cpu cpu;
 
 	ibs_cpu_init(&cpu, 0x19, 0x01, 0x3ff);
 	for (int unit = 0; unit < IBS_NR_UNITS; unit++) {
 		struct filter *filter = filter__new(unit);
 
-		if (filter__parse(filter, text, &diag)) {
-			diag__print(&diag);
+		if (filter__parse(filter, text, &error)) {
+			error__print(&error);
 		} else {
 			check_spelling(filter, unit);
-			if (!filter__check(filter, &cpu, &diag))
+			if (!filter__check(filter, &cpu, &error))
 				check_words(filter, unit, &cpu);
 		}
 		filter__delete(filter);
 	}
-	diag__exit(&diag);
+	error__exit(&error);
 	free(text);
 	return 0;
 }

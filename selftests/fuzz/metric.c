@@ -2,8 +2,8 @@
 /* A metric's expression asks for no event that it did not declare. */
 #include <string.h>
 
-#include "alloc.h"
-#include "lang/metrics.h"
+#include "events/metrics.h"
+#include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
@@ -22,13 +22,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	char *text = must(strndup((const char *)data, size));
 	const struct metric metric = { .expression = text };
 	struct metric_events events;
-	struct diag diag = {};
+	struct error error = {};
 
-	if (metric__events(&metric, &events, &diag))
-		diag__print(&diag);
+	if (metric__events(&metric, &events, &error))
+		error__print(&error);
 	else
 		metric__value(&metric, count_of, &events);
-	diag__exit(&diag);
+	error__exit(&error);
 	free(text);
 	return 0;
 }

@@ -6,7 +6,7 @@
 
 #include <ibs/memsrc.h>
 
-#include "symbols/objects.h"
+#include "memory/objects.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

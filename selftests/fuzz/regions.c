@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "symbols/regions.h"
+#include "memory/regions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

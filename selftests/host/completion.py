@@ -15,7 +15,7 @@ import tap
 # Ctrl-T shows the line as it stands.
 STARTUP = f"""
 . /usr/share/bash-completion/bash_completion
-. '{tap.SRC}/tools/completion/ibs.bash'
+. '{tap.SRC}/tools/packaging/completion/ibs.bash'
 bind -x '"\\C-t": echo "<<$READLINE_LINE>>"'
 PS1=ready
 """

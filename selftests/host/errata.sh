@@ -34,7 +34,7 @@ without() {
 }
 
 quirk() {
-	without "$1" "$2" include/ibs/cpu.c "/\\[$3\\] =/d"
+	without "$1" "$2" kmod/core/cpu.c "/\\[$3\\] =/d"
 }
 
 quirk erratum_420 fam10h IBS_ERRATUM_420
@@ -42,9 +42,9 @@ quirk erratum_717 fam15h IBS_ERRATUM_717
 quirk erratum_718 fam15h IBS_ERRATUM_718
 quirk fetch_reset zen1 IBS_QUIRK_FETCH_RESET
 quirk erratum_1197 zen3 IBS_ERRATUM_1197
-without erratum_1238 zen3 include/ibs/cpu.c 's/CORES_ALL & ~CORE_MILAN,/CORES_ALL,/'
+without erratum_1238 zen3 kmod/core/cpu.c 's/CORES_ALL & ~CORE_MILAN,/CORES_ALL,/'
 quirk erratum_1293 zen3 IBS_ERRATUM_1293
 quirk erratum_1347 zen3 IBS_ERRATUM_1347
-without thresholds_are_exact zen5 include/ibs/cpu.c 's/NEEDS_L3\] = CORE_ZEN5/NEEDS_L3] = 0/'
+without thresholds_are_exact zen5 kmod/core/cpu.c 's/NEEDS_L3\] = CORE_ZEN5/NEEDS_L3] = 0/'
 without ctl2 zen6 kmod/hw.c 's/return ibs_host.caps & IBS_CAP_CTL2/return false/'
 tap_done

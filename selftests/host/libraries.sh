@@ -5,7 +5,7 @@
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 
-check=$IBS_SRC/tools/deps/check-libraries
+check=$IBS_SRC/tools/packaging/deps/check-libraries
 tap_check "silent when all are there" env CC=cc "$check"
 tap_exits "one install line" 1 'apt-get install .*libdw-dev .*libzstd-dev$' \
 	env CC='cc -nostdinc' "$check"

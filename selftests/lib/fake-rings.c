@@ -59,16 +59,16 @@ int fake_rings__open(struct fake_rings *fake, const char *events, int nr_cpus,
 {
 	static char *const argv[] = { "ibsrec", NULL };
 	struct evlist *evlist = &fake->evlist;
-	struct diag diag = {};
+	struct error error = {};
 
 	evlist->backend = BACKEND_MODULE;
 	evlist->ring_size = ring_size;
 	evlist->host = &fake->host;
 	evlist->target = &fake->target;
 	make_machine(fake, nr_cpus, follow);
-	if (event_list__parse(&fake->events, events, &diag) ||
-	    event_list__resolve(&fake->events, &fake->host.cpu, true, &diag))
-		diag__die(&diag);
+	if (event_list__parse(&fake->events, events, &error) ||
+	    event_list__resolve(&fake->events, &fake->host.cpu, true, &error))
+		error__die(&error);
 	array__for_each(spec, &fake->events)
 		evlist__add(evlist, spec, EVSEL_SAMPLE);
 

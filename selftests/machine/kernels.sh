@@ -74,7 +74,7 @@ build_debug_kernel()
 {
 	local missing
 
-	"$TOP/tools/deps/install" debug-kernel
+	"$TOP/tools/packaging/deps/install" debug-kernel
 	say "building Linux 6.12 with KASAN, UBSAN, lockdep and kmemleak (some 15 minutes, once)"
 	unpack bookworm linux-source-6.12
 	mkdir headers modules

@@ -4,7 +4,7 @@
 
 #include "ibslist.h"
 #include "output/table.h"
-#include "text.h"
+#include "util/text.h"
 
 static const struct {
 	u32 bit;

@@ -2,9 +2,9 @@
 #ifndef IBSLIST_H
 #define IBSLIST_H
 
-#include "alloc.h"
-#include "host.h"
-#include "lang/metrics.h"
+#include "events/metrics.h"
+#include "host/host.h"
+#include "util/alloc.h"
 
 /* What was asked for, and the CPU to judge it by. */
 struct listing {

@@ -3,9 +3,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "events/events.h"
 #include "ibslist.h"
-#include "lang/events.h"
-#include "text.h"
+#include "util/text.h"
 
 #define NO_IBS "this machine has no IBS"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
 
+#include "events/events.h"
 #include "ibslist.h"
-#include "lang/events.h"
 
 static const char usage[] =
 	"Usage: ibslist [--cpu NAME] [-v | --json | --names] [PATTERN...]\n"
@@ -47,7 +47,7 @@ struct options {
 static void take_option(struct options *options, int option)
 {
 	struct listing *listing = &options->listing;
-	struct diag diag = {};
+	struct error error = {};
 
 	switch (option) {
 	case OPT_CPU:
@@ -65,12 +65,12 @@ static void take_option(struct options *options, int option)
 		options->names = true;
 		break;
 	case 'e':
-		if (event_list__parse(&options->events, optarg, &diag))
-			diag__die(&diag);
+		if (event_list__parse(&options->events, optarg, &error))
+			error__die(&error);
 		break;
 	case OPT_FILTER:
-		if (event_list__filter(&options->events, optarg, &diag))
-			diag__die(&diag);
+		if (event_list__filter(&options->events, optarg, &error))
+			error__die(&error);
 		break;
 	case OPT_CHECK:
 		options->check = true;
@@ -100,15 +100,15 @@ static void check_options(const struct options *options, bool has_patterns)
 static void explain(struct options *options, const struct host *host)
 {
 	const struct ibs_cpu *cpu = options->listing.cpu;
-	struct diag diag = {};
+	struct error error = {};
 
 	if (!cpu && event_list__has_ibs(&options->events))
 		die("this machine has no IBS: name a CPU, as in --cpu zen4");
 	if (event_list__resolve(&options->events, cpu,
 				cpu != &host->cpu ||
 					host__allows(host, HOST_KERNEL),
-				&diag))
-		diag__die(&diag);
+				&error))
+		error__die(&error);
 	event_list__explain(&options->events, true, stdout);
 	event_list__exit(&options->events);
 }
@@ -134,6 +134,7 @@ int main(int argc, char **argv)
 	static struct host host;
 	int option;
 
+	print_library_messages();
 	while ((option = getopt_long(argc, argv, "e:hv", long_options, NULL)) >=
 	       0)
 		take_option(&options, option);

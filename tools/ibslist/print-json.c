@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The list for programs. Its keys are a promise: add, but never rename. */
+#include "events/events.h"
 #include "ibslist.h"
-#include "lang/events.h"
 #include "output/table.h"
-#include "text.h"
+#include "util/text.h"
 
 static struct table *add_table(struct document *doc, const char *key,
 			       unsigned int flags, const char *const *columns)
@@ -71,11 +71,11 @@ static void add_events(struct document *doc, const struct listing *listing)
 static char *event_names(const struct metric *metric)
 {
 	struct metric_events events;
-	struct diag diag = {};
+	struct error error = {};
 	char *names = NULL;
 
-	if (metric__events(metric, &events, &diag))
-		diag__die(&diag);
+	if (metric__events(metric, &events, &error))
+		error__die(&error);
 	for (size_t i = 0; i < events.nr; i++) {
 		char *name = event__name(events.at[i]);
 

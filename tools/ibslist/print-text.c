@@ -2,8 +2,8 @@
 /* The list for people: events by unit and topic, then metrics by group. */
 #include <string.h>
 
+#include "events/events.h"
 #include "ibslist.h"
-#include "lang/events.h"
 
 #define ID_WIDTH 6
 #define NAME_WIDTH 36

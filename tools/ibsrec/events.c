@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events that the user did not name: for a purpose, and for totals. */
 #include "ibsrec.h"
-#include "text.h"
+#include "util/text.h"
 
 /* The unfiltered stream takes one interrupt in so many. */
 #define THINNING 16
@@ -195,10 +195,10 @@ static void resolve(struct ibsrec *rec, struct event_list *list,
 		    const struct ibs_cpu *cpu)
 {
 	bool privileged = host__allows(&rec->host, HOST_KERNEL);
-	struct diag diag = {};
+	struct error error = {};
 
-	if (event_list__resolve(list, cpu, privileged, &diag))
-		diag__die(&diag);
+	if (event_list__resolve(list, cpu, privileged, &error))
+		error__die(&error);
 }
 
 void ibsrec__choose_events(struct ibsrec *rec, const struct ibs_cpu *cpu)

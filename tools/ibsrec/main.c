@@ -90,6 +90,7 @@ int main(int argc, char **argv)
 {
 	static struct ibsrec rec;
 
+	print_library_messages();
 	ibsrec__parse_options(&rec, argc, argv);
 	host__probe(&rec.host);
 	choose_events(&rec);

@@ -2,10 +2,10 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "evlist/options.h"
+#include "cli/run-options.h"
 #include "ibsrec.h"
-#include "number.h"
-#include "text.h"
+#include "util/number.h"
+#include "util/text.h"
 
 #define RING_SIZE_MAX (1ULL << 30)
 
@@ -104,16 +104,16 @@ static void take_cpu(struct ibsrec *rec, const char *text)
 static bool take_sampling_option(struct ibsrec *rec, int option)
 {
 	struct evlist *evlist = &rec->evlist;
-	struct diag diag = {};
+	struct error error = {};
 
 	switch (option) {
 	case 'e':
-		if (event_list__parse(&rec->events, optarg, &diag))
-			diag__die(&diag);
+		if (event_list__parse(&rec->events, optarg, &error))
+			error__die(&error);
 		return true;
 	case OPT_FILTER:
-		if (event_list__filter(&rec->events, optarg, &diag))
-			diag__die(&diag);
+		if (event_list__filter(&rec->events, optarg, &error))
+			error__die(&error);
 		return true;
 	case OPT_FOR:
 		ibsrec__add_purposes(rec, optarg);

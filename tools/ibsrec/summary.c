@@ -3,9 +3,9 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "escape.h"
+#include "host/sysfs.h"
 #include "ibsrec.h"
-#include "sysfs.h"
+#include "util/escape.h"
 
 /* An assumption: the kernel does not account for time in NMIs. */
 #define INTERRUPT_SECONDS 2e-6

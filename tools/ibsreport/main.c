@@ -5,8 +5,8 @@
 #include <locale.h>
 #include <string.h>
 
-#include "host.h"
-#include "text.h"
+#include "host/host.h"
+#include "util/text.h"
 #include "views/views.h"
 
 const struct view *const all_views[] = { &summary_view,
@@ -146,6 +146,7 @@ int main(int argc, char **argv)
 
 	/* For the width of names. Numbers are the same in every locale. */
 	setlocale(LC_CTYPE, "");
+	print_library_messages();
 	options__parse(&options, argc, argv);
 	elf_version(EV_CURRENT);
 	/* libdw keeps each binary open, and a server runs thousands. */

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host.h"
-#include "keys.h"
-#include "number.h"
-#include "text.h"
+#include "analysis/sort-keys.h"
+#include "host/host.h"
+#include "util/number.h"
+#include "util/text.h"
 #include "views/views.h"
 
 #define ROWS_ON_TERMINAL 15

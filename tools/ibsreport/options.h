@@ -6,7 +6,7 @@
 
 #include <ibs/cpu.h>
 
-#include "alloc.h"
+#include "util/alloc.h"
 
 enum format {
 	FORMAT_TEXT,

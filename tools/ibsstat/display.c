@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <math.h>
 
-#include "escape.h"
 #include "tables.h"
+#include "util/escape.h"
 
 /* With fewer interrupts, a share of 1% is a handful of samples. */
 #define FEW_INTERRUPTS 1000

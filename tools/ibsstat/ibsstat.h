@@ -2,9 +2,9 @@
 #ifndef IBSSTAT_H
 #define IBSSTAT_H
 
-#include "estimate.h"
+#include "events/metrics.h"
 #include "evlist/run.h"
-#include "lang/metrics.h"
+#include "util/estimate.h"
 
 struct chosen_metric {
 	struct metric metric;

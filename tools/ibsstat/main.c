@@ -4,9 +4,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "evlist/options.h"
+#include "cli/run-options.h"
 #include "ibsstat.h"
-#include "number.h"
+#include "util/number.h"
 
 #define INTERVAL_MIN_NS (10 * NS_PER_MS)
 
@@ -88,13 +88,13 @@ struct ibsstat {
 
 static bool take_selection_option(struct selection *selection, int option)
 {
-	struct diag diag = {};
+	struct error error = {};
 	int err = 0;
 
 	if (option == 'e')
-		err = event_list__parse(&selection->events, optarg, &diag);
+		err = event_list__parse(&selection->events, optarg, &error);
 	else if (option == OPT_FILTER)
-		err = event_list__filter(&selection->events, optarg, &diag);
+		err = event_list__filter(&selection->events, optarg, &error);
 	else if (option == 'M')
 		selection__add_metrics(selection, optarg);
 	else if (option == OPT_ALL_USER)
@@ -104,7 +104,7 @@ static bool take_selection_option(struct selection *selection, int option)
 	else
 		return false;
 	if (err)
-		diag__die(&diag);
+		error__die(&error);
 	return true;
 }
 
@@ -277,6 +277,7 @@ int main(int argc, char **argv)
 	static struct ibsstat stat;
 	int status;
 
+	print_library_messages();
 	parse_options(&stat, argc, argv);
 	prepare(&stat);
 	status = stat.explain ? explain(&stat) : measure(&stat);

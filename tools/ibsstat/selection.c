@@ -2,8 +2,8 @@
 /* From -e and -M to the events that must be counted. */
 #include <string.h>
 
+#include "filter/scanner.h"
 #include "ibsstat.h"
-#include "lang/scanner.h"
 
 static const char overview_metrics[] =
 	"tag_to_retire_latency,branch_mispredict_rate,load_miss_latency,"
@@ -40,7 +40,7 @@ static int define(struct selection *selection, struct scanner *scanner,
 		.expression = chosen->definition + (scanner->at - name.at),
 	};
 	scanner->at = end;
-	return metric__events(&chosen->metric, &events, scanner->diag);
+	return metric__events(&chosen->metric, &events, scanner->error);
 }
 
 static int scan_metric(struct selection *selection, struct scanner *scanner)
@@ -72,10 +72,10 @@ static int scan_metric(struct selection *selection, struct scanner *scanner)
 
 void selection__add_metrics(struct selection *selection, const char *text)
 {
-	struct diag diag = {};
+	struct error error = {};
 	struct scanner scanner;
 	int err = scanner__init(&scanner, text, EVENTS_TEXT_MAX,
-				"a list of metrics", &diag);
+				"a list of metrics", &error);
 
 	while (!err && *scanner.at) {
 		err = scan_metric(selection, &scanner);
@@ -84,7 +84,7 @@ void selection__add_metrics(struct selection *selection, const char *text)
 						"',' between metrics");
 	}
 	if (err)
-		diag__die(&diag);
+		error__die(&error);
 }
 
 bool selection__close(struct selection *selection)
@@ -135,10 +135,10 @@ static bool is_needed(const struct selection *selection,
 		      const struct ibs_event *event)
 {
 	struct metric_events events;
-	struct diag diag = {};
+	struct error error = {};
 
 	array__for_each(chosen, &selection->metrics) {
-		metric__events(&chosen->metric, &events, &diag);
+		metric__events(&chosen->metric, &events, &error);
 		for (size_t i = 0; i < events.nr; i++)
 			if (events.at[i] == event)
 				return true;
@@ -214,7 +214,7 @@ static void restrict_modes(const struct selection *selection,
 
 void selection__resolve(struct selection *selection, const struct host *host)
 {
-	struct diag diag = {};
+	struct error error = {};
 
 	drop_unsupported(selection, &host->cpu);
 	add_metric_events(selection, IBS_UNIT_OP);
@@ -225,8 +225,8 @@ void selection__resolve(struct selection *selection, const struct host *host)
 		add_ruler(selection, selection->events.at[i]);
 	}
 	if (event_list__resolve(&selection->events, &host->cpu,
-				host__allows(host, HOST_KERNEL), &diag))
-		diag__die(&diag);
+				host__allows(host, HOST_KERNEL), &error))
+		error__die(&error);
 }
 
 void selection__add_to(const struct selection *selection, struct evlist *evlist)

@@ -184,10 +184,10 @@ static void add_source(struct table *table, const struct reading *reading,
 {
 	static const char *const suffixes[] = { "_latency", "_latency_share" };
 	struct metric_events events;
-	struct diag diag = {};
+	struct error error = {};
 	u64 samples;
 
-	metric__events(source, &events, &diag);
+	metric__events(source, &events, &error);
 	samples = reading__event(reading,
 				 selection__counter_of(reading->selection,
 						       events.at[0]))

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-#include "heap/event.h"
+#include "perfdata/heap-event.h"
 
 #pragma GCC visibility push(hidden)
 

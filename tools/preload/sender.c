@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "heap/queue.h"
 #include "preload.h"
+#include "queue.h"
 
 #define PID_FOREIGN (-1)
 

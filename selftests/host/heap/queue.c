@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "harness.h"
-#include "heap/notes.h"
+#include "perfdata/heap-notes.h"
 #include "recorder/heap-tracker.h"
 
 #define SENDERS 4

@@ -2,17 +2,17 @@
 /* The argument of -e. Expected words are written out, not taken from the table. */
 #include "harness.h"
 
-#include "alloc.h"
-#include "lang/events.h"
+#include "events/events.h"
 #include "subject.h"
-#include "text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define MISPREDICTED_2012 0x30301014
 
 FIXTURE(parser)
 {
 	struct event_list list;
-	struct diag diag;
+	struct error error;
 };
 
 FIXTURE_SETUP(parser)
@@ -23,13 +23,13 @@ FIXTURE_SETUP(parser)
 FIXTURE_TEARDOWN(parser)
 {
 	event_list__exit(&self->list);
-	diag__exit(&self->diag);
+	error__exit(&self->error);
 }
 
 static int parse(FIXTURE_DATA(parser) * self, const char *text)
 {
 	event_list__exit(&self->list);
-	return event_list__parse(&self->list, text, &self->diag);
+	return event_list__parse(&self->list, text, &self->error);
 }
 
 static int resolve(FIXTURE_DATA(parser) * self, const char *cpu,
@@ -39,12 +39,12 @@ static int resolve(FIXTURE_DATA(parser) * self, const char *cpu,
 
 	subject__init(&subject, oracle_part(cpu));
 	return event_list__resolve(&self->list, &subject.cpu, privileged,
-				   &self->diag);
+				   &self->error);
 }
 
 #define MUST_PARSE(text) \
-	ASSERT_STREQ("", parse(self, text) ? self->diag.message : "")
-#define EXPECT_MESSAGE(part) EXPECT_CONTAINS(self->diag.message, part)
+	ASSERT_STREQ("", parse(self, text) ? self->error.message : "")
+#define EXPECT_MESSAGE(part) EXPECT_CONTAINS(self->error.message, part)
 
 TEST_F(parser, spellings_of_one_event)
 {
@@ -243,7 +243,7 @@ TEST_F(parser, errors_point_at_the_place)
 		ASSERT_EQ(-EINVAL, parse(self, text))
 		TH_LOG("%s", text);
 		EXPECT_MESSAGE(cases[i][2]);
-		EXPECT_EQ(strlen(cases[i][0]), self->diag.offset)
+		EXPECT_EQ(strlen(cases[i][0]), self->error.offset)
 		TH_LOG("%s", text);
 		free(text);
 	}
@@ -253,7 +253,8 @@ TEST_F(parser, precise_events_would_take_the_unit)
 {
 	MUST_PARSE("cycles:pp,ibs_fetch:ALL");
 	EXPECT_EQ(2, (int)self->list.at->attr.precise_ip);
-	ASSERT_EQ(-EINVAL, event_list__parse(&self->list, "LOAD", &self->diag));
+	ASSERT_EQ(-EINVAL,
+		  event_list__parse(&self->list, "LOAD", &self->error));
 	EXPECT_MESSAGE("cycles:pp is precise, so it would take the IBS unit");
 }
 
@@ -264,7 +265,8 @@ TEST_F(parser, limits)
 	for (int i = 0; i < EVENTS_MAX; i++)
 		text__append(&text, ",", "f201");
 	MUST_PARSE(text);
-	ASSERT_EQ(-EINVAL, event_list__parse(&self->list, "LOAD", &self->diag));
+	ASSERT_EQ(-EINVAL,
+		  event_list__parse(&self->list, "LOAD", &self->error));
 	EXPECT_MESSAGE("at most 1024 events");
 	text__append(&text, "", "%*s", EVENTS_TEXT_MAX, "");
 	ASSERT_EQ(-EINVAL, parse(self, text));
@@ -278,17 +280,17 @@ TEST_F(parser, a_filter_applies_to_the_option_before_it)
 {
 	struct event_list *list = &self->list;
 
-	EXPECT_EQ(-EINVAL, event_list__filter(list, "cpu == 1", &self->diag));
+	EXPECT_EQ(-EINVAL, event_list__filter(list, "cpu == 1", &self->error));
 	MUST_PARSE("RETURNS");
-	ASSERT_EQ(0, event_list__parse(list, "LOAD,STORE", &self->diag));
-	ASSERT_EQ(0, event_list__filter(list, "cpu==1", &self->diag));
-	ASSERT_EQ(0, event_list__filter(list, "PID>2k", &self->diag));
+	ASSERT_EQ(0, event_list__parse(list, "LOAD,STORE", &self->error));
+	ASSERT_EQ(0, event_list__filter(list, "cpu==1", &self->error));
+	ASSERT_EQ(0, event_list__filter(list, "PID>2k", &self->error));
 	EXPECT_EQ(NULL, list->at[0].filter_text);
 	EXPECT_STREQ("cpu == 1, pid > 2000", list->at[1].filter_text);
 	EXPECT_STREQ("cpu == 1, pid > 2000", list->at[2].filter_text);
 
 	MUST_PARSE("task-clock");
-	EXPECT_EQ(-EINVAL, event_list__filter(list, "cpu == 1", &self->diag));
+	EXPECT_EQ(-EINVAL, event_list__filter(list, "cpu == 1", &self->error));
 }
 
 TEST_F(parser, what_a_cpu_cannot_do)
@@ -319,7 +321,7 @@ TEST_F(parser, addresses_need_privilege)
 	EXPECT_NE(NULL, self->list.at->split.rest);
 
 	ASSERT_EQ(0, event_list__filter(&self->list, "phys_addr > 1G",
-					&self->diag));
+					&self->error));
 	ASSERT_EQ(-EOPNOTSUPP, resolve(self, "zen4", false));
 	EXPECT_MESSAGE("CAP_PERFMON");
 }

@@ -2,10 +2,10 @@
 /* What each condition means, on registers that are written out bit by bit. */
 #include "harness.h"
 
-#include "alloc.h"
-#include "lang/filter.h"
+#include "filter/filter.h"
 #include "subject.h"
-#include "text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define B(bit) (1ULL << (bit))
 #define LOAD (B(0) | B(17) | B(18))
@@ -96,7 +96,7 @@ FIXTURE(filter)
 {
 	struct subject subject;
 	struct filter *filter;
-	struct diag diag;
+	struct error error;
 };
 
 FIXTURE_SETUP(filter)
@@ -107,7 +107,7 @@ FIXTURE_SETUP(filter)
 FIXTURE_TEARDOWN(filter)
 {
 	filter__delete(self->filter);
-	diag__exit(&self->diag);
+	error__exit(&self->error);
 }
 
 static int compile(FIXTURE_DATA(filter) * self, const char *cpu,
@@ -116,15 +116,15 @@ static int compile(FIXTURE_DATA(filter) * self, const char *cpu,
 	subject__init(&self->subject, oracle_part(cpu));
 	filter__delete(self->filter);
 	self->filter = filter__new(unit);
-	return filter__parse(self->filter, text, &self->diag) ?:
+	return filter__parse(self->filter, text, &self->error) ?:
 		       filter__check(self->filter, &self->subject.cpu,
-				     &self->diag);
+				     &self->error);
 }
 
 #define MUST_COMPILE(cpu, unit, text) \
-	ASSERT_STREQ("",              \
-		     compile(self, cpu, unit, text) ? self->diag.message : "")
-#define EXPECT_MESSAGE(part) EXPECT_CONTAINS(self->diag.message, part)
+	ASSERT_STREQ(                 \
+		"", compile(self, cpu, unit, text) ? self->error.message : "")
+#define EXPECT_MESSAGE(part) EXPECT_CONTAINS(self->error.message, part)
 
 TEST_F(filter, ops)
 {
@@ -224,7 +224,7 @@ TEST_F(filter, errors_point_at_the_place)
 		ASSERT_EQ(-EINVAL, compile(self, "zen4", IBS_UNIT_OP, text))
 		TH_LOG("%s", text);
 		EXPECT_MESSAGE(cases[i][2]);
-		EXPECT_EQ(strlen(cases[i][0]), self->diag.offset)
+		EXPECT_EQ(strlen(cases[i][0]), self->error.offset)
 		TH_LOG("%s", text);
 		free(text);
 	}
@@ -282,7 +282,7 @@ TEST_F(filter, implication)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct filter *narrow = filter__new(IBS_UNIT_OP);
 
-		ASSERT_EQ(0, filter__parse(narrow, cases[i][0], &self->diag));
+		ASSERT_EQ(0, filter__parse(narrow, cases[i][0], &self->error));
 		MUST_COMPILE("zen4", IBS_UNIT_OP, cases[i][1]);
 		EXPECT_TRUE(filter__implies(narrow, self->filter,
 					    &self->subject.cpu));

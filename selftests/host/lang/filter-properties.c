@@ -2,10 +2,10 @@
 /* Seeded random filters on random registers, for every part and both units. */
 #include "harness.h"
 
-#include "alloc.h"
-#include "lang/fields.h"
-#include "lang/filter.h"
+#include "filter/fields.h"
+#include "filter/filter.h"
 #include "subject.h"
+#include "util/alloc.h"
 
 #define FILTERS_PER_PART 60
 #define SAMPLES_PER_FILTER 600
@@ -77,13 +77,13 @@ static char *random_value(struct trial *trial, const struct field *field)
 static struct filter *parsed(const struct trial *trial, const char *text)
 {
 	struct filter *filter = filter__new(trial->unit);
-	struct diag diag = {};
+	struct error error = {};
 
-	if (filter__parse(filter, text, &diag)) {
+	if (filter__parse(filter, text, &error)) {
 		filter__delete(filter);
 		filter = NULL;
 	}
-	diag__exit(&diag);
+	error__exit(&error);
 	return filter;
 }
 

@@ -2,7 +2,7 @@
 /* Each obstacle has a message of its own, which names the fix. */
 #include "harness.h"
 
-#include "host.h"
+#include "host/host.h"
 
 static const struct host ready = {
 	.vendor = "AuthenticAMD",

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-#include "estimate.h"
-#include "lang/metrics.h"
+#include "events/metrics.h"
 #include "subject.h"
+#include "util/estimate.h"
 
 #define EXPECT_4_DECIMALS(wanted, got) \
 	EXPECT_EQ(lround((wanted)*1e4), lround((got)*1e4))
@@ -67,16 +67,16 @@ TEST(errors)
 		{ "1 + 2", "1 to 32 events", 0 },
 	};
 	struct metric_events events;
-	struct diag diag = {};
+	struct error error = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct metric metric = { .expression = cases[i].expression };
 
-		ASSERT_EQ(-EINVAL, metric__events(&metric, &events, &diag));
-		EXPECT_CONTAINS(diag.message, cases[i].message);
-		EXPECT_EQ(cases[i].offset, diag.offset);
+		ASSERT_EQ(-EINVAL, metric__events(&metric, &events, &error));
+		EXPECT_CONTAINS(error.message, cases[i].message);
+		EXPECT_EQ(cases[i].offset, error.offset);
 	}
-	diag__exit(&diag);
+	error__exit(&error);
 }
 
 /* A metric is offered exactly where each of its events can happen. */
@@ -86,10 +86,10 @@ TEST(support_follows_the_events)
 	struct oracle_sample sample;
 	struct metric_events events;
 	struct subject subject;
-	struct diag diag = {};
+	struct error error = {};
 
 	for_each_metric(metric) {
-		ASSERT_EQ(0, metric__events(metric, &events, &diag));
+		ASSERT_EQ(0, metric__events(metric, &events, &error));
 		for (const struct metric *it = metrics; it < metric; it++)
 			EXPECT_STRNE(it->name, metric->name);
 		oracle_for_each_generation(part) {

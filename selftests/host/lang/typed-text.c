@@ -4,10 +4,10 @@
 
 #include <ibs/types.h>
 
-#include "idlist.h"
-#include "number.h"
-#include "sysfs.h"
-#include "text.h"
+#include "host/sysfs.h"
+#include "util/idlist.h"
+#include "util/number.h"
+#include "util/text.h"
 
 TEST(numbers)
 {
@@ -70,23 +70,23 @@ TEST(not_numbers)
 TEST(id_lists)
 {
 	struct idlist list = {};
-	struct diag diag = {};
+	struct error error = {};
 	char *text;
 
 	ASSERT_EQ(0, idlist__parse(&list, " 8, 0 - 2,\u00a01\n2147483647 3,",
-				   &diag));
+				   &error));
 	text = idlist__text(&list);
 	EXPECT_STREQ("0-3,8,2147483647", text);
 	EXPECT_TRUE(idlist__has(&list, 8));
 	EXPECT_FALSE(idlist__has(&list, 4));
 
-	EXPECT_EQ(-EINVAL, idlist__parse(&list, "1,5-3", &diag));
-	EXPECT_EQ(2, diag.offset);
-	EXPECT_EQ(-EINVAL, idlist__parse(&list, "1,,2", &diag));
-	EXPECT_EQ(-EINVAL, idlist__parse(&list, "2147483648", &diag));
-	EXPECT_EQ(-EINVAL, idlist__parse(&list, "0-2000000000", &diag));
+	EXPECT_EQ(-EINVAL, idlist__parse(&list, "1,5-3", &error));
+	EXPECT_EQ(2, error.offset);
+	EXPECT_EQ(-EINVAL, idlist__parse(&list, "1,,2", &error));
+	EXPECT_EQ(-EINVAL, idlist__parse(&list, "2147483648", &error));
+	EXPECT_EQ(-EINVAL, idlist__parse(&list, "0-2000000000", &error));
 	free(text);
-	diag__exit(&diag);
+	error__exit(&error);
 	idlist__exit(&list);
 }
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "harness.h"
-#include "meta.h"
-#include "sample.h"
+#include "perfdata/metadata.h"
+#include "perfdata/sample.h"
 
 static const struct perf_event_attr everything = {
 	.sample_type = (PERF_SAMPLE_MAX - 1) &

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "evlist/source.h"
-#include "sysfs.h"
-#include "text.h"
+#include "host/sysfs.h"
+#include "util/text.h"
 
 static const char *const backend_names[] = {
 	[BACKEND_AUTO] = "auto",

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "evlist/procfs.h"
 #include "evlist/source.h"
-#include "sysfs.h"
+#include "host/procfs.h"
+#include "host/sysfs.h"
 
 /* With these, records start with a sample_head or end with a sample_tail. */
 #define COMMON_FIELDS                                                \

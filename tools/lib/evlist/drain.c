@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the rings to the sink. */
-#include "evlist/procfs.h"
 #include "evlist/source.h"
+#include "host/procfs.h"
 
 static const struct source *find_source(const struct evlist_cpu *cpu, u64 id)
 {

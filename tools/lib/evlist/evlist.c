@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "evlist/procfs.h"
 #include "evlist/source.h"
+#include "host/procfs.h"
 
 /* For files other than events. */
 #define FDS_SPARE 32

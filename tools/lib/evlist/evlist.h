@@ -7,13 +7,13 @@
  * events of a unit share one unfiltered source, and are sorted out here.
  * Callers see the same counts and the same samples either way.
  */
-#ifndef TOOLS_EVLIST_H
-#define TOOLS_EVLIST_H
+#ifndef TOOLS_EVLIST_EVLIST_H
+#define TOOLS_EVLIST_EVLIST_H
 
+#include "events/events.h"
 #include "evlist/ring.h"
 #include "evlist/target.h"
-#include "host.h"
-#include "lang/events.h"
+#include "host/host.h"
 
 /* Interrupts a second on each CPU, both units together. */
 #define EVLIST_FREQUENCY 4000

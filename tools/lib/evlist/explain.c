@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "evlist/source.h"
-#include "number.h"
+#include "util/number.h"
 
 /* Less than this is the skew between starting one event and the next. */
 #define WAITING_SHARE_MIN 0.005

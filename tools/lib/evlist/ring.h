@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The reading end of a perf ring buffer. */
-#ifndef TOOLS_RING_H
-#define TOOLS_RING_H
+#ifndef TOOLS_EVLIST_RING_H
+#define TOOLS_EVLIST_RING_H
 
 #include <stddef.h>
 
-#include "perf-format.h"
+#include "perfdata/format.h"
 
 struct ring {
 	struct perf_event_mmap_page *control; /* NULL: no ring */

@@ -7,8 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "evlist/capabilities.h"
 #include "evlist/run.h"
+#include "host/capabilities.h"
 
 /* Bounds what SIGKILL costs, and how long a new process goes unnoticed. */
 #define DRAIN_INTERVAL_NS (100 * NS_PER_MS)

@@ -17,7 +17,7 @@
 
 #include "evlist/evlist.h"
 #include "evlist/workload.h"
-#include "number.h"
+#include "util/number.h"
 
 /* Starts zeroed. */
 struct run {

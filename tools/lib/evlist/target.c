@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "evlist/procfs.h"
 #include "evlist/target.h"
+#include "host/procfs.h"
 
 static const struct idlist *named_tasks(const struct target *target)
 {

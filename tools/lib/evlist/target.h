@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "idlist.h"
+#include "util/idlist.h"
 
 /* Starts zeroed. With nothing chosen and no workload, it means all CPUs. */
 struct target {

@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "evlist/capabilities.h"
+#include "cli/message.h"
 #include "evlist/workload.h"
-#include "message.h"
+#include "host/capabilities.h"
 
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "escape.h"
 #include "output/cell.h"
+#include "util/escape.h"
 
 char *cell__for_programs(const struct cell *cell)
 {

@@ -2,8 +2,8 @@
 /* Tables as one page that needs no other file and no network. */
 #include <math.h>
 
-#include "escape.h"
 #include "output/cell.h"
+#include "util/escape.h"
 
 #define EMBED(name, path)                        \
 	asm(".pushsection .rodata\n" #name ":\n" \

@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "alloc.h"
+#include "util/alloc.h"
 
 enum column_flags {
 	COLUMN_PERCENT = 1 << 0, /* its numbers run from 0 to 100 */

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "escape.h"
-#include "message.h"
+#include "cli/message.h"
 #include "output/cell.h"
+#include "util/escape.h"
 
 #define PROSE_WIDTH 100
 #define NAME_WIDTH 80

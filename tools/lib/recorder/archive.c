@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "alloc.h"
 #include "recorder/archive.h"
+#include "util/alloc.h"
 
 #define INDEX ".build-id"
 #define COPY_SIZE ((size_t)1 << 20)

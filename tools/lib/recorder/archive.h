@@ -3,7 +3,7 @@
 #ifndef TOOLS_RECORDER_ARCHIVE_H
 #define TOOLS_RECORDER_ARCHIVE_H
 
-#include "build-id.h"
+#include "perfdata/build-id.h"
 
 /*
  * Each copies what @fd holds, and returns 0 or a negative errno. Whatever the

@@ -3,10 +3,10 @@
 #ifndef TOOLS_RECORDER_BINARIES_H
 #define TOOLS_RECORDER_BINARIES_H
 
-#include "alloc.h"
-#include "build-id.h"
-#include "recorder/porter.h"
-#include "writer/blob.h"
+#include "perfdata/build-id.h"
+#include "perfdata/writer/blob.h"
+#include "recorder/fd-broker.h"
+#include "util/alloc.h"
 
 struct binary {
 	uint32_t major, minor;

@@ -4,8 +4,8 @@
 #define TOOLS_RECORDER_DESCRIBE_H
 
 #include "evlist/evlist.h"
-#include "meta.h"
-#include "writer/blob.h"
+#include "perfdata/metadata.h"
+#include "perfdata/writer/blob.h"
 
 /* @run holds what the evlist does not know; if finished, totals go in too. */
 void describe__evlist(struct blob *notes, const struct evlist *evlist,

@@ -5,11 +5,11 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-#include "idlist.h"
-#include "perf-format.h"
+#include "host/sysfs.h"
+#include "perfdata/format.h"
 #include "recorder/features.h"
-#include "sysfs.h"
-#include "version.h"
+#include "util/idlist.h"
+#include "util/version.h"
 
 #define SYSFS_CPUS "/sys/devices/system/cpu"
 #define SYSFS_NODES "/sys/devices/system/node"
@@ -41,11 +41,11 @@ static void add_text(struct blob *out, char *text)
 static void read_ids(struct idlist *ids, const char *path)
 {
 	char *text = sysfs__read("%s", path);
-	struct diag diag = {};
+	struct error error = {};
 
 	if (text)
-		idlist__parse(ids, text, &diag);
-	diag__exit(&diag);
+		idlist__parse(ids, text, &error);
+	error__exit(&error);
 	free(text);
 }
 

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "heap/notes.h"
-#include "message.h"
+#include "cli/message.h"
+#include "perfdata/heap-notes.h"
 #include "recorder/heap-tracker.h"
 
 #define LIBRARY "libibsalloc.so"

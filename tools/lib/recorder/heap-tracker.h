@@ -4,8 +4,8 @@
 #define TOOLS_RECORDER_HEAP_TRACKER_H
 
 #include "evlist/evlist.h"
-#include "heap/queue.h"
-#include "writer/writer.h"
+#include "perfdata/writer/writer.h"
+#include "preload/queue.h"
 
 struct heap_tracker {
 	struct heap_queue *queue;

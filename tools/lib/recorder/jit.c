@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "evlist/procfs.h"
+#include "host/procfs.h"
 #include "recorder/archive.h"
 #include "recorder/jit.h"
 

@@ -3,7 +3,7 @@
 #ifndef TOOLS_RECORDER_JIT_H
 #define TOOLS_RECORDER_JIT_H
 
-#include "recorder/porter.h"
+#include "recorder/fd-broker.h"
 
 struct jit {
 	pid_t pid, inner_pid;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The sink that turns an evlist's records into a recording. */
-#ifndef TOOLS_RECORDER_H
-#define TOOLS_RECORDER_H
+#ifndef TOOLS_RECORDER_RECORDER_H
+#define TOOLS_RECORDER_RECORDER_H
 
-#include "meta.h"
-#include "recorder/catalog.h"
+#include "perfdata/metadata.h"
+#include "perfdata/writer/writer.h"
+#include "recorder/binary-tracker.h"
 #include "recorder/heap-tracker.h"
-#include "writer/writer.h"
 
 /* Starts zeroed. */
 struct recorder {

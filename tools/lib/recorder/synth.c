@@ -7,11 +7,11 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "build-id.h"
-#include "evlist/procfs.h"
+#include "host/procfs.h"
+#include "host/sysfs.h"
+#include "perfdata/build-id.h"
+#include "perfdata/writer/blob.h"
 #include "recorder/synth.h"
-#include "sysfs.h"
-#include "writer/blob.h"
 
 #define KERNEL_PID ((u32)-1)
 #define KERNEL_IMAGE_LIMIT 0xffffffffc0000000

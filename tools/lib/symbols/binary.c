@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "perf-format.h"
+#include "perfdata/format.h"
 #include "symbols/binary.h"
 #include "symbols/search.h"
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "perf-format.h"
+#include "perfdata/format.h"
 #include "symbols/binary.h"
 #include "symbols/search.h"
 

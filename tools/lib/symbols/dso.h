@@ -3,10 +3,10 @@
 #ifndef TOOLS_SYMBOLS_DSO_H
 #define TOOLS_SYMBOLS_DSO_H
 
-#include "reader/origin.h"
-#include "symbols/maps.h"
+#include "perfdata/reader/env.h"
+#include "process/maps.h"
 #include "symbols/symtab.h"
-#include "warnings.h"
+#include "util/warnings.h"
 
 enum dso_kind {
 	DSO_FILE, /* a place in it is an offset in the file */

@@ -12,7 +12,7 @@
 
 #include <ibs/types.h>
 
-#include "build-id.h"
+#include "perfdata/build-id.h"
 #include "symbols/search.h"
 
 /* A recording can name any path. Opening a device or a FIFO is not harmless. */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "pool.h"
+#include "util/pool.h"
 
 struct symbol {
 	uint64_t start;

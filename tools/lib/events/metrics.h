@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Metrics: arithmetic on the counts of events, and on other metrics. */
+#ifndef TOOLS_EVENTS_METRICS_H
+#define TOOLS_EVENTS_METRICS_H
+
+#include <ibs/events.h>
+
+#include "cli/message.h"
+
+#define METRIC_TEXT_MAX 4096
+#define METRIC_NESTING_MAX 16
+#define METRIC_EVENTS_MAX 32
+
+struct metric {
+	const char *name;
+	const char *group;
+	const char *unit; /* "%" (0 to 100), "cycles", ... */
+	const char *expression;
+	const char *description;
+};
+
+/* Group by group. The table ends with a NULL name. */
+extern const struct metric metrics[];
+
+#define for_each_metric(item) \
+	for (const struct metric *item = metrics; item->name; item++)
+
+/* The events that a metric resolves to, each once. */
+struct metric_events {
+	const struct ibs_event *at[METRIC_EVENTS_MAX];
+	size_t nr;
+};
+
+/* Returns 0 or -EINVAL, which no metric of the table does. */
+int metric__events(const struct metric *metric, struct metric_events *events,
+		   struct error *error);
+
+/* An event that it needs and that @cpu does not support, or NULL. */
+const struct ibs_event *metric__missing(const struct metric *metric,
+					const struct ibs_cpu *cpu);
+
+/* Names that event and gives the reason, or NULL. The caller frees it. */
+char *metric__why_unsupported(const struct metric *metric,
+			      const struct ibs_cpu *cpu);
+
+/* Returns NAN for a count that is not known. */
+typedef double (*metric_count_fn)(const struct ibs_event *event, void *context);
+
+/* NAN if a count is, or after a division by zero. */
+double metric__value(const struct metric *metric, metric_count_fn count,
+		     void *context);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Events that are not IBS: libpfm4 knows their names. */
+#ifndef TOOLS_EVENTS_NON_IBS_H
+#define TOOLS_EVENTS_NON_IBS_H
+
+#include <linux/perf_event.h>
+
+#include "filter/scanner.h"
+
+/* Sets the type and configs of @attr. Returns 0 or -EINVAL. */
+int ordinary__encode(struct scanner *scanner, struct word name,
+		     struct perf_event_attr *attr);
+
+#endif

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdio.h>
+
+#include "host/sysfs.h"
+#include "util/alloc.h"
+
+static char *read_text(const char *fmt, va_list args)
+{
+	char *path = vstrfmt(fmt, args), *text = NULL;
+	FILE *file = fopen(path, "re");
+	size_t size = 0;
+	ssize_t len;
+	int err;
+
+	free(path);
+	if (!file)
+		return NULL;
+	len = getdelim(&text, &size, '\0', file);
+	err = ferror(file) ? errno : 0;
+	fclose(file);
+
+	if (len > 0 && !err) {
+		if (text[len - 1] == '\n')
+			text[len - 1] = '\0';
+		return text;
+	}
+	free(text);
+	errno = err;
+	return err ? NULL : zalloc(1);
+}
+
+char *sysfs__read(const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = read_text(fmt, args);
+	va_end(args);
+	return text;
+}
+
+long sysfs__read_long(long fallback, const char *fmt, ...)
+{
+	char *text, *end;
+	va_list args;
+	long value;
+
+	va_start(args, fmt);
+	text = read_text(fmt, args);
+	va_end(args);
+	if (!text)
+		return fallback;
+	value = strtol(text, &end, 10);
+	if (end == text)
+		value = fallback;
+	free(text);
+	return value;
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+#include <string.h>
+
+#include "memory/call-path.h"
+
+static const char *const allocators[] = { "libjemalloc*", "libtcmalloc*",
+					  "libmimalloc*", NULL };
+
+static const char *const runtimes[] = { "libc.so*",   "libc-2*", "ld-linux*",
+					"libstdc++*", "libc++*", NULL };
+
+/* Functions that only pass on someone else's request. */
+static const char *const wrappers[] = {
+	"*alloc",   "*alloc0",	 "*alloc_n",	  "*allocarray", "*memalign",
+	"*mmap",    "*strdup",	 "operator new*", "std::*",	 "__gnu_cxx::*",
+	"alloc::*", "<alloc::*", "core::*",	  "<core::*",	 "<T as *",
+	"__rust_*", "__rdl_*",	 "_start",	  NULL
+};
+
+/* What a standard library's headers inline often has no qualified name. */
+static const char *const library_sources[] = { "*/include/c++/*", "/rustc/*",
+					       "/rust/deps/*", NULL };
+
+/* One call in the source; a frame has several where functions were inlined. */
+struct call {
+	const struct location *location;
+	const char *function;
+	const struct source_line *line;
+};
+
+struct calls {
+	ARRAY_OF(struct call) all; /* outermost first */
+};
+
+struct call_path *call_path__of(struct tasks *tasks, struct process *process,
+				const struct heap_event *event)
+{
+	struct call_path *path = NULL;
+
+	for (unsigned int i = 0; i < event->nr_frames; i++) {
+		/* A return address may belong to the next line. */
+		struct location *location =
+			tasks__locate(tasks, process, event->frames[i] - 1);
+		struct call_path *callee = path;
+
+		path = pairmap__get(&tasks->call_paths, (uintptr_t)callee,
+				    (uintptr_t)location);
+		if (path)
+			continue;
+		path = pool__new(tasks->dsos->pool, struct call_path);
+		*path = (struct call_path){ callee, location, NULL };
+		pairmap__set(&tasks->call_paths, (uintptr_t)callee,
+			     (uintptr_t)location, path);
+	}
+	return path;
+}
+
+static bool matches(const char *name, const char *const *patterns)
+{
+	for (; *patterns; patterns++)
+		if (!fnmatch(*patterns, name, FNM_CASEFOLD))
+			return true;
+	return false;
+}
+
+bool call_path__is_allocators(const struct call_path *path)
+{
+	while (path->callee)
+		path = path->callee;
+	return matches(path->location->dso->name, allocators);
+}
+
+static void add_calls(struct calls *calls, struct location *location)
+{
+	const struct site *site = location__site(location);
+	const char *function = symbol__name(location->symbol);
+
+	for (size_t i = 0; location->inlined[i]; i++) {
+		*array__push(&calls->all) =
+			(struct call){ location, function,
+				       location->inlined_at[i] };
+		function = location->inlined[i];
+	}
+	*array__push(&calls->all) =
+		(struct call){ location, function, site->line };
+}
+
+static bool is_plumbing(const struct call *call)
+{
+	return matches(call->location->dso->name, runtimes) ||
+	       matches(call->function, wrappers) ||
+	       (call->line && matches(call->line->file, library_sources));
+}
+
+static const char *describe(const struct call *call, struct pool *pool)
+{
+	if (!call->line)
+		return location__text(call->location);
+	return pool__format(pool, "%s %s:%d", call->function,
+			    basename(call->line->file), call->line->number);
+}
+
+/* With its caller, two buffers from one helper get two names. */
+const char *call_path__name(struct call_path *path)
+{
+	struct pool *pool = path->location->dso->dsos->pool;
+	const char *parts[2] = {};
+	struct calls calls = {};
+	size_t nr_parts = 0;
+
+	if (path->name)
+		return path->name;
+	for (struct call_path *frame = path; frame; frame = frame->callee)
+		add_calls(&calls, frame->location);
+	for (size_t i = calls.all.nr; i-- && nr_parts < ARRAY_SIZE(parts);)
+		if (!is_plumbing(&calls.all.at[i]))
+			parts[nr_parts++] = describe(&calls.all.at[i], pool);
+	if (!nr_parts)
+		parts[0] = describe(&calls.all.at[calls.all.nr - 1], pool);
+
+	path->name = pool__format(pool, "%s%s%s", parts[0],
+				  parts[1] ? " < " : "", parts[1] ?: "");
+	free(calls.all.at);
+	return path->name;
+}

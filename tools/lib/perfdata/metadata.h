@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What ibsrec says about a recording, in notes of "key=value\0" pairs whose
+ * keys are the field names below. A missing key means 0 or NULL.
+ *
+ * The run and its events are noted before the first sample, and again with
+ * their totals after the last. A later note replaces an earlier one.
+ */
+#ifndef TOOLS_PERFDATA_METADATA_H
+#define TOOLS_PERFDATA_METADATA_H
+
+#include <stdint.h>
+
+#include "perfdata/note.h"
+
+#define META_EVENTS_MAX 4096
+#define META_CPUS_MAX 8192
+
+struct meta_run {
+	char *backend; /* "module" or "kernel" */
+	char *target; /* "all CPUs", "process 12", ... */
+	char *purpose; /* the argument of --for */
+	uint64_t family, model, stepping;
+	uint64_t caps; /* CPUID 8000_001B EAX */
+	uint64_t start_time; /* seconds since 1970 */
+
+	uint64_t finished; /* 1: the totals, here and in events, are filled in */
+	uint64_t duration_ns;
+	uint64_t lost_records; /* of every type, for want of room in a ring */
+};
+
+struct meta_event {
+	uint64_t index; /* in meta.events */
+	uint64_t id; /* in its samples and attr; 0: only its totals were kept */
+	char *name; /* as shown to the user */
+	char *unit; /* "op" or "fetch"; NULL for an ordinary event */
+
+	/*
+	 * The whole filter: the event's own words, and @filter, and the
+	 * excludes, wherever each of them ran.
+	 */
+	char *event; /* its name in the event table; NULL for raw words */
+	uint64_t config1, config2;
+	char *filter; /* the argument of --filter */
+	uint64_t exclude_user, exclude_kernel;
+
+	uint64_t sum; /* the image index that is added up; 0 counts samples */
+	uint64_t period, freq; /* one of them is 0 */
+
+	/* Any of these makes the samples a biased choice of ops. */
+	uint64_t cycles, l3missonly, ldlat;
+
+	uint64_t count; /* the estimate, lost samples included */
+	uint64_t squares; /* the sum of period x value^2 */
+	uint64_t seen; /* interrupts that were this event's share */
+	uint64_t kept; /* those that passed the whole filter */
+	uint64_t lost; /* samples that found no room in a ring */
+	uint64_t enabled_ns, running_ns; /* summed over CPUs or threads */
+};
+
+/* Noted at the end, for each CPU that was watched. */
+struct meta_cpu {
+	uint64_t cpu;
+	uint64_t lost_records;
+	uint64_t enabled_ns;
+	uint64_t waiting_ns; /* while someone else held a unit that we wanted */
+};
+
+/* Starts zeroed. Entries that no note described stay so. */
+struct meta {
+	struct meta_run run; /* backend is NULL unless ibsrec wrote the file */
+	struct meta_event *events;
+	size_t nr_events;
+	struct meta_cpu *cpus; /* by CPU number */
+	size_t nr_cpus;
+};
+
+/* These return what note__new() does. */
+struct note *meta_run__encode(const struct meta_run *run);
+struct note *meta_event__encode(const struct meta_event *event);
+struct note *meta_cpu__encode(const struct meta_cpu *cpu);
+
+/*
+ * Take in a note that passed note__check(). Other kinds are ignored.
+ * Returns 0, -EBADMSG or -ENOMEM.
+ */
+int meta__decode(struct meta *meta, const struct note *note);
+void meta__exit(struct meta *meta);
+
+#endif

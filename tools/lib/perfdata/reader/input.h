@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The records of a file or pipe as they lie there, unpacked from zstd. */
+#ifndef TOOLS_PERFDATA_READER_INPUT_H
+#define TOOLS_PERFDATA_READER_INPUT_H
+
+#include <stdbool.h>
+#include <zstd.h>
+
+#include "perfdata/format.h"
+#include "util/warnings.h"
+
+#define INPUT_UNTIL_EOF UINT64_MAX
+
+struct window {
+	char *bytes;
+	size_t at, end;
+};
+
+struct input {
+	int fd;
+	struct warnings *warnings;
+	uint64_t offset; /* of the next byte to be taken */
+	uint64_t record_offset; /* of the last record, or what it was packed in */
+	uint64_t end;
+	bool done;
+	struct window plain, unpacked;
+	ZSTD_DStream *zstd;
+	ZSTD_inBuffer packed;
+	bool zstd_has_more;
+	void *aligned;
+};
+
+void input__init(struct input *input, int fd, struct warnings *warnings);
+void input__exit(struct input *input);
+
+/* For the file's header. False if the input is shorter. */
+bool input__read(struct input *input, void *to, size_t size);
+void input__seek(struct input *input, uint64_t offset, uint64_t end);
+
+/*
+ * The next whole record, aligned, valid until the next call. NULL at the end,
+ * which comes early, with a warning, if the input is cut short or damaged.
+ */
+const struct perf_event_header *input__next(struct input *input);
+
+#endif

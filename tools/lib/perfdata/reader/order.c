@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each ring's records arrive sorted, so sorting is a merge of a few long runs,
+ * and costs little more than one copy of each record.
+ */
+#include <stddef.h>
+#include <string.h>
+
+#include "perfdata/reader/order.h"
+
+#define BLOCK_BYTES (128UL << 10)
+#define CACHE_LINE 64
+#define PREFETCH_FROM 384
+#define PREFETCH_TO 576
+
+struct order_block {
+	struct order_block *next_spare;
+	size_t used, nr_records;
+	char bytes[BLOCK_BYTES];
+};
+
+static bool is_before(const struct queued *a, const struct queued *b)
+{
+	return a->time != b->time ? a->time < b->time : a->serial < b->serial;
+}
+
+static void add_run(struct order *order, struct queued *first)
+{
+	size_t at = order->runs.nr;
+	struct queued **heap = array__push(&order->runs) - at;
+
+	for (; at && is_before(first, heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = first;
+}
+
+static void replace_oldest_run(struct order *order, struct queued *first)
+{
+	struct queued **heap = order->runs.at;
+	size_t at = 0, child;
+
+	while ((child = 2 * at + 1) < order->runs.nr) {
+		if (child + 1 < order->runs.nr &&
+		    is_before(heap[child + 1], heap[child]))
+			child++;
+		if (is_before(first, heap[child]))
+			break;
+		heap[at] = heap[child];
+		at = child;
+	}
+	heap[at] = first;
+}
+
+static void recycle_if_unused(struct order *order, struct order_block *block)
+{
+	if (!block || block->nr_records || block == order->filling)
+		return;
+	block->next_spare = order->spare;
+	order->spare = block;
+	order->bytes -= BLOCK_BYTES;
+}
+
+static void start_block(struct order *order)
+{
+	struct order_block *full = order->filling, *block = order->spare;
+
+	if (block)
+		order->spare = block->next_spare;
+	else
+		block = must(malloc(sizeof(*block)));
+	block->used = 0;
+	block->nr_records = 0;
+	order->filling = block;
+	order->bytes += BLOCK_BYTES;
+	recycle_if_unused(order, full);
+}
+
+void order__push(struct order *order, const struct perf_event_header *record,
+		 uint64_t time, uint64_t offset, void *owner)
+{
+	size_t start = offsetof(struct queued, record);
+	size_t size = PERF_RECORD_ALIGN(start + record->size);
+	struct queued *queued;
+
+	if (!order->filling || order->filling->used + size > BLOCK_BYTES)
+		start_block(order);
+	queued = (void *)(order->filling->bytes + order->filling->used);
+	order->filling->used += size;
+	order->filling->nr_records++;
+
+	*queued = (struct queued){ .time = time,
+				   .serial = order->serial++,
+				   .offset = offset,
+				   .owner = owner,
+				   .block = order->filling };
+	memcpy((char *)queued + start, record, record->size);
+
+	if (order->newest && order->newest->time <= time)
+		order->newest->next = queued;
+	else
+		add_run(order, queued);
+	order->newest = queued;
+	if (time > order->latest)
+		order->latest = time;
+}
+
+void order__end_round(struct order *order)
+{
+	order->safe_until = order->latest_of_last_round;
+	order->latest_of_last_round = order->latest;
+}
+
+const struct queued *order__pop(struct order *order)
+{
+	struct queued *oldest = order->runs.nr ? order->runs.at[0] : NULL;
+
+	if (!oldest)
+		return NULL;
+
+	/* The CPU follows too few runs by itself to have their next records ready. */
+	for (size_t at = PREFETCH_FROM; at < PREFETCH_TO; at += CACHE_LINE)
+		__builtin_prefetch((const char *)oldest + at);
+
+	oldest->block->nr_records--;
+	recycle_if_unused(order, oldest->block);
+	if (oldest == order->newest)
+		order->newest = NULL;
+	replace_oldest_run(order,
+			   oldest->next ?: order->runs.at[--order->runs.nr]);
+	return oldest;
+}
+
+void order__exit(struct order *order)
+{
+	while (order__pop(order))
+		;
+	while (order->spare) {
+		struct order_block *block = order->spare;
+
+		order->spare = block->next_spare;
+		free(block);
+	}
+	free(order->filling);
+	free(order->runs.at);
+}

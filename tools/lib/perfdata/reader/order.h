@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Puts records back in order of time. A recorder copies one ring after another,
+ * and marks the end of each round: what follows a mark is no older than
+ * anything before the previous one.
+ */
+#ifndef TOOLS_PERFDATA_READER_ORDER_H
+#define TOOLS_PERFDATA_READER_ORDER_H
+
+#include <stdbool.h>
+
+#include "perfdata/format.h"
+#include "util/alloc.h"
+
+/* With this much waiting, the oldest record goes out, marks or no marks. */
+#define ORDER_BYTES_MAX (256UL << 20)
+
+struct queued {
+	uint64_t time;
+	uint64_t serial;
+	uint64_t offset; /* in the file */
+	void *owner;
+	struct queued *next; /* in its run */
+	struct order_block *block;
+	struct perf_event_header record;
+};
+
+/* All zeroes is an empty queue. */
+struct order {
+	ARRAY_OF(struct queued *) runs; /* a heap of their first records */
+	struct queued *newest;
+	struct order_block *filling, *spare;
+	size_t bytes;
+	uint64_t serial;
+	uint64_t latest, latest_of_last_round, safe_until;
+};
+
+void order__push(struct order *order, const struct perf_event_header *record,
+		 uint64_t time, uint64_t offset, void *owner);
+void order__end_round(struct order *order);
+
+/* The oldest record, valid until the next push; NULL if there is none. */
+const struct queued *order__pop(struct order *order);
+void order__exit(struct order *order);
+
+static inline bool order__is_full(const struct order *order)
+{
+	return order->bytes > ORDER_BYTES_MAX;
+}
+
+/* No record that is still to come can be older than the oldest here. */
+static inline bool order__is_ready(const struct order *order)
+{
+	return order->runs.nr && order->runs.at[0]->time <= order->safe_until;
+}
+
+#endif

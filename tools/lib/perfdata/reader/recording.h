@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads perf.data once, from start to end, and yields its records in order. */
+#ifndef TOOLS_PERFDATA_READER_RECORDING_H
+#define TOOLS_PERFDATA_READER_RECORDING_H
+
+#include <ibs/filter.h>
+
+#include "perfdata/metadata.h"
+#include "perfdata/reader/env.h"
+#include "perfdata/reader/input.h"
+#include "perfdata/reader/order.h"
+#include "perfdata/sample.h"
+
+/* The samples of one recorded event. */
+struct stream {
+	struct perf_event_attr attr;
+	const char *name;
+	uint64_t samples; /* so far */
+	void *owner; /* for the caller */
+
+	/* The rest is for IBS events, whoever recorded them, on either PMU. */
+	bool ibs;
+	enum ibs_unit unit;
+	uint64_t config, config1, config2; /* as in <ibs/abi.h> */
+	const char *filter; /* the argument of --filter, or NULL */
+	bool exclude_user, exclude_kernel;
+	uint64_t period, freq; /* one of them is 0 */
+
+	/* From its first sample's registers, if they look like IBS. */
+	uint32_t caps;
+	enum ibs_unit raw_unit;
+};
+
+struct recording {
+	struct pool *pool;
+	struct warnings *warnings;
+	uint64_t file_size; /* 0 for a pipe */
+	struct origin origin;
+	struct meta meta; /* its totals arrive with the last records */
+	struct ibs_cpu cpu;
+
+	ARRAY_OF(struct stream *) streams;
+	uint64_t lost_records, lost_samples, throttles;
+
+	/* The reader's own. */
+	struct input input;
+	struct order order;
+	struct pairmap stream_by_id;
+	bool is_too_new, has_ibs_sample, is_identified;
+	uint64_t last_time;
+	uint64_t nr_damaged, first_damaged;
+};
+
+struct record {
+	const struct perf_event_header *header;
+	uint64_t offset;
+	struct stream *stream; /* NULL unless it is a sample */
+	struct sample sample; /* of other records, only the time */
+};
+
+/*
+ * Reads far enough to know the events and the CPU, which @cpu overrides unless
+ * it is NULL. Returns NULL, or why @fd is unreadable; close it either way.
+ */
+const char *recording__open(struct recording *recording, int fd,
+			    const struct ibs_cpu *cpu, struct pool *pool,
+			    struct warnings *warnings);
+void recording__close(struct recording *recording);
+
+/*
+ * Fills up to @max records, valid until the next call, and returns their number:
+ * 0 at the end. All but the last are samples.
+ */
+size_t recording__read(struct recording *recording, struct record *records,
+		       size_t max);
+
+/* Whether @path is a plain file that starts as a recording does. */
+bool recording__is_at(const char *path);
+
+/* For a record that made no sense to the caller. */
+void recording__damaged(struct recording *recording, uint64_t offset);
+
+/*
+ * Decodes an IBS sample. Without registers, the image holds what perf's own
+ * fields say. False for a sample that is damaged or describes nothing that ran.
+ */
+bool recording__decode(struct recording *recording, const struct record *record,
+		       struct ibs_image *image);
+
+/* Describes an event by ibsrec's note on it, whose strings it borrows. */
+void stream__from_note(struct stream *stream, const struct meta_event *note);
+
+/* The PERF_SAMPLE_* fields that @stream lacks for its images to answer @words. */
+uint64_t stream__lacks(const struct stream *stream,
+		       const struct ibs_filter *words);
+
+#endif

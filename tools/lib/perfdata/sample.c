@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "perfdata/sample.h"
+
+#define SAMPLE_ID_FIELDS                                       \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
+	 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+/* Newer than the headers that we build with. */
+#define SAMPLE_BRANCH_COUNTERS (1U << 19)
+
+#define WORD sizeof(uint64_t)
+
+struct cursor {
+	const char *at, *end;
+	uint64_t type;
+	bool overrun;
+};
+
+static inline const void *cursor__take(struct cursor *c, uint64_t count,
+				       size_t size)
+{
+	const char *start = c->at;
+
+	if (count > (size_t)(c->end - c->at) / size) {
+		c->overrun = true;
+		return NULL;
+	}
+	c->at += count * size;
+	return start;
+}
+
+static inline uint64_t cursor__number(struct cursor *c, size_t size)
+{
+	const void *at = cursor__take(c, 1, size);
+	uint64_t value = 0;
+
+	if (at)
+		memcpy(&value, at, size);
+	return value;
+}
+
+static inline uint64_t cursor__field(struct cursor *c, uint64_t field)
+{
+	return c->type & field ? cursor__number(c, WORD) : 0;
+}
+
+static size_t words(uint64_t fields)
+{
+	return __builtin_popcountll(fields);
+}
+
+static void skip_read(struct cursor *c, uint64_t format)
+{
+	uint64_t count = 1;
+
+	if (format & PERF_FORMAT_GROUP)
+		count = cursor__number(c, WORD);
+	cursor__take(c,
+		     words(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
+				     PERF_FORMAT_TOTAL_TIME_RUNNING)),
+		     WORD);
+	cursor__take(c, count,
+		     WORD * (1 + words(format &
+				       (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
+}
+
+static void skip_branches(struct cursor *c, uint64_t branch_type)
+{
+	uint64_t count = cursor__number(c, WORD);
+
+	if (branch_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+		cursor__take(c, 1, WORD);
+	cursor__take(c, count, sizeof(struct perf_branch_entry));
+	if (branch_type & SAMPLE_BRANCH_COUNTERS)
+		cursor__take(c, count, WORD);
+}
+
+static void skip_registers(struct cursor *c, uint64_t field, uint64_t mask)
+{
+	if (cursor__field(c, field) != PERF_SAMPLE_REGS_ABI_NONE)
+		cursor__take(c, words(mask), WORD);
+}
+
+static void skip_stack(struct cursor *c)
+{
+	uint64_t size = cursor__field(c, PERF_SAMPLE_STACK_USER);
+
+	if (size) {
+		cursor__take(c, size, 1);
+		cursor__take(c, 1, WORD);
+	}
+}
+
+static inline void parse_task_and_time(struct sample *sample, struct cursor *c)
+{
+	uint64_t ids = cursor__field(c, PERF_SAMPLE_TID);
+
+	sample->pid = ids;
+	sample->tid = ids >> 32;
+	sample->time = cursor__field(c, PERF_SAMPLE_TIME);
+}
+
+static inline void parse_id_and_cpu(struct sample *sample, struct cursor *c)
+{
+	if (c->type & PERF_SAMPLE_ID)
+		sample->id = cursor__number(c, WORD);
+	cursor__field(c, PERF_SAMPLE_STREAM_ID);
+	sample->cpu = cursor__field(c, PERF_SAMPLE_CPU);
+}
+
+static inline void parse_weight(struct sample *sample, struct cursor *c)
+{
+	uint64_t weight = cursor__field(c, PERF_SAMPLE_WEIGHT_TYPE);
+	bool split = c->type & PERF_SAMPLE_WEIGHT_STRUCT;
+
+	sample->weight = split ? (uint32_t)weight : weight;
+	sample->weight2 = split ? weight >> 32 : 0;
+}
+
+int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
+		  const struct perf_event_header *record)
+{
+	struct cursor c = {
+		.at = (const char *)(record + 1),
+		.end = (const char *)record + record->size,
+		.type = attr->sample_type,
+	};
+
+	if (record->size < sizeof(*record))
+		return -EBADMSG;
+
+	sample->misc = record->misc;
+	sample->id = cursor__field(&c, PERF_SAMPLE_IDENTIFIER);
+	sample->ip = cursor__field(&c, PERF_SAMPLE_IP);
+	parse_task_and_time(sample, &c);
+	sample->addr = cursor__field(&c, PERF_SAMPLE_ADDR);
+	parse_id_and_cpu(sample, &c);
+	sample->period = attr->freq ? 0 : attr->sample_period;
+	if (c.type & PERF_SAMPLE_PERIOD)
+		sample->period = cursor__number(&c, WORD);
+	if (c.type & PERF_SAMPLE_READ)
+		skip_read(&c, attr->read_format);
+	sample->callchain_len = cursor__field(&c, PERF_SAMPLE_CALLCHAIN);
+	sample->callchain = cursor__take(&c, sample->callchain_len, WORD);
+	sample->raw = NULL;
+	sample->raw_size = 0;
+	if (c.type & PERF_SAMPLE_RAW) {
+		sample->raw_size = cursor__number(&c, sizeof(uint32_t));
+		sample->raw = cursor__take(&c, sample->raw_size, 1);
+	}
+	if (c.type & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(&c, attr->branch_sample_type);
+	skip_registers(&c, PERF_SAMPLE_REGS_USER, attr->sample_regs_user);
+	skip_stack(&c);
+	parse_weight(sample, &c);
+	sample->data_src = cursor__field(&c, PERF_SAMPLE_DATA_SRC);
+	cursor__field(&c, PERF_SAMPLE_TRANSACTION);
+	skip_registers(&c, PERF_SAMPLE_REGS_INTR, attr->sample_regs_intr);
+	sample->phys_addr = cursor__field(&c, PERF_SAMPLE_PHYS_ADDR);
+	sample->cgroup = cursor__field(&c, PERF_SAMPLE_CGROUP);
+	sample->data_page_size = cursor__field(&c, PERF_SAMPLE_DATA_PAGE_SIZE);
+	sample->code_page_size = cursor__field(&c, PERF_SAMPLE_CODE_PAGE_SIZE);
+
+	return c.overrun ? -EBADMSG : 0;
+}
+
+void sample__set_period(struct perf_event_header *record,
+			const struct perf_event_attr *attr, uint64_t period)
+{
+	uint64_t before = SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
+	size_t offset = words(attr->sample_type & before) * WORD;
+
+	if (attr->sample_type & PERF_SAMPLE_PERIOD)
+		memcpy((char *)(record + 1) + offset, &period, WORD);
+}
+
+/* Found from the end, so not in samples with REGS_INTR or AUX. */
+void sample__set_data_src(struct perf_event_header *record,
+			  const struct perf_event_attr *attr, uint64_t data_src)
+{
+	uint64_t onwards = PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
+			   PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+			   PERF_SAMPLE_DATA_PAGE_SIZE |
+			   PERF_SAMPLE_CODE_PAGE_SIZE;
+	size_t offset =
+		record->size - words(attr->sample_type & onwards) * WORD;
+
+	if (attr->sample_type & PERF_SAMPLE_DATA_SRC)
+		memcpy((char *)record + offset, &data_src, WORD);
+}
+
+/* Bytes of sample_id at the end of a record that is not a sample. */
+static size_t sample__id_size(const struct perf_event_attr *attr)
+{
+	if (!attr->sample_id_all)
+		return 0;
+	return words(attr->sample_type & SAMPLE_ID_FIELDS) * WORD;
+}
+
+int sample__parse_id(struct sample *sample, const struct perf_event_attr *attr,
+		     const struct perf_event_header *record)
+{
+	size_t size = sample__id_size(attr);
+	struct cursor c = { .type = size ? attr->sample_type : 0 };
+
+	if (record->size < sizeof(*record) + size)
+		return -EBADMSG;
+
+	c.end = (const char *)record + record->size;
+	c.at = c.end - size;
+	*sample = (struct sample){ .misc = record->misc };
+	parse_task_and_time(sample, &c);
+	parse_id_and_cpu(sample, &c);
+	if (c.type & PERF_SAMPLE_IDENTIFIER)
+		sample->id = cursor__number(&c, WORD);
+	return 0;
+}
+
+int sample__peek_id(uint64_t *id, const struct perf_event_attr *attr,
+		    const struct perf_event_header *record)
+{
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	uint64_t type = attr->sample_type;
+	size_t offset;
+
+	if (!(type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)) ||
+	    (!is_sample && !attr->sample_id_all))
+		return -ENOENT;
+
+	/* Fields between the id and the nearer end of the record. */
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		type = 0;
+	else if (is_sample)
+		type &= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			PERF_SAMPLE_ADDR;
+	else
+		type &= PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+
+	offset = type ? words(type) * WORD : 0;
+	if (record->size < sizeof(*record) + offset + WORD)
+		return -EBADMSG;
+
+	offset = is_sample ? sizeof(*record) + offset :
+			     record->size - offset - WORD;
+	memcpy(id, (const char *)record + offset, WORD);
+	return 0;
+}

@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "memory/blocks.h"
+#include "process/tasks.h"
+
+static void drop_layout(struct process *process)
+{
+	struct layout *layout = process->layout;
+
+	process->layout = NULL;
+	if (!layout || --layout->users)
+		return;
+	maps__exit(&layout->code);
+	maps__exit(&layout->all);
+	maps__exit(&layout->blocks);
+	maps__exit(&layout->areas);
+	free(layout);
+}
+
+struct layout *process__own_layout(struct process *process)
+{
+	struct layout *shared = process->layout, *layout;
+
+	if (shared && shared->users == 1)
+		return shared;
+	layout = zalloc(sizeof(*layout));
+	layout->users = 1;
+	if (shared) {
+		maps__copy(&layout->code, &shared->code);
+		maps__copy(&layout->all, &shared->all);
+		maps__copy(&layout->blocks, &shared->blocks);
+		maps__copy(&layout->areas, &shared->areas);
+		shared->users--;
+	}
+	process->layout = layout;
+	return layout;
+}
+
+static struct process *new_process(struct tasks *tasks, uint32_t pid)
+{
+	struct process *process = pool__new(tasks->dsos->pool, struct process);
+	struct process *old = pairmap__get(&tasks->processes, pid, 0);
+
+	if (old)
+		drop_layout(old);
+	process->pid = pid;
+	process->comm = pid ? pool__format(tasks->dsos->pool, ":%d", (int)pid) :
+			      pool__format(tasks->dsos->pool, "swapper");
+	*array__push(&tasks->all) = process;
+	return pairmap__set(&tasks->processes, pid, 0, process);
+}
+
+static struct thread *new_thread(struct tasks *tasks, struct process *process,
+				 uint32_t tid)
+{
+	struct thread *thread = pool__new(tasks->dsos->pool, struct thread);
+
+	*thread = (struct thread){ .comm = process->comm, .process = process };
+	process->nr_threads++;
+	return pairmap__set(&tasks->threads, process->pid, tid, thread);
+}
+
+static struct process *find_process(struct tasks *tasks, uint32_t pid)
+{
+	struct process *known = pairmap__get(&tasks->processes, pid, 0);
+
+	return known ?: new_process(tasks, pid);
+}
+
+struct thread *tasks__thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	return pairmap__get(&tasks->threads, pid, tid) ?:
+		       new_thread(tasks, find_process(tasks, pid), tid);
+}
+
+/* The text that ends a record whose fixed part has @size bytes, or NULL. */
+static const char *text_of(struct tasks *tasks,
+			   const struct perf_event_header *record, size_t size)
+{
+	if (record->size <= size)
+		return NULL;
+	return pool__intern(tasks->dsos->pool, (const char *)record + size,
+			    record->size - size);
+}
+
+static bool take_comm(struct tasks *tasks, const struct perf_record_comm *comm)
+{
+	const char *name = text_of(tasks, &comm->header, sizeof(*comm));
+	struct thread *thread;
+
+	if (!name)
+		return false;
+	if (comm->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+		new_thread(tasks, new_process(tasks, comm->pid), comm->tid);
+	thread = tasks__thread(tasks, comm->pid, comm->tid);
+	thread->comm = name;
+	if (comm->pid == comm->tid)
+		thread->process->comm = name;
+	return true;
+}
+
+static void take_fork(struct tasks *tasks, const struct perf_record_task *fork)
+{
+	struct thread *parent = tasks__thread(tasks, fork->ppid, fork->ptid);
+	struct process *process;
+
+	/* Made up for a task that ran already: its own maps and name follow. */
+	if (fork->header.misc & PERF_RECORD_MISC_FORK_EXEC) {
+		tasks__thread(tasks, fork->pid, fork->tid);
+		return;
+	}
+
+	if (fork->pid != fork->tid || fork->pid == fork->ppid) {
+		process = find_process(tasks, fork->pid);
+	} else {
+		process = new_process(tasks, fork->pid);
+		process->comm = parent->comm;
+		process->layout = parent->process->layout;
+		if (process->layout)
+			process->layout->users++;
+	}
+	new_thread(tasks, process, fork->tid)->comm = parent->comm;
+}
+
+/* The thread stays, as samples of its last moments in the kernel follow. */
+static void take_exit(struct tasks *tasks, const struct perf_record_task *exit)
+{
+	struct thread *leader = tasks__thread(tasks, exit->pid, exit->pid);
+	struct thread *thread = tasks__thread(tasks, exit->pid, exit->tid);
+
+	if (thread->exited)
+		return;
+	thread->exited = true;
+	if (!--thread->process->nr_threads && leader->exited)
+		drop_layout(thread->process);
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static bool is_generated_code(const char *name)
+{
+	if (*name != '/')
+		return strcmp(name, PERF_VDSO_NAME) &&
+		       strcmp(name, "[vsyscall]");
+	return starts_with(name, "//anon") || starts_with(name, "/dev/zero") ||
+	       starts_with(name, "/anon_hugepage") ||
+	       starts_with(name, "/memfd:") || starts_with(name, "/SYSV");
+}
+
+static struct dso *kernel_dso(struct dsos *dsos, const struct map *map,
+			      const char *build_id)
+{
+	if (!starts_with(map->name, PERF_KERNEL_NAME))
+		return dsos__file(dsos, DSO_MODULE, map->name, NULL, NULL);
+
+	/* The map's offset is the address of the symbol that ends its name. */
+	if (!strcmp(map->name, PERF_KERNEL_NAME "_text"))
+		dsos->kernel_text = map->start - map->base;
+	if (build_id)
+		dsos->kernel->build_id = build_id;
+	return dsos->kernel;
+}
+
+static void add_map(struct tasks *tasks, const struct perf_record_mmap *record,
+		    struct map *map, const char *build_id, const char *inode)
+{
+	int mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct process *process = &tasks->kernel;
+	struct dsos *dsos = tasks->dsos;
+	struct layout *layout;
+
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL)
+		return;
+	map->start = record->start;
+	map->end = record->start + MIN(record->len, ~record->start);
+	map->base = record->start - record->pgoff;
+
+	if (mode != PERF_RECORD_MISC_KERNEL)
+		process = find_process(tasks, record->pid);
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		map->dso = kernel_dso(dsos, map, build_id);
+	else if (record->header.misc & PERF_RECORD_MISC_MMAP_DATA)
+		tasks->has_data_maps = true;
+	else if (is_generated_code(map->name) && !build_id)
+		map->dso = dsos__jit(dsos, record->pid);
+	else
+		map->dso =
+			dsos__file(dsos, DSO_FILE, map->name, build_id, inode);
+
+	layout = process__own_layout(process);
+	maps__insert(&layout->all, map);
+	if (map->dso) {
+		maps__insert(&layout->code, map);
+		layout->last_code = (struct map){};
+	}
+}
+
+static bool take_mmap(struct tasks *tasks, const struct perf_record_mmap *mmap)
+{
+	struct map map = { .name = text_of(tasks, &mmap->header,
+					   sizeof(*mmap)) };
+
+	if (map.name)
+		add_map(tasks, mmap, &map, NULL, NULL);
+	return map.name;
+}
+
+static bool take_mmap2(struct tasks *tasks,
+		       const struct perf_record_mmap2 *mmap)
+{
+	struct map map = { .name = text_of(tasks, &mmap->header,
+					   sizeof(*mmap)) };
+	const char *build_id = NULL, *inode = NULL, *identity;
+	struct pool *pool = tasks->dsos->pool;
+
+	if (!map.name)
+		return false;
+	if (!(mmap->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
+		inode = pool__format(pool, "%u-%u-%" PRIu64, mmap->maj,
+				     mmap->min, mmap->ino);
+	else if (mmap->build_id_size)
+		build_id =
+			pool__hex(pool, mmap->build_id,
+				  MIN(mmap->build_id_size, PERF_BUILD_ID_MAX));
+	identity = inode ?: build_id;
+	if (mmap->flags & MAP_SHARED)
+		map.shared_file =
+			pool__format(pool, "%s %s", identity ?: "", map.name);
+	add_map(tasks, (const void *)mmap, &map, build_id, inode);
+	return true;
+}
+
+static bool take_cgroup(struct tasks *tasks,
+			const struct perf_record_cgroup *cgroup)
+{
+	const char *path = text_of(tasks, &cgroup->header, sizeof(*cgroup));
+
+	if (path)
+		pairmap__set(&tasks->cgroups, cgroup->id, 0, (void *)path);
+	return path;
+}
+
+bool tasks__update(struct tasks *tasks, const struct record *record)
+{
+	const void *bytes = record->header;
+
+	switch (record->header->type) {
+	case PERF_RECORD_MMAP:
+		return take_mmap(tasks, bytes);
+	case PERF_RECORD_MMAP2:
+		return take_mmap2(tasks, bytes);
+	case PERF_RECORD_COMM:
+		return take_comm(tasks, bytes);
+	case PERF_RECORD_CGROUP:
+		return take_cgroup(tasks, bytes);
+	case PERF_RECORD_EVENT_UPDATE:
+		return blocks__update(tasks, record->header);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		if (record->header->size < sizeof(struct perf_record_task))
+			return false;
+		if (record->header->type == PERF_RECORD_FORK)
+			take_fork(tasks, bytes);
+		else
+			take_exit(tasks, bytes);
+		return true;
+	default:
+		return true;
+	}
+}
+
+struct place tasks__place(struct tasks *tasks, struct process *process,
+			  uint64_t ip)
+{
+	bool kernel = is_kernel_address(ip);
+	struct layout *layout = kernel ? tasks->kernel.layout : process->layout;
+	const struct map *map = layout ? &layout->last_code : NULL;
+
+	if (map && (ip < map->start || ip >= map->end)) {
+		map = maps__search(&layout->code, ip).found;
+		if (map)
+			layout->last_code = *map;
+	}
+	if (!map)
+		return (struct place){ kernel ? tasks->dsos->unknown_kernel :
+						tasks->dsos->unknown,
+				       ip };
+	return (struct place){ map->dso, map->dso->kind == DSO_FILE ?
+						 ip - map->base :
+						 ip };
+}
+
+const char *tasks__cgroup(const struct tasks *tasks, uint64_t id)
+{
+	return pairmap__get(&tasks->cgroups, id, 0);
+}
+
+void tasks__exit(struct tasks *tasks)
+{
+	drop_layout(&tasks->kernel);
+	array__for_each(process, &tasks->all)
+		drop_layout(*process);
+	free(tasks->all.at);
+	pairmap__exit(&tasks->threads);
+	pairmap__exit(&tasks->processes);
+	pairmap__exit(&tasks->cgroups);
+	pairmap__exit(&tasks->call_paths);
+}

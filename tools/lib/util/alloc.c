@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+void *must(void *allocated)
+{
+	if (!allocated)
+		errx(EXIT_FAILURE, "out of memory");
+	return allocated;
+}
+
+void *zalloc(size_t size)
+{
+	return must(calloc(1, size ?: 1));
+}
+
+char *vstrfmt(const char *fmt, va_list args)
+{
+	char *text;
+
+	return must(vasprintf(&text, fmt, args) < 0 ? NULL : text);
+}
+
+char *strfmt(const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = vstrfmt(fmt, args);
+	va_end(args);
+	return text;
+}
+
+void *array__extend(void *at, size_t *nr, size_t *max, size_t item_size)
+{
+	char *items;
+
+	memcpy(&items, at, sizeof(items));
+	if (*nr == *max) {
+		*max = *max * 2 ?: 2;
+		items = must(reallocarray(items, *max, item_size));
+		memcpy(at, &items, sizeof(items));
+	}
+	return memset(items + (*nr)++ * item_size, 0, item_size);
+}

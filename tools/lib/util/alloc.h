@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Allocation for code that has nothing to save when memory runs out. */
+#ifndef TOOLS_UTIL_ALLOC_H
+#define TOOLS_UTIL_ALLOC_H
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+/* Exits with a message if an allocation returned NULL. */
+void *must(void *allocated) __attribute__((returns_nonnull));
+void *zalloc(size_t size) __attribute__((returns_nonnull));
+char *vstrfmt(const char *fmt, va_list args)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
+char *strfmt(const char *fmt, ...)
+	__attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* A growing array; all zeroes is an empty one. Release with free(at). */
+#define ARRAY_OF(type)      \
+	struct {            \
+		type *at;   \
+		size_t nr;  \
+		size_t max; \
+	}
+
+void *array__extend(void *at, size_t *nr, size_t *max, size_t item_size)
+	__attribute__((returns_nonnull));
+
+/* Appends a zeroed item, and returns its address. */
+#define array__push(array)                                              \
+	((typeof((array)->at))array__extend(&(array)->at, &(array)->nr, \
+					    &(array)->max,              \
+					    sizeof(typeof(*(array)->at))))
+
+#define array__for_each(item, array)                   \
+	for (typeof(&*(array)->at) item = (array)->at; \
+	     item && item < (array)->at + (array)->nr; item++)
+
+#define array__sort(array, compare)                                   \
+	do {                                                          \
+		if ((array)->nr)                                      \
+			qsort((array)->at, (array)->nr,               \
+			      sizeof(typeof(*(array)->at)), compare); \
+	} while (0)
+
+#endif

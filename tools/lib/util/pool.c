@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/pool.h"
+
+#define POOL_BLOCK_SIZE (64UL << 10)
+
+static void pairmap__grow(struct pairmap *map)
+{
+	struct pairmap old = *map;
+
+	map->nr_slots = old.nr_slots * 2 ?: 16;
+	map->slots = zalloc(map->nr_slots * sizeof(*map->slots));
+	for (size_t i = 0; i < old.nr_slots; i++)
+		if (old.slots[i].value)
+			*pairmap__probe(map, old.slots[i].a, old.slots[i].b) =
+				old.slots[i];
+	free(old.slots);
+}
+
+void *pairmap__set(struct pairmap *map, uint64_t a, uint64_t b, void *value)
+{
+	struct pair_slot *slot;
+
+	if (map->nr * 3 >= map->nr_slots * 2)
+		pairmap__grow(map);
+	slot = pairmap__probe(map, a, b);
+	map->nr += !slot->value;
+	*slot = (struct pair_slot){ a, b, value };
+	return value;
+}
+
+void pairmap__exit(struct pairmap *map)
+{
+	free(map->slots);
+	*map = (struct pairmap){};
+}
+
+void *pool__alloc(struct pool *pool, size_t size)
+{
+	size = roundup(size, sizeof(uint64_t));
+	if (size > POOL_BLOCK_SIZE / 4)
+		return *array__push(&pool->blocks) = zalloc(size);
+	if (size >= pool->nr_unused) {
+		pool->unused = zalloc(POOL_BLOCK_SIZE);
+		pool->nr_unused = POOL_BLOCK_SIZE;
+		*array__push(&pool->blocks) = pool->unused;
+	}
+	pool->nr_unused -= size;
+	pool->unused += size;
+	return pool->unused - size;
+}
+
+const char *pool__intern(struct pool *pool, const char *text, size_t max_len)
+{
+	size_t len = strnlen(text, max_len);
+	uint64_t hash = 0;
+	char *copy;
+
+	for (size_t i = 0; i < len; i++)
+		hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3;
+	for (; (copy = pairmap__get(&pool->strings, hash, len)); hash++)
+		if (!memcmp(copy, text, len))
+			return copy;
+
+	copy = memcpy(pool__alloc(pool, len + 1), text, len);
+	return pairmap__set(&pool->strings, hash, len, copy);
+}
+
+const char *pool__format(struct pool *pool, const char *fmt, ...)
+{
+	const char *interned;
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = vstrfmt(fmt, args);
+	va_end(args);
+	interned = pool__intern(pool, text, strlen(text));
+	free(text);
+	return interned;
+}
+
+const char *pool__hex(struct pool *pool, const void *bytes, size_t size)
+{
+	char *text = zalloc(2 * size + 1);
+	const char *interned;
+
+	for (size_t i = 0; i < size; i++)
+		sprintf(text + 2 * i, "%02x", ((const uint8_t *)bytes)[i]);
+	interned = pool__intern(pool, text, 2 * size);
+	free(text);
+	return interned;
+}
+
+void pool__exit(struct pool *pool)
+{
+	array__for_each(block, &pool->blocks)
+		free(*block);
+	free(pool->blocks.at);
+	pairmap__exit(&pool->strings);
+	*pool = (struct pool){};
+}

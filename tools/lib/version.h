@@ -1,7 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef TOOLS_VERSION_H
-#define TOOLS_VERSION_H
-
-#define IBS_VERSION "0.1.0"
-
-#endif

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The source of the hottest functions, with each line's share of each event. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "symbols/search.h"
+#include "views/columns.h"
+#include "views/views.h"
+
+#define EVENTS_SHOWN 6
+#define FUNCTIONS_PER_EVENT 3
+#define CONTEXT_LINES 2
+#define LINE_LENGTH_SHOWN 200
+#define TAB_WIDTH 8
+
+/* Says more than where ops were: where they went wrong, and where they waited. */
+static const char *const extra_events[] = { "ibs_op:MISPREDICTED_BRANCH",
+					    "ibs_op:DC_LOAD_LAT" };
+
+struct annotate {
+	struct report *report;
+	const struct question *events[EVENTS_SHOWN];
+	size_t nr_events;
+	bool has_more_events;
+	struct node *functions; /* symbol, file, then line number */
+	struct table *table;
+};
+
+static void add_event(struct annotate *annotate, const struct question *event)
+{
+	if (!event->covered)
+		return;
+	if (annotate->nr_events < EVENTS_SHOWN)
+		annotate->events[annotate->nr_events++] = event;
+	else
+		annotate->has_more_events = true;
+}
+
+static void add_extra_event(struct annotate *annotate, const char *name)
+{
+	for (size_t i = 0; i < annotate->nr_events; i++)
+		if (!strcmp(annotate->events[i]->name, name))
+			return;
+	add_event(annotate,
+		  selection__ask_event(&annotate->report->selection, name));
+}
+
+/* A fetch covers many instructions, and lands on the line of the first. */
+static bool is_of_fetches(const struct question *event)
+{
+	return event->source->stream->ibs &&
+	       event->source->stream->unit == IBS_UNIT_FETCH;
+}
+
+static void *annotate__start(struct report *report)
+{
+	struct annotate *annotate = pool__new(&report->pool, struct annotate);
+	struct selection *selection = &report->selection;
+
+	annotate->report = report;
+	array__for_each(event, &selection->events)
+		if (selection->has_event_option || !annotate->nr_events ||
+		    !is_of_fetches(*event))
+			add_event(annotate, *event);
+	for (size_t i = 0;
+	     !selection->has_event_option && i < ARRAY_SIZE(extra_events); i++)
+		add_extra_event(annotate, extra_events[i]);
+	annotate->functions =
+		forest__plant(&report->forest, annotate->nr_events);
+	return annotate;
+}
+
+static void annotate__add(void *state, struct hit *hit)
+{
+	struct annotate *annotate = state;
+	struct forest *forest = &annotate->report->forest;
+
+	for (size_t i = 0; i < annotate->nr_events; i++) {
+		uint64_t count = question__count(annotate->events[i], hit);
+		struct node *node = annotate->functions;
+		const struct site *site;
+
+		if (!count)
+			continue;
+		cost__add(&node->costs[i], count, 0);
+		site = hit__site(hit);
+		if (!site->line)
+			continue;
+		node = forest__add(forest, node, (uintptr_t)site->symbol, i,
+				   count, 0);
+		node = forest__add(forest, node, (uintptr_t)site->line->file, i,
+				   count, 0);
+		forest__add(forest, node, site->line->number, i, count, 0);
+	}
+}
+
+/* Reads on to line @wanted, and returns it without tabs; NULL past the end. */
+static const char *read_line(FILE *source, uint64_t *number, uint64_t wanted,
+			     char text[LINE_LENGTH_SHOWN + TAB_WIDTH])
+{
+	size_t len = 0;
+
+	while (source && *number <= wanted) {
+		int c = getc(source);
+
+		if (c == EOF && !len)
+			return NULL;
+		if (c == '\n' || c == EOF)
+			++*number;
+		else if (*number < wanted || c == '\r' ||
+			 len >= LINE_LENGTH_SHOWN)
+			continue;
+		else if (c == '\t')
+			len += sprintf(text + len, "%*s",
+				       (int)(TAB_WIDTH - len % TAB_WIDTH), "");
+		else
+			text[len++] = (char)c;
+	}
+	text[len] = '\0';
+	return source ? text : NULL;
+}
+
+/* @line is NULL for one that is there only as context. */
+static void add_row(const struct annotate *annotate, const struct node *file,
+		    const struct node *line, uint64_t number, const char *text)
+{
+	struct source_line place = { file->key.pointer, (int)number };
+	struct table *table = annotate->table;
+
+	for (size_t i = 0; i < annotate->nr_events; i++) {
+		if (!line || !line->costs[i].samples) {
+			table__blank(table);
+			table__blank(table);
+			continue;
+		}
+		add_share_cell(table, line->costs[i].count,
+			       annotate->functions->costs[i].count, true);
+		table__count(table, line->costs[i].samples);
+	}
+	table__text(table, symbol__name(file->parent->key.pointer));
+	add_line_cells(table, &place);
+	table__text(table, text);
+}
+
+static void add_file(const struct annotate *annotate, struct node *file,
+		     struct document *doc)
+{
+	struct ranking lines = forest__list(&annotate->report->forest, file);
+	FILE *source =
+		search__source(&annotate->report->dsos, file->key.pointer);
+	char buffer[LINE_LENGTH_SHOWN + TAB_WIDTH];
+	uint64_t unread = 1, next = 1;
+
+	if (!source)
+		document__note(
+			doc,
+			"Some source files are not at hand; --symfs names a root to look under.");
+	for (size_t i = 0; i < lines.nr; i++) {
+		uint64_t hot = lines.at[i]->key.number,
+			 last = hot + CONTEXT_LINES;
+
+		if (i + 1 < lines.nr)
+			last = MIN(last, lines.at[i + 1]->key.number - 1);
+		for (next = MAX(next + CONTEXT_LINES, hot) - CONTEXT_LINES;
+		     next <= last; next++) {
+			const char *text =
+				read_line(source, &unread, next, buffer);
+
+			if (text || next == hot)
+				add_row(annotate, file,
+					next == hot ? lines.at[i] : NULL, next,
+					text);
+		}
+	}
+	if (source)
+		fclose(source);
+}
+
+static void add_columns(struct annotate *annotate)
+{
+	struct pool *pool = &annotate->report->pool;
+	struct table *table = annotate->table;
+
+	for (size_t i = 0; i < annotate->nr_events; i++) {
+		table__column(table, event_column_key(pool, "share", i),
+			      short_event_name(annotate->events[i]->name),
+			      COLUMN_PERCENT | COLUMN_BAR | COLUMN_OPTIONAL);
+		table__column(table, event_column_key(pool, "samples", i),
+			      "Samples", COLUMN_OPTIONAL);
+	}
+	table__column(table, "symbol", "Function", COLUMN_TITLE);
+	add_line_columns(table);
+	table__column(table, "text", "Source",
+		      COLUMN_CODE | COLUMN_TRUNCATE | COLUMN_OPTIONAL);
+}
+
+static void add_hottest(const struct annotate *annotate, size_t event,
+			struct pairmap *shown, struct document *doc)
+{
+	struct forest *forest = &annotate->report->forest;
+	struct ranking functions = forest__rank(forest, annotate->functions, 1,
+						event, FUNCTIONS_PER_EVENT);
+
+	array__for_each(function, &functions) {
+		struct ranking files =
+			forest__rank(forest, *function, 1, event, SIZE_MAX);
+
+		if (!(*function)->costs[event].samples ||
+		    pairmap__get(shown, (uintptr_t)*function, 0))
+			continue;
+		pairmap__set(shown, (uintptr_t)*function, 0, *function);
+		array__for_each(file, &files)
+			add_file(annotate, *file, doc);
+	}
+}
+
+static void annotate__finish(void *state, struct document *doc)
+{
+	struct annotate *annotate = state;
+	struct pairmap shown = {};
+	struct table *events;
+
+	annotate->table = document__add_table(doc, "lines", NULL, 0);
+	add_columns(annotate);
+	events = document__add_table(doc, "events", NULL, TABLE_DATA_ONLY);
+	table__column(events, "name", "Event", 0);
+	for (size_t i = 0; i < annotate->nr_events; i++) {
+		table__text(events, annotate->events[i]->name);
+		add_hottest(annotate, i, &shown, doc);
+	}
+
+	note_event_coverage(annotate->report, doc);
+	if (annotate->has_more_events)
+		document__note(
+			doc, "Only %d events are shown. Choose others with -e.",
+			EVENTS_SHOWN);
+	document__note(
+		doc,
+		shown.nr ?
+			"Source files are shown as they are now, and may have changed since the build." :
+			"No sample has a source line. Build with -g, or install the debug files.");
+	pairmap__exit(&shown);
+}
+
+const struct view annotate_view = {
+	.name = "annotate",
+	.title = "Source",
+	.help = "the source of the hottest functions, line by line",
+	.start = annotate__start,
+	.add = annotate__add,
+	.finish = annotate__finish,
+};

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include <ibs/facts.h>
+
+#include "views/columns.h"
+
+static void add_blanks(struct table *table, int nr)
+{
+	while (nr--)
+		table__blank(table);
+}
+
+void add_line_columns(struct table *table)
+{
+	table__column(table, "srcline", "Line", COLUMN_OPTIONAL);
+	table__column(table, "file", "File", COLUMN_DATA_ONLY);
+	table__column(table, "line", "Line", COLUMN_DATA_ONLY);
+}
+
+void add_line_cells(struct table *table, const struct source_line *line)
+{
+	if (!line) {
+		add_blanks(table, 3);
+		return;
+	}
+	table__textf(table, "%s:%d", basename(line->file), line->number);
+	table__text(table, line->file);
+	table__count(table, line->number);
+}
+
+void add_site_columns(struct table *table)
+{
+	table__column(table, "symbol", "Function", COLUMN_TRUNCATE);
+	table__column(table, "inlined", "Inlined",
+		      COLUMN_OPTIONAL | COLUMN_TRUNCATE);
+	add_line_columns(table);
+	table__column(table, "dso", "Binary", COLUMN_DATA_ONLY);
+}
+
+const char *function_text(struct symbol *symbol)
+{
+	const struct dso *dso = symbol->dso;
+
+	if (symbol != &dso->unknown || dso->kind == DSO_UNKNOWN)
+		return symbol__name(symbol);
+	return pool__format(dso->dsos->pool, "[unknown] in %s", dso->name);
+}
+
+void add_site_cells(struct table *table, const struct site *site)
+{
+	table__text(table, site ? function_text(site->symbol) : NULL);
+	table__text(table, site ? site->inlined : NULL);
+	add_line_cells(table, site ? site->line : NULL);
+	table__text(table, site ? site->symbol->dso->name : NULL);
+}
+
+const char *site__text(const struct site *site)
+{
+	if (!site->line)
+		return function_text(site->symbol);
+	return pool__format(site->symbol->dso->dsos->pool, "%s (%s:%d)",
+			    function_text(site->symbol),
+			    basename(site->line->file), site->line->number);
+}
+
+void add_object_columns(struct table *table)
+{
+	table__column(table, "data", "Data", COLUMN_OPTIONAL | COLUMN_TRUNCATE);
+	table__column(table, "kind", "Kind", COLUMN_DATA_ONLY);
+	table__column(table, "pid", "Pid", COLUMN_OPTIONAL);
+}
+
+void add_object_cells(struct table *table, const struct object *object)
+{
+	table__text(table, object ? object->name : NULL);
+	table__text(table, object ? object->kind : NULL);
+	if (object && object->process)
+		table__count(table, object->process->pid);
+	else
+		table__blank(table);
+}
+
+void add_cost_columns(struct table *table, const char *heading)
+{
+	table__column(table, "samples", "Samples", 0);
+	table__column(table, "count", heading, COLUMN_LARGE);
+	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
+	table__column(table, "mean", "Mean", 0);
+}
+
+void add_cost_cells(struct table *table, const struct cost *cost, bool whole)
+{
+	table__count(table, cost->samples);
+	table__count(table, cost->count);
+	table__count(table, cost->cycles);
+	table__number(table,
+		      whole ? (double)cost->cycles / (double)cost->count : NAN);
+}
+
+void add_share_cell(struct table *table, uint64_t part, uint64_t total,
+		    bool covered)
+{
+	table__number(table, covered && total && part <= total ?
+				     100.0 * (double)part / (double)total :
+				     NAN);
+}
+
+/* A thinner source that happens to hold none of the rest does not prove 100%. */
+bool is_sound_part(const struct question *question, uint64_t part,
+		   const struct question *all, uint64_t total)
+{
+	return question->whole && all->whole &&
+	       question->source->bias == all->source->bias &&
+	       (part < total ||
+		question->source->density <= all->source->density);
+}
+
+void add_part_cell(struct table *table, const struct question *question,
+		   uint64_t part, const struct question *all, uint64_t total)
+{
+	add_share_cell(table, part, total,
+		       is_sound_part(question, part, all, total));
+}
+
+void add_count_cell(struct table *table, uint64_t count, bool known)
+{
+	if (known)
+		table__count(table, count);
+	else
+		table__number(table, NAN);
+}
+
+const char *event_column_key(struct pool *pool, const char *key, size_t nth)
+{
+	return nth ? pool__format(pool, "%s_%zu", key, nth + 1) : key;
+}
+
+const char *short_event_name(const char *name)
+{
+	size_t len = strlen("ibs_op:");
+
+	return strncmp(name, "ibs_op:", len) ? name : name + len;
+}
+
+void note_event_coverage(struct report *report, struct document *doc)
+{
+	array__for_each(event, &report->selection.events)
+		note_coverage(doc, *event, (*event)->name,
+			      pool__format(&report->pool, "-e %s",
+					   (*event)->name));
+}
+
+void add_events_table(struct report *report, struct document *doc,
+		      const struct cost *totals, unsigned int flags)
+{
+	struct table *table = document__add_table(doc, "events", NULL, flags);
+
+	table__column(table, "name", "Event", COLUMN_TRUNCATE);
+	table__column(table, "samples", "Samples", 0);
+	table__column(table, "count", "Count", COLUMN_LARGE);
+	table__column(table, "filter", "Recorded with filter", COLUMN_OPTIONAL);
+	table__column(table, "biased", "Biased", COLUMN_DATA_ONLY);
+	array__for_each(event, &report->selection.events) {
+		const struct source *source = (*event)->source;
+
+		table__text(table, (*event)->name);
+		add_count_cell(table, totals->samples, source);
+		add_count_cell(table, totals->count, (*event)->covered);
+		table__text(table, source ? source->stream->filter : NULL);
+		table__flag(table, source && source->bias);
+		totals++;
+	}
+	note_event_coverage(report, doc);
+}
+
+const char *op_type_name(u16 type)
+{
+	if (type & IBS_TYPE_RETURN)
+		return "return";
+	if (type & IBS_TYPE_BRANCH)
+		return "branch";
+	if (type & IBS_TYPE_PREFETCH)
+		return "prefetch";
+	if (type & IBS_TYPE_LOAD)
+		return type & IBS_TYPE_STORE ? "load_store" : "load";
+	if (type & IBS_TYPE_STORE)
+		return "store";
+	return type ? "other" : NULL;
+}
+
+static const char *flag_name(enum ibs_unit unit, unsigned int idx, u16 bits)
+{
+	const struct ibs_flag *flag = ibs_fact_at(unit, idx)->flags;
+
+	while (flag->name && !(flag->bit & bits))
+		flag++;
+	return flag->name;
+}
+
+const char *source_name(u16 source)
+{
+	static const struct {
+		u16 kind;
+		const char *local, *remote;
+	} by_node[] = {
+		{ IBS_SOURCE_L3, "l3", "remote_l3" },
+		{ IBS_SOURCE_NEAR_CACHE, "near_cache", "remote_near_cache" },
+		{ IBS_SOURCE_DRAM, "local_dram", "remote_dram" },
+		{ IBS_SOURCE_PMEM, "local_pmem", "remote_pmem" },
+		{ IBS_SOURCE_CXL, "local_cxl", "remote_cxl" },
+		{ IBS_SOURCE_IO, "local_io", "remote_io" },
+		{ IBS_SOURCE_PEER_AGENT, "peer_agent", "remote_peer_agent" },
+		{ IBS_SOURCE_UNKNOWN, "unknown", "remote_unknown" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(by_node); i++)
+		if (source & by_node[i].kind)
+			return source & IBS_SOURCE_REMOTE ? by_node[i].remote :
+							    by_node[i].local;
+	return flag_name(IBS_UNIT_OP, IBS_FACT_OP_SOURCE,
+			 source & IBS_SOURCE_KINDS);
+}
+
+/* The fetch unit's list of TLB flags includes the op unit's. */
+const char *tlb_outcome_name(u16 tlb)
+{
+	return flag_name(IBS_UNIT_FETCH, IBS_FACT_FETCH_TLB,
+			 tlb & IBS_TLB_OUTCOMES);
+}
+
+const char *page_size_name(u16 tlb)
+{
+	return flag_name(IBS_UNIT_FETCH, IBS_FACT_FETCH_TLB,
+			 tlb & IBS_TLB_PAGES);
+}
+
+void note_coverage(struct document *doc, const struct question *question,
+		   const char *what, const char *ibsrec_options)
+{
+	if (question->whole)
+		return;
+	if (question->impossible)
+		document__note(doc, "The recording's CPU does not report %s.",
+			       what);
+	else if (question->covered)
+		document__note(
+			doc,
+			"-e or --filter leaves out some %s, so rates and shares of them are n/a.",
+			what);
+	else
+		document__note(
+			doc,
+			"The recording does not cover %s%s, so figures that need them are n/a or incomplete. Record with `ibsrec %s`.",
+			question->source ? "all " : "", what, ibsrec_options);
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finds accesses that conflict: by different threads on different CPUs, to one
+ * cache line, close in time, and at least one of them a store. This needs no
+ * word from the hardware on a line's state, which Zen 3 does not give.
+ */
+#ifndef TOOLS_VIEWS_CONTENTION_H
+#define TOOLS_VIEWS_CONTENTION_H
+
+#include "analysis/engine.h"
+
+#define LINE_BYTES 64
+
+/* How one thread touches a line. It is the key of a node. */
+union toucher {
+	struct {
+		uint32_t tid;
+		uint8_t offset, width; /* width 0: not known */
+		bool loads, stores;
+	};
+	uint64_t number;
+};
+
+enum {
+	CONFLICTING, /* all accesses in conflict; no cycles, as stores tell none */
+	WAITING, /* the same, with the loads' latency */
+	FOUND_MODIFIED, /* those that found the line modified in another cache */
+	NR_LINE_COSTS
+};
+
+/* The key of a node. */
+struct line {
+	uint64_t position;
+};
+
+struct contention {
+	struct report *report;
+	struct node *lines; /* line, toucher, object, then site */
+
+	/* Lines touched in this window of time and the last; older ones go. */
+	struct generation {
+		struct pairmap histories;
+		struct pool pool;
+	} young, old;
+	uint64_t young_since;
+	struct pairmap contended;
+};
+
+void contention__init(struct contention *contention, struct report *report);
+/* Takes loads and stores, in order of time. */
+void contention__add(struct contention *contention, struct hit *hit);
+void contention__exit(struct contention *contention);
+
+#endif

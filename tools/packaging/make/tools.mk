@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# Each folder tools/ibsNAME is a command. All link one static library.
+
+COMMANDS := $(notdir $(wildcard tools/ibs*))
+LIBRARY := $(B)/libibs.a
+PRELOAD := $(B)/libibsalloc.so
+
+# ibsrec is copied to production hosts, so it must link without the report's.
+LIBS_ibsrec := -lpfm -lcap -lzstd -lm
+LIBS := $(LIBS_ibsrec) -ldw -lelf -liberty -lsmartcols -ljson-c
+
+.PHONY: tools
+tools: $(LIBRARY) $(COMMANDS:%=$(B)/%) $(PRELOAD) ## build the tools alone
+
+$(LIBRARY): $(call objects,kmod/core tools/lib tools/cli) $(call folders,kmod/core tools/lib tools/cli)
+	$(archive)
+
+$(COMMANDS:%=$(B)/%): $(B)/%: $$(call objects,tools/$$*) $(LIBRARY)
+	$(call link,$(or $(LIBS_$*),$(LIBS)))
+
+# It is loaded into users' programs, which have no sanitizer run time.
+# Its unwinder is a private copy: the shared one calls malloc() under a lock.
+$(B)/obj/tools/preload/%.o $(PRELOAD): OWN_FLAGS := \
+	-fPIC -fvisibility=hidden -fno-omit-frame-pointer -fno-sanitize=all
+$(PRELOAD): $(call objects,tools/preload)
+	$(call link,-shared -static-libgcc -ldl)
