@@ -6,8 +6,42 @@
 #define Z_95 1.959964
 #define Z_MAX 10
 
+void accumulator__add_totals(struct accumulator *sum, uint64_t samples,
+			     uint64_t count, uint64_t squares, double period)
+{
+	sum->samples += samples;
+	sum->count += count;
+	sum->squares += (double)squares;
+	if (squares)
+		sum->variance += period * (double)squares;
+}
+
+void accumulator__merge(struct accumulator *sum, const struct accumulator *more)
+{
+	sum->samples += more->samples;
+	sum->count += more->count;
+	sum->squares += more->squares;
+	sum->variance += more->variance;
+}
+
+double accumulator__period(const struct accumulator *sum)
+{
+	return sum->squares > 0 ? sum->variance / sum->squares : NAN;
+}
+
+struct estimate accumulator__estimate(const struct accumulator *sum,
+				      double period_if_empty)
+{
+	return (struct estimate){
+		.count = (double)sum->count,
+		.squares = sum->squares,
+		.period = sum->squares > 0 ? accumulator__period(sum) :
+					     period_if_empty,
+	};
+}
+
 /*
- * Wilson's score interval, which stays honest with few samples or none.
+ * Wilson's score interval, which holds with few samples or none.
  * Samples of unequal value count as fewer of equal value (Kish's effective
  * size), which gives a sum its true variance.
  */
@@ -36,7 +70,7 @@ struct interval estimate__interval(const struct estimate *estimate)
 	return wilson(estimate, Z_95);
 }
 
-/* Bonferroni's: each of the comparisons gets its share of the 5%. */
+/* Bonferroni's correction: each of the comparisons gets its share of the 5%. */
 double estimate__z_for(double comparisons)
 {
 	double low = 0, high = Z_MAX;
