@@ -7,7 +7,6 @@
 #include "util/alloc.h"
 #include "util/escape.h"
 #include "util/log.h"
-#include "util/version.h"
 
 /* Bytes of input that are shown on each side of a caret. */
 #define CONTEXT 60
@@ -68,18 +67,6 @@ void die_usage(const char *fmt, ...)
 	va_end(args);
 	fprintf(stderr, "Try '%s --help'.\n", program_invocation_short_name);
 	exit(EXIT_USAGE);
-}
-
-void exit_with_help(const char *usage)
-{
-	fputs(usage, stdout);
-	exit(finish_output(stdout, EXIT_SUCCESS));
-}
-
-void exit_with_version(void)
-{
-	printf("%s %s\n", program_invocation_short_name, IBS_VERSION);
-	exit(finish_output(stdout, EXIT_SUCCESS));
 }
 
 bool wants_colour(FILE *out)

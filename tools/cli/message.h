@@ -21,9 +21,6 @@ void die(const char *fmt, ...) __attribute__((format(printf, 1, 2), noreturn));
 void die_usage(const char *fmt, ...)
 	__attribute__((format(printf, 1, 2), noreturn));
 
-__attribute__((noreturn)) void exit_with_help(const char *usage);
-__attribute__((noreturn)) void exit_with_version(void);
-
 bool wants_colour(FILE *out);
 
 /* Returns @status, or EXIT_FAILURE with a message if @out lost any output. */

@@ -3,22 +3,28 @@
 #ifndef TOOLS_CLI_RUN_OPTIONS_H
 #define TOOLS_CLI_RUN_OPTIONS_H
 
-#include <getopt.h>
-
+#include "cli/options.h"
 #include "evlist/run.h"
 
-enum { OPT_DURATION = 256, OPT_BACKEND, OPT_FIRST_FREE };
-
-#define RUN_SHORT_OPTIONS "aC:p:t:G:D:F:c:"
-
-/* A command's @own table with these added, all but --cpu. The caller frees it. */
-struct option *run__long_options(const struct option *own);
+/* Declares -F, -c and --backend, in the current section of --help. */
+void cli__add_sampling_options(struct cli_command *command,
+			       struct evlist *evlist);
 
 /*
- * Takes @option and optarg; false if it is none of these. Exits if it is wrong,
- * or contradicts an earlier one.
+ * Declares -a, -p, -t and -G, in a new section. Each command adds -C and --cpu
+ * itself, because ibsrec gives --cpu a second meaning.
  */
-bool run__option(struct run *run, struct evlist *evlist, struct target *target,
-		 int option);
+void cli__add_target_options(struct cli_command *command,
+			     struct target *target);
+
+/* &cli_option.take of -C. @target is a struct target. */
+void cli__take_cpus(void *target, const char *text);
+
+/* Declares -D and --duration, in a new section. */
+void cli__add_time_options(struct cli_command *command, struct run *run);
+
+/* Call it after cli__parse(). Exits if these options contradict each other. */
+void cli__check_run_options(const struct evlist *evlist,
+			    const struct target *target);
 
 #endif

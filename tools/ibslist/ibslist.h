@@ -2,6 +2,8 @@
 #ifndef IBSLIST_H
 #define IBSLIST_H
 
+#include "cli/message.h"
+#include "events/events.h"
 #include "events/metrics.h"
 #include "host/host.h"
 #include "util/alloc.h"
@@ -31,5 +33,16 @@ void listing__print_json(const struct listing *listing);
 
 /* Returns whether this user can sample here. */
 bool check_host(const struct host *host, bool json);
+
+/* What the command line asks for. */
+struct ibslist {
+	struct listing listing;
+	struct ibs_cpu named_cpu;
+	struct event_list events;
+	bool json, names, check;
+};
+
+/* Returns the patterns, which end with NULL. Exits if the options are wrong. */
+char **ibslist__parse_options(struct ibslist *ibslist, int argc, char **argv);
 
 #endif

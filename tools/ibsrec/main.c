@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "cli/arguments.h"
 #include "ibsrec.h"
 
 static bool needs_ibs(const struct ibsrec *rec)
@@ -15,7 +16,7 @@ static void choose_events(struct ibsrec *rec)
 	char *why;
 
 	if (rec->cpu_name) {
-		host__named_cpu(rec->cpu_name, &cpu);
+		cli__named_cpu(rec->cpu_name, &cpu);
 	} else if (needs_ibs(rec)) {
 		why = host__why_no_ibs(&rec->host);
 		if (why)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <getopt.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/sort-keys.h"
-#include "host/host.h"
-#include "util/number.h"
+#include "cli/arguments.h"
+#include "cli/complete.h"
+#include "cli/options.h"
 #include "util/text.h"
 #include "views/views.h"
 
@@ -14,76 +14,28 @@
 #define ROWS_ON_PAGE 100
 #define WINDOW_NS_DEFAULT 20000000
 
-enum {
-	OPT_FILTER = 256,
-	OPT_LIMIT,
-	OPT_WINDOW,
-	OPT_JSON,
-	OPT_CSV,
-	OPT_TABLE,
-	OPT_FOLDED,
-	OPT_HTML,
-	OPT_REGIONS,
-	OPT_ARCHIVE,
-	OPT_SYMFS,
-	OPT_CPU,
-	OPT_VERSION,
-};
-
-static const struct option long_options[] = {
-	{ "input", required_argument, NULL, 'i' },
-	{ "event", required_argument, NULL, 'e' },
-	{ "filter", required_argument, NULL, OPT_FILTER },
-	{ "sort", required_argument, NULL, 's' },
-	{ "limit", required_argument, NULL, OPT_LIMIT },
-	{ "window", required_argument, NULL, OPT_WINDOW },
-	{ "json", no_argument, NULL, OPT_JSON },
-	{ "csv", no_argument, NULL, OPT_CSV },
-	{ "table", required_argument, NULL, OPT_TABLE },
-	{ "folded", no_argument, NULL, OPT_FOLDED },
-	{ "html", required_argument, NULL, OPT_HTML },
-	{ "regions", required_argument, NULL, OPT_REGIONS },
-	{ "archive", required_argument, NULL, OPT_ARCHIVE },
-	{ "symfs", required_argument, NULL, OPT_SYMFS },
-	{ "cpu", required_argument, NULL, OPT_CPU },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, OPT_VERSION },
-	{}
-};
-
-static const char options_help[] =
-	"\nOptions:\n"
-	"  -i, --input FILE    the recording, or - for a pipe (default ibs.data)\n"
-	"  -e, --event EVENTS  ask for these events, whichever were recorded\n"
-	"      --filter EXPR   narrow the -e before it; with no -e, every event\n"
-	"  -s, --sort KEYS     what top adds up by (default symbol,dso)\n"
-	"      --limit N       rows of each ranking; 0 for all\n"
-	"      --window TIME   how close in time sharing must be (default 20ms)\n"
-	"      --json          print JSON; for dump, JSON Lines\n"
-	"      --csv           print the view's first table as CSV\n"
-	"      --table NAME    with --csv, another table\n"
-	"      --folded        print call stacks for a flame graph\n"
-	"      --html FILE     write all views, or the one named, as one page\n"
-	"      --regions FILE  name memory by the START SIZE NAME lines of FILE\n"
-	"      --archive DIR   the folder of ibsrec --archive (default FILE.archive)\n"
-	"      --symfs DIR     look for binaries and sources under this root\n"
-	"      --cpu NAME      decode as this CPU, not as the recording says\n"
-	"  -h, --help          show this text\n"
-	"      --version       show the version\n"
-	"\nSort keys:\n ";
-
-static _Noreturn void print_help(void)
+static void print_views_and_sort_keys(void)
 {
-	puts("Usage: ibsreport [OPTION...] [VIEW]\n"
-	     "       ibsreport [OPTION...] diff [BEFORE [AFTER]]\n"
-	     "Shows which code and data cost the time in an IBS recording.\n\nViews:");
+	puts("\nViews:");
 	for (const struct view *const *view = all_views; *view; view++)
 		printf("  %-9s %s\n", (*view)->name, (*view)->help);
-	fputs(options_help, stdout);
+	fputs("\nSort keys:\n ", stdout);
 	for (size_t i = 0; sort_keys[i].name; i++)
 		printf(i == 9 ? "\n  %s" : " %s", sort_keys[i].name);
 	putchar('\n');
-	exit(finish_output(stdout, EXIT_SUCCESS));
+}
+
+static void complete_views(void)
+{
+	for (const struct view *const *view = all_views; *view; view++)
+		puts((*view)->name);
+	complete__files();
+}
+
+static void complete_sort_keys(void)
+{
+	for (size_t i = 0; sort_keys[i].name; i++)
+		puts(sort_keys[i].name);
 }
 
 static const struct view *find_view(const char *name)
@@ -119,72 +71,167 @@ static const char *folder_option(const char *option, const char *path)
 	return path;
 }
 
-static const char *page_option(const char *path)
+static void take_event(void *data, const char *text)
 {
+	struct options *options = data;
+
+	*array__push(&options->selectors) =
+		(struct selector_argument){ .text = text };
+}
+
+static void take_filter(void *data, const char *text)
+{
+	struct options *options = data;
+
+	*array__push(&options->selectors) =
+		(struct selector_argument){ .is_filter = true, .text = text };
+}
+
+static void take_limit(void *data, const char *text)
+{
+	struct options *options = data;
+
+	options->limit =
+		cli__number("--limit", text, NUMBER_COUNT, 0, UINT32_MAX) ?:
+			SIZE_MAX;
+}
+
+static void take_window(void *data, const char *text)
+{
+	struct options *options = data;
+
+	options->window_ns = cli__number("--window", text, NUMBER_MILLISECONDS,
+					 1, INT64_MAX);
+}
+
+static void take_json(void *options, const char *none __attribute__((unused)))
+{
+	set_format(options, FORMAT_JSON);
+}
+
+static void take_csv(void *options, const char *none __attribute__((unused)))
+{
+	set_format(options, FORMAT_CSV);
+}
+
+static void take_folded(void *options, const char *none __attribute__((unused)))
+{
+	set_format(options, FORMAT_FOLDED);
+}
+
+static void take_html(void *data, const char *path)
+{
+	struct options *options = data;
+
+	set_format(options, FORMAT_HTML);
 	if (strcmp(path, "-") && recording__is_at(path))
 		die("%s is a recording; give --html the name of the page to write, and -i that of the recording",
 		    path);
-	return path;
+	options->html_path = path;
 }
 
-static void take_option(struct options *options, int option)
+static void take_regions(void *data, const char *path)
 {
-	switch (option) {
-	case 'i':
-		options->input = optarg;
-		break;
-	case 'e':
-	case OPT_FILTER:
-		*array__push(&options->selectors) =
-			(struct selector_argument){ option != 'e', optarg };
-		break;
-	case 's':
-		options->sort = optarg;
-		break;
-	case OPT_LIMIT:
-		options->limit =
-			number__option("--limit", optarg, NUMBER_COUNT, 0, UINT32_MAX) ?:
-				SIZE_MAX;
-		break;
-	case OPT_WINDOW:
-		options->window_ns = number__option(
-			"--window", optarg, NUMBER_MILLISECONDS, 1, INT64_MAX);
-		break;
-	case OPT_JSON:
-		set_format(options, FORMAT_JSON);
-		break;
-	case OPT_CSV:
-		set_format(options, FORMAT_CSV);
-		break;
-	case OPT_TABLE:
-		options->table = optarg;
-		break;
-	case OPT_FOLDED:
-		set_format(options, FORMAT_FOLDED);
-		break;
-	case OPT_HTML:
-		set_format(options, FORMAT_HTML);
-		options->html_path = page_option(optarg);
-		break;
-	case OPT_REGIONS:
-		*array__push(&options->regions) = optarg;
-		break;
-	case OPT_ARCHIVE:
-		options->archive = folder_option("--archive", optarg);
-		break;
-	case OPT_SYMFS:
-		options->symfs = folder_option("--symfs", optarg);
-		break;
-	case OPT_CPU:
-		options->has_cpu = host__named_cpu(optarg, &options->cpu);
-		break;
-	case 'h':
-		print_help();
-	case OPT_VERSION:
-		exit_with_version();
-	default:
-		die_usage(NULL);
-	}
+	struct options *options = data;
+
+	*array__push(&options->regions) = path;
+}
+
+static void take_archive(void *data, const char *path)
+{
+	struct options *options = data;
+
+	options->archive = folder_option("--archive", path);
+}
+
+static void take_symfs(void *data, const char *path)
+{
+	struct options *options = data;
+
+	options->symfs = folder_option("--symfs", path);
+}
+
+static void take_cpu(void *data, const char *name)
+{
+	struct options *options = data;
+
+	options->has_cpu = cli__named_cpu(name, &options->cpu);
+}
+
+static void add_input_options(struct cli_command *command,
+			      struct options *options)
+{
+	const struct cli_option table[] = {
+		{ 'i', "input", "FILE",
+		  "the recording, or - for a pipe (default ibs.data)",
+		  .string = &options->input, .complete = complete__files },
+		{ 0, "regions", "FILE",
+		  "name memory by the START SIZE NAME lines of FILE",
+		  .take = take_regions, .data = options,
+		  .complete = complete__files },
+		{ 0, "archive", "DIR",
+		  "the folder of ibsrec --archive (default FILE.archive)",
+		  .take = take_archive, .data = options,
+		  .complete = complete__folders },
+		{ 0, "symfs", "DIR",
+		  "look for binaries and sources under this root",
+		  .take = take_symfs, .data = options,
+		  .complete = complete__folders },
+		{ 0, "cpu", "NAME",
+		  "decode as this CPU, not as the recording says",
+		  .take = take_cpu, .data = options,
+		  .complete = complete__cpu_names },
+		{}
+	};
+
+	cli__add_options(command, "Input", table);
+}
+
+static void add_analysis_options(struct cli_command *command,
+				 struct options *options)
+{
+	const struct cli_option table[] = {
+		{ 'e', "event", "EVENTS",
+		  "ask for these events, whichever were recorded",
+		  .take = take_event, .data = options,
+		  .complete = complete__events },
+		{ 0, "filter", "EXPR",
+		  "narrow the -e before it; with no -e, every event",
+		  .take = take_filter, .data = options },
+		{ 's', "sort", "KEYS",
+		  "what top adds up by (default symbol,dso)",
+		  .string = &options->sort, .complete = complete_sort_keys },
+		{ 0, "window", "TIME",
+		  "how close in time sharing must be (default 20ms)",
+		  .take = take_window, .data = options },
+		{}
+	};
+
+	cli__add_options(command, "Analysis", table);
+}
+
+static void add_output_options(struct cli_command *command,
+			       struct options *options)
+{
+	const struct cli_option table[] = {
+		{ 0, "limit", "N", "rows of each ranking; 0 for all",
+		  .take = take_limit, .data = options },
+		{ 0, "json", NULL, "print JSON; for dump, JSON Lines",
+		  .take = take_json, .data = options },
+		{ 0, "csv", NULL, "print the view's first table as CSV",
+		  .take = take_csv, .data = options },
+		{ 0, "table", "NAME", "with --csv, another table",
+		  .string = &options->table },
+		{ 0, "folded", NULL, "print call stacks for a flame graph",
+		  .take = take_folded, .data = options },
+		{ 0, "html", "FILE",
+		  "write all views, or the one named, as one page",
+		  .take = take_html, .data = options,
+		  .complete = complete__files },
+		{}
+	};
+
+	cli__add_options(command, "Output", table);
 }
 
 static void check_combination(struct options *options)
@@ -208,25 +255,33 @@ static void check_combination(struct options *options)
 
 void options__parse(struct options *options, int argc, char **argv)
 {
-	int option;
+	struct cli_command command = {
+		.usage =
+			"Usage: ibsreport [OPTION...] [VIEW]\n"
+			"       ibsreport [OPTION...] diff [BEFORE [AFTER]]\n"
+			"Shows which code and data cost the time in an IBS recording.\n",
+		.print_more_help = print_views_and_sort_keys,
+		.complete_operand = complete_views,
+	};
+	char **operand;
 
 	*options = (struct options){ .input = "ibs.data",
 				     .window_ns = WINDOW_NS_DEFAULT };
-	while ((option = getopt_long(argc, argv, "i:e:s:h", long_options,
-				     NULL)) != -1)
-		take_option(options, option);
-	if (optind < argc)
-		options->view = find_view(argv[optind++]);
-	if (options->view == &diff_view && optind < argc)
-		options->baseline = argv[optind++];
-	if (options->view == &diff_view && optind < argc)
-		options->input = argv[optind++];
-	if (options->view == &diff_view && optind < argc)
+	add_input_options(&command, options);
+	add_analysis_options(&command, options);
+	add_output_options(&command, options);
+	operand = cli__parse(&command, argc, argv);
+	if (*operand)
+		options->view = find_view(*operand++);
+	if (options->view == &diff_view && *operand)
+		options->baseline = *operand++;
+	if (options->view == &diff_view && *operand)
+		options->input = *operand++;
+	if (options->view == &diff_view && *operand)
 		die_usage("diff takes two recordings: %s is one too many",
-			  argv[optind]);
-	if (optind < argc)
-		die_usage("one view at a time: %s is one too many",
-			  argv[optind]);
+			  *operand);
+	if (*operand)
+		die_usage("one view at a time: %s is one too many", *operand);
 	check_combination(options);
 
 	if (options->limit)

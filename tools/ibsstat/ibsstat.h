@@ -99,4 +99,20 @@ struct display {
 void display__print(struct display *display, const struct ledger *ledger,
 		    u64 elapsed_ns);
 
+struct ibsstat {
+	struct run run; /* first, for its callback */
+	struct selection selection;
+	struct host host;
+	struct target target;
+	struct evlist evlist;
+	struct ledger ledger;
+	struct display display;
+	const char *output;
+	u64 interval_ns, interval_count;
+	bool explain;
+};
+
+/* Exits after --help, or with a message if the options are wrong. */
+void ibsstat__parse_options(struct ibsstat *stat, int argc, char **argv);
+
 #endif

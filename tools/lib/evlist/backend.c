@@ -5,7 +5,6 @@
 
 #include "evlist/source.h"
 #include "host/sysfs.h"
-#include "util/text.h"
 
 static const char *const backend_names[] = {
 	[BACKEND_AUTO] = "auto",
@@ -16,14 +15,6 @@ static const char *const backend_names[] = {
 const char *backend__name(enum backend backend)
 {
 	return backend_names[backend];
-}
-
-enum backend backend__option(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(backend_names); i++)
-		if (text__is(name, strlen(name), backend_names[i]))
-			return i;
-	die_usage("--backend: '%s' is neither module nor kernel", name);
 }
 
 static int refuse(char *why)

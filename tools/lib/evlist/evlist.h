@@ -152,8 +152,6 @@ record__tail(const struct perf_event_header *record)
 	return (struct sample_tail *)((char *)record + record->size) - 1;
 }
 
-/* For --backend. Exits with a message if the name is unknown. */
-enum backend backend__option(const char *name);
 const char *backend__name(enum backend backend);
 
 /*

@@ -17,41 +17,6 @@ static bool names_cpus(const struct target *target)
 	return target->all_cpus || target->cpus.nr || target->cgroup;
 }
 
-bool target__option(struct target *target, int option, const char *argument)
-{
-	switch (option) {
-	case 'a':
-		target->all_cpus = true;
-		break;
-	case 'C':
-		idlist__option(&target->cpus, "-C", argument);
-		break;
-	case 'p':
-		idlist__option(&target->pids, "-p", argument);
-		break;
-	case 't':
-		idlist__option(&target->tids, "-t", argument);
-		break;
-	case 'G':
-		if (target->cgroup && strcmp(target->cgroup, argument) != 0)
-			die_usage("-G takes one cgroup, for all events");
-		if (!*argument)
-			die_usage("-G names no cgroup");
-		target->cgroup = argument;
-		break;
-	default:
-		return false;
-	}
-
-	if (target->pids.nr && target->tids.nr)
-		die_usage(
-			"use -p for whole processes or -t for single threads, not both");
-	if (named_tasks(target)->nr && names_cpus(target))
-		die_usage(
-			"-p and -t follow tasks wherever they run, so they do not go with -a, -C or -G");
-	return true;
-}
-
 static int choose_cpus(struct target *target)
 {
 	struct idlist online = {}, chosen = {};

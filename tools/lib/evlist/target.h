@@ -27,12 +27,6 @@ struct target {
 	struct idlist threads;
 };
 
-/*
- * Takes one of the options a, C, p, t and G; false for any other. Exits if it
- * is wrong, or contradicts an earlier one.
- */
-bool target__option(struct target *target, int option, const char *argument);
-
 /* @workload is 0 without one. Says what is wrong if it fails. */
 int target__resolve(struct target *target, pid_t workload);
 

@@ -2,6 +2,8 @@
 #include <cpuid.h>
 #include <errno.h>
 #include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
@@ -11,7 +13,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "cli/message.h"
 #include "host/host.h"
 #include "host/sysfs.h"
 #include "util/text.h"
@@ -180,7 +181,6 @@ const struct ibs_generation *host__named_cpu(const char *name,
 	const char *word = text__skip_space(name);
 	size_t len = text__word_len(word, "");
 	const struct ibs_generation *it;
-	char *known = NULL;
 
 	for (it = ibs_generations; it->name; it++) {
 		if (text__is(word, len, it->name) &&
@@ -189,7 +189,5 @@ const struct ibs_generation *host__named_cpu(const char *name,
 			return it;
 		}
 	}
-	for (it = ibs_generations; it->name; it++)
-		text__append(&known, " ", "%s", it->name);
-	die_usage("unknown CPU '%s'; choose one of: %s", name, known);
+	return NULL;
 }

@@ -64,7 +64,7 @@ char *host__why_denied(const struct host *host, enum host_access access);
 /* As far as it goes. Returns how many files may then be open. */
 size_t host__raise_file_limit(void);
 
-/* The CPU of a --cpu option. Exits with a message if the name is unknown. */
+/* Fills @cpu as the generation @name, such as "zen4". NULL if there is none. */
 const struct ibs_generation *host__named_cpu(const char *name,
 					     struct ibs_cpu *cpu);
 

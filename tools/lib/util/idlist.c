@@ -91,19 +91,6 @@ int idlist__parse(struct idlist *list, const char *text, struct error *error)
 	return 0;
 }
 
-void idlist__option(struct idlist *list, const char *option, const char *text)
-{
-	struct error error = {};
-
-	if (!*text__skip_space(text))
-		die_usage("%s needs at least one number", option);
-	if (!idlist__parse(list, text, &error))
-		return;
-	error__set_at(&error, error.code, text, text + error.offset, "%s: %s",
-		      option, error.message);
-	error__die(&error);
-}
-
 void idlist__online_cpus(struct idlist *list)
 {
 	const char *path = "/sys/devices/system/cpu/online";

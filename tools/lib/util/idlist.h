@@ -19,8 +19,6 @@ struct idlist {
 
 /* Adds the ids in @text, which may hold none. Returns 0 or -EINVAL. */
 int idlist__parse(struct idlist *list, const char *text, struct error *error);
-/* For the argument of @option ("-C"): exits with a message if it is wrong. */
-void idlist__option(struct idlist *list, const char *option, const char *text);
 /* Adds the CPUs that are online, or exits. */
 void idlist__online_cpus(struct idlist *list);
 

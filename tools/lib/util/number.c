@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 
-#include "cli/message.h"
 #include "util/number.h"
 #include "util/text.h"
 
@@ -126,33 +124,4 @@ int number__parse(const char *text, enum number_kind kind, uint64_t *value)
 		return -ERANGE;
 	*value = total;
 	return 0;
-}
-
-uint64_t number__option(const char *option, const char *text,
-			enum number_kind kind, uint64_t min, uint64_t max)
-{
-	static const char *const examples[] = {
-		[NUMBER_COUNT] = "a whole number, such as 4096, 0x1000 or 100k",
-		[NUMBER_SIZE] = "a size, such as 4096, 64K or 1.5G",
-		[NUMBER_SECONDS] = "a time, such as 10 (seconds), 500ms or 2m",
-		[NUMBER_MILLISECONDS] =
-			"a time, such as 500 (milliseconds), 1.5s or 2m",
-	};
-	uint64_t value = 0, limit;
-	int err = number__parse(text, kind, &value);
-	const char *side;
-
-	if (err == -EINVAL)
-		die_usage("%s takes %s, not '%s'", option, examples[kind],
-			  text);
-	if (!err && value >= min && value <= max)
-		return value;
-
-	limit = !err && value < min ? min : max;
-	side = !err && value < min ? "least" : "most";
-	if (kind >= NUMBER_SECONDS)
-		die_usage("%s must be at %s %gs, not '%s'", option, side,
-			  (double)limit / NS_PER_SECOND, text);
-	die_usage("%s must be at %s %" PRIu64 ", not '%s'", option, side, limit,
-		  text);
 }

@@ -19,8 +19,4 @@ enum number_kind {
 /* Returns 0, -EINVAL or -ERANGE. */
 int number__parse(const char *text, enum number_kind kind, uint64_t *value);
 
-/* For the argument of @option ("-c"): exits with a message if it is wrong. */
-uint64_t number__option(const char *option, const char *text,
-			enum number_kind kind, uint64_t min, uint64_t max);
-
 #endif

@@ -1,13 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# Completion for ibslist, ibsrec, ibsstat and ibsreport. Options, views, events
-# and metrics come from the tools themselves.
-
-# _ibs_help_section COMMAND TITLE: the lines of --help under that title.
-_ibs_help_section() {
-	"$1" --help 2>/dev/null | sed -n "/^$2:/,/^\$/ s/^  //p"
-}
+# Completion for ibslist, ibsrec, ibsstat and ibsreport. Each command says what
+# may follow a word, from its own table of options: see tools/cli/complete.h.
 
 # _ibs_names COMMAND events|metrics, from the ibslist beside COMMAND.
 _ibs_names() {
@@ -43,35 +38,23 @@ _ibs_workload() {
 
 _ibs() {
 	# shellcheck disable=SC2034 # _init_completion sets them all
-	local cur prev words cword split names tool=${1##*/}
+	local cur prev words cword split word names='' tool=${1##*/}
 
 	_init_completion -s -n : || return
 	[[ $tool != ibsrec && $tool != ibsstat ]] || ! _ibs_workload || return 0
 
-	case $prev in
-	-e | --event) names=$(_ibs_events "$1") ;;
-	-M | --metrics) names=$(_ibs_names "$1" metrics) ;;
-	-s | --sort) names=$(_ibs_help_section "$1" 'Sort keys') ;;
-	--backend) names='module kernel' ;;
-	--for) names='numa sharing branches memory tlb' ;;
-	--cpu) [[ $tool == ibsstat ]] || names='fam10h fam15h zen1 zen2 zen3 zen4 zen5 zen6' ;;
-	-i | --input | -o | --output | --html | --regions) _filedir ;;
-	--symfs) _filedir -d ;;
-	-p | --pid) _pids ;;
-	*)
-		case $tool:$cur in
-		*:-*) names=$("$1" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*' | sort -u) ;;
-		ibslist:*) names="$(_ibs_events "$1") $(_ibs_names "$1" metrics)" ;;
-		ibsreport:*)
-			names=$(_ibs_help_section "$1" Views | cut -d ' ' -f 1)
-			compopt -o default
-			;;
-		*) compopt -o default ;;
+	for word in $("$1" --completions "$prev" "$cur" 2>/dev/null); do
+		case $word in
+		'<events>') names+=" $(_ibs_events "$1")" ;;
+		'<metrics>') names+=" $(_ibs_names "$1" metrics)" ;;
+		'<files>') compopt -o default ;;
+		'<folders>') _filedir -d ;;
+		'<pids>') _pids ;;
+		*) names+=" $word" ;;
 		esac
-		;;
-	esac
+	done
 	# shellcheck disable=SC2086 # one word a name
-	[[ -z ${names-} ]] || _ibs_offer "$cur" $names
+	[[ -z $names ]] || _ibs_offer "$cur" $names
 }
 
 complete -F _ibs ibslist ibsrec ibsstat ibsreport

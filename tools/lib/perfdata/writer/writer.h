@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+#include <ibs/types.h>
+
 #include "perfdata/note.h"
 #include "perfdata/writer/blob.h"
 #include "perfdata/writer/output.h"
@@ -25,7 +27,7 @@ struct writer_event {
 struct writer {
 	/* Set these before writer__begin(); features also until the end. */
 	const struct output *output;
-	uint64_t max_size; /* 0: no limit. Reaching it is -EFBIG. */
+	u64 max_size; /* 0: no limit. Reaching it is -EFBIG. */
 	size_t closing_room; /* of that, to keep for the closing records */
 	int compression_level; /* 0: none */
 	struct blob features[WRITER_FEATURES];
