@@ -123,6 +123,35 @@ int main(void) { left(); right(); }
         self.assertEqual(by("caller", report("ibs.data", "-s", "caller")["rows"], "samples"),
                          {"main": 2})
 
+    def test_a_call_that_ends_its_function_returns_into_the_next(self):
+        binary = self.build(source=r"""
+asm(".text; .type ends_in_call, @function; ends_in_call: call leaf; .size ends_in_call, 5;"
+    ".type follows, @function; follows: ret; .size follows, 1");
+void leaf(void) {}
+int main(void) {}
+""")
+        recording = pd.Recording(fields=pd.USUAL | pd.CALLCHAIN)
+        recording.event()
+        binary.map_into(recording)
+        leaf, follows = binary.symbols["leaf"], binary.symbols["follows"]
+        recording.sample(ip=leaf, chain=[pd.USER_CONTEXT, leaf, follows])
+        # The first user address under a kernel stack is where the program stood: no return address.
+        recording.sample(ip=TEXT, chain=[pd.KERNEL_CONTEXT, TEXT, pd.USER_CONTEXT, follows], times=2)
+        self.assertEqual(by("caller", report(recording.save(), "-s", "caller")["rows"], "samples"),
+                         {"ends_in_call": 1, "follows": 2})
+
+    def test_a_library_mapped_over_another(self):
+        recording = pd.Recording()
+        recording.event()
+        for times, name in enumerate(("first", "second"), 1):
+            self.build("-shared", source=f"void in_{name}(void) {{}}")
+            library = Binary(shutil.move("app", f"lib{name}.so"))
+            library.map_into(recording)
+            recording.sample(ip=library.symbols[f"in_{name}"], times=times)
+        self.assertEqual([pick(row, "dso", "symbol", "samples")
+                          for row in report(recording.save(), "top")["rows"]],
+                         [("libsecond.so", "in_second", 2), ("libfirst.so", "in_first", 1)])
+
     def test_annotated_source(self):
         self.record(self.build())
         hot, = [row for row in report("ibs.data", "annotate")["lines"] if row["samples"]]

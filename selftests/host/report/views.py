@@ -161,7 +161,7 @@ class Numa(unittest.TestCase):
 
 
 class Sharing(unittest.TestCase):
-    def lines(self, first, second, cpu="zen4", gap=MS, shared=False, **other):
+    def lines(self, first, second, cpu="zen4", gap=MS, shared=False, cpu_of_second=1, **other):
         """Two parties take turns; the second is another thread, unless @other says not."""
         recording = start(cpu=cpu)
         recording.mmap(7, 0x7000, 0x1000, SEGMENT if shared else "//anon", code=False,
@@ -169,7 +169,8 @@ class Sharing(unittest.TestCase):
         recording.fork(7, 9)
         for turn in range(1, 11):
             recording.sample(first, time=2 * turn * gap)
-            recording.sample(second, time=(2 * turn + 1) * gap, **{"tid": 8, "cpu": 1, **other})
+            recording.sample(second, time=(2 * turn + 1) * gap, cpu=cpu_of_second,
+                             **{"tid": 8, **other})
         self.view = report(recording.save(), "sharing")
         return [pick(row, "sharing", "evidence", "offsets") for row in self.view["lines"]]
 
@@ -194,6 +195,10 @@ class Sharing(unittest.TestCase):
         self.assertEqual(self.lines(pd.store(), pd.store(), pid=9, tid=9, shared=True),
                          [("true", "suspected", "0")])
         self.assertEqual(self.lines(pd.store(), pd.store(), pid=9, tid=9), [])
+
+    def test_two_threads_on_one_cpu_move_no_line(self):
+        self.assertEqual(len(self.lines(pd.store(0x7000), pd.store(0x7008), cpu_of_second=1)), 1)
+        self.assertEqual(self.lines(pd.store(0x7000), pd.store(0x7008), cpu_of_second=0), [])
 
     def test_innocent_patterns(self):
         self.assertEqual(self.lines(pd.store(), pd.load(source="hitm", latency=150), tid=7), [])
