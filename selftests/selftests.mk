@@ -21,10 +21,10 @@ $(call objects,selftests/lib selftests/host selftests/guest selftests/stress): |
 $(TEST_LIBRARY): $(call objects,selftests/lib) $(call folders,selftests/lib)
 	$(archive)
 
-$(C_PROGRAMS): $(B)/%: $(B)/obj/%.o $(TEST_LIBRARY) $(LIBRARY)
+$(C_PROGRAMS): $(B)/%: $(B)/obj/%.o $(B)/obj/tools/cli/message.o $(TEST_LIBRARY) $(LIBRARY)
 	$(call link,$(LIBS))
 
-$(FUZZERS): $(B)/%: $(B)/obj/%.o $(TEST_LIBRARY) $(LIBRARY)
+$(FUZZERS): $(B)/%: $(B)/obj/%.o $(B)/obj/tools/cli/message.o $(TEST_LIBRARY) $(LIBRARY)
 	$(call link,-fsanitize=fuzzer $(LIBS))
 
 # Tests look for its faults by function and line, so it is barely optimised.

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "cli/message.h"
 #include "evlist/source.h"
 #include "fake-rings.h"
 
@@ -72,7 +73,7 @@ int fake_rings__open(struct fake_rings *fake, const char *events, int nr_cpus,
 	array__for_each(spec, &fake->events)
 		evlist__add(evlist, spec, EVSEL_SAMPLE);
 
-	if (recorder__open(&fake->recorder, evlist, path) ||
+	if (recorder__open(&fake->recorder, evlist, path, &fake->error) ||
 	    evlist__configure(evlist))
 		return -1;
 	array__for_each(evsel, &evlist->evsels)
@@ -81,8 +82,8 @@ int fake_rings__open(struct fake_rings *fake, const char *events, int nr_cpus,
 		return -1;
 	array__for_each(cpu, &evlist->cpus)
 		make_ring(evlist, cpu);
-	return recorder__begin(&fake->recorder, argv) ?:
-		       recorder__commit(&fake->recorder);
+	return recorder__begin(&fake->recorder, argv, &fake->error) ?:
+		       recorder__commit(&fake->recorder, &fake->error);
 }
 
 struct fake_sample fake_rings__sample(const struct fake_rings *fake, int cpu,
@@ -121,7 +122,8 @@ int fake_rings__close(struct fake_rings *fake)
 	int err;
 
 	evlist__read(&fake->evlist);
-	err = recorder__finish(&fake->recorder, 0);
+	err = recorder__finish(&fake->recorder, 0, &fake->error);
+	error__exit(&fake->error);
 	recorder__exit(&fake->recorder);
 	evlist__exit(&fake->evlist);
 	event_list__exit(&fake->events);

@@ -22,6 +22,7 @@ struct fake_rings {
 	struct event_list events;
 	struct evlist evlist;
 	struct recorder recorder;
+	struct error error;
 };
 
 /* With @follow, whole CPUs are watched on behalf of that process. */

@@ -89,26 +89,31 @@ static void add_permissions(struct fact_sheet *sheet, const struct host *host)
 		    host__allows(host, HOST_ALL_CPUS));
 }
 
-/* Takes a cause and its fix, if there is one, and frees it. */
-static bool advise(struct fact_sheet *sheet, char *why)
+/* Adds the cause and the fix that @error holds, if any. */
+static void advise(struct fact_sheet *sheet, struct error *error)
 {
-	char *fix = why, *cause = strsep(&fix, "\n");
+	char *fix = error->message, *cause = strsep(&fix, "\n");
 
-	if (!why)
-		return false;
+	if (!cause)
+		return;
 	table__textf(sheet->advice, "%s. %s", cause, fix);
-	free(why);
-	return true;
+	error__exit(error);
 }
 
 static bool add_advice(struct fact_sheet *sheet, const struct host *host)
 {
-	bool has_ibs = !advise(sheet, host__why_no_ibs(host));
-	bool module = has_ibs && !advise(sheet, host__why_no_module(host));
-	bool own = !advise(sheet, host__why_denied(host, HOST_OWN_PROCESS));
-	bool all = own && !advise(sheet, host__why_denied(host, HOST_ALL_CPUS));
+	struct error error = {};
+	bool has_ibs, module, own, all, ready;
+
+	has_ibs = !host__check_ibs(host, &error);
+	module = has_ibs && !host__check_module(host, &error);
+	advise(sheet, &error);
+	own = !host__check_access(host, HOST_OWN_PROCESS, &error);
+	all = own && !host__check_access(host, HOST_ALL_CPUS, &error);
+	advise(sheet, &error);
+
 	/* The in-tree driver cannot leave the kernel out, nor always follow a task. */
-	bool ready = has_ibs && (module ? own : all);
+	ready = has_ibs && (module ? own : all);
 
 	if (ready)
 		table__textf(

@@ -2,6 +2,7 @@
 #ifndef TOOLS_IBSREC_H
 #define TOOLS_IBSREC_H
 
+#include "cli/message.h"
 #include "evlist/run.h"
 #include "recorder/recorder.h"
 

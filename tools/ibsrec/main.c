@@ -13,14 +13,13 @@ static bool needs_ibs(const struct ibsrec *rec)
 static void choose_events(struct ibsrec *rec)
 {
 	struct ibs_cpu cpu = rec->host.cpu;
-	char *why;
+	struct error error = {};
 
 	if (rec->cpu_name) {
 		cli__named_cpu(rec->cpu_name, &cpu);
 	} else if (needs_ibs(rec)) {
-		why = host__why_no_ibs(&rec->host);
-		if (why)
-			die("%s%s", why,
+		if (host__check_ibs(&rec->host, &error))
+			die("%s%s", error.message,
 			    rec->explain ?
 				    "\nTo explain for another CPU, add --cpu NAME." :
 				    "");
@@ -41,28 +40,39 @@ static int explain(const struct ibsrec *rec)
 	return finish_output(stdout, EXIT_SUCCESS);
 }
 
+/* Prints @error if @err says that it is set. Returns @err. */
+static int print_failure(int err, struct error *error)
+{
+	if (err)
+		error__print(error);
+	error__exit(error);
+	return err;
+}
+
 static int commit(struct run *run)
 {
 	struct ibsrec *rec =
 		(void *)((char *)run - offsetof(struct ibsrec, run));
+	struct error error = {};
 
-	return recorder__commit(&rec->recorder);
+	return print_failure(recorder__commit(&rec->recorder, &error), &error);
 }
 
 static int start(struct ibsrec *rec, char **argv)
 {
 	struct recorder *recorder = &rec->recorder;
 	struct run *run = &rec->run;
+	struct error error = {};
 
-	if (recorder__open(recorder, &rec->evlist, rec->output))
-		return -1;
+	if (recorder__open(recorder, &rec->evlist, rec->output, &error))
+		return print_failure(error.code, &error);
 
 	run->started = commit;
 	run->workload.stdout_to_stderr = output__is_stdout(&recorder->output);
 	if (!rec->quiet && isatty(STDERR_FILENO))
 		run->tick_ns = NS_PER_SECOND;
 	if (run__open(run, &rec->evlist, &rec->host, &rec->target) ||
-	    recorder__begin(recorder, argv))
+	    print_failure(recorder__begin(recorder, argv, &error), &error))
 		return -1;
 
 	recorder__catch_up(recorder);
@@ -73,13 +83,15 @@ static int record(struct ibsrec *rec, char **argv)
 {
 	struct run *run = &rec->run;
 	int err = start(rec, argv), status;
+	struct error error = {};
 
 	if (!err) {
 		while (run__wait(run))
 			ibsrec__show_status(rec);
 		run__stop(run);
 		ibsrec__clear_status(rec);
-		err = recorder__finish(&rec->recorder, run->elapsed_ns);
+		err = recorder__finish(&rec->recorder, run->elapsed_ns, &error);
+		print_failure(err, &error);
 		ibsrec__summarise(rec);
 	}
 	recorder__exit(&rec->recorder);

@@ -89,8 +89,8 @@ static void take_archive(void *data, const char *path)
 
 	if (path && !*path)
 		die_usage("--archive= names no folder");
-	recorder->catalog.keep_all = true;
-	recorder->catalog.archive_path = path;
+	recorder->binary_tracker.keep_all = true;
+	recorder->binary_tracker.archive_path = path;
 }
 
 static void add_event_options(struct cli_command *command, struct ibsrec *rec)

@@ -160,7 +160,7 @@ static void advise(const struct ibsrec *rec, const struct evsel *evsel)
 
 void ibsrec__summarise(const struct ibsrec *rec)
 {
-	const struct catalog *catalog = &rec->recorder.catalog;
+	const struct binary_tracker *tracker = &rec->recorder.binary_tracker;
 
 	if (!rec->quiet) {
 		message("recorded %s for %.2f s: %.2f MB in %s",
@@ -171,12 +171,12 @@ void ibsrec__summarise(const struct ibsrec *rec)
 			if (rec->evlist.evsels.at[i].delivered < FEW_SAMPLES &&
 			    !rec->evlist.evsels.at[i].total.lost)
 				advise(rec, &rec->evlist.evsels.at[i]);
-		if (catalog->nr_archived)
-			message("kept %u files%s in %s", catalog->nr_archived,
-				catalog->keep_all ?
+		if (tracker->nr_archived)
+			message("kept %u files%s in %s", tracker->nr_archived,
+				tracker->keep_all ?
 					"" :
 					" that are not at their paths on this host",
-				catalog->archive_path);
+				tracker->archive_path);
 	}
 	heap_tracker__summarise(&rec->recorder.heap, rec->quiet);
 	evlist__warn(&rec->evlist);

@@ -2,6 +2,7 @@
 #ifndef IBSSTAT_H
 #define IBSSTAT_H
 
+#include "cli/message.h"
 #include "events/metrics.h"
 #include "evlist/run.h"
 #include "util/estimate.h"

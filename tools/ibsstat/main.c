@@ -8,14 +8,12 @@
 
 static void prepare(struct ibsstat *stat)
 {
-	char *why;
+	struct error error = {};
 
 	host__probe(&stat->host);
-	why = selection__close(&stat->selection) ?
-		      host__why_no_ibs(&stat->host) :
-		      NULL;
-	if (why)
-		die("%s", why);
+	if (selection__close(&stat->selection) &&
+	    host__check_ibs(&stat->host, &error))
+		error__die(&error);
 	selection__resolve(&stat->selection, &stat->host);
 	selection__add_to(&stat->selection, &stat->evlist);
 }

@@ -51,7 +51,7 @@ static const struct ibs_event *random_event(struct trial *trial)
 	return chosen;
 }
 
-static char *random_value(struct trial *trial, const struct field *field)
+static char *random_value(struct trial *trial, const struct filter_field *field)
 {
 	char *values, *rest, *word, *chosen = NULL;
 	size_t nr = 0;
@@ -103,7 +103,7 @@ static char *try_condition(struct trial *trial)
 						 "<=", ">",  ">=", "&" };
 	const char *name = names[below(trial, ARRAY_SIZE(names))];
 	struct filter *filter;
-	struct field field;
+	struct filter_field field;
 	char *text, *value;
 
 	if (!field__find(&field, (struct word){ name, strlen(name) },

@@ -13,16 +13,18 @@ static const struct host ready = {
 	.paranoid = 2,
 };
 
-/* Frees @why. */
-static bool says(char *why, const char *cause, const char *fix)
+static struct error error;
+
+static bool says(int err, const char *cause, const char *fix)
 {
+	const char *why = err < 0 && err == error.code ? error.message : NULL;
 	const char *second_line = why ? strchr(why, '\n') : NULL;
 	bool good = second_line && strstr(why, cause) &&
 		    strstr(second_line, fix);
 
 	if (!good)
 		printf("# %s\n", why ?: "no message");
-	free(why);
+	error__exit(&error);
 	return good;
 }
 
@@ -30,49 +32,55 @@ TEST(no_ibs)
 {
 	struct host host = ready;
 
-	EXPECT_EQ(NULL, host__why_no_ibs(&host));
+	EXPECT_EQ(0, host__check_ibs(&host, &error));
 	host.kernel_pmu[IBS_UNIT_OP] = HOST_NO_PMU;
-	EXPECT_TRUE(
-		says(host__why_no_ibs(&host), "did not set it up", "dmesg"));
+	EXPECT_TRUE(says(host__check_ibs(&host, &error), "did not set it up",
+			 "dmesg"));
 	host.has_ibs = false;
-	EXPECT_TRUE(says(host__why_no_ibs(&host), "switched off", "BIOS"));
+	EXPECT_TRUE(
+		says(host__check_ibs(&host, &error), "switched off", "BIOS"));
 	snprintf(host.hypervisor, sizeof(host.hypervisor), "KVMKVMKVM");
-	EXPECT_TRUE(says(host__why_no_ibs(&host), "(KVM) hides", "bare-metal"));
+	EXPECT_TRUE(says(host__check_ibs(&host, &error), "(KVM) hides",
+			 "bare-metal"));
 	snprintf(host.vendor, sizeof(host.vendor), "GenuineIntel");
-	EXPECT_TRUE(says(host__why_no_ibs(&host), "has no IBS", "AMD machine"));
+	EXPECT_TRUE(says(host__check_ibs(&host, &error), "has no IBS",
+			 "AMD machine"));
 }
 
 TEST(no_module)
 {
 	struct host host = ready;
 
-	EXPECT_EQ(NULL, host__why_no_module(&host));
+	EXPECT_EQ(0, host__check_module(&host, &error));
 	host.module_pmu[IBS_UNIT_OP] = HOST_NO_PMU;
-	EXPECT_TRUE(says(host__why_no_module(&host), "not loaded", "insmod"));
+	EXPECT_TRUE(says(host__check_module(&host, &error), "not loaded",
+			 "insmod"));
 	host.secure_boot = true;
-	EXPECT_TRUE(says(host__why_no_module(&host), "not loaded", "sign it"));
+	EXPECT_TRUE(says(host__check_module(&host, &error), "not loaded",
+			 "sign it"));
 	host.container = true;
-	EXPECT_TRUE(says(host__why_no_module(&host), "not loaded", "the host"));
+	EXPECT_TRUE(says(host__check_module(&host, &error), "not loaded",
+			 "the host"));
 }
 
 TEST(paranoid_levels)
 {
 	struct host host = ready;
 
-	EXPECT_EQ(NULL, host__why_denied(&host, HOST_OWN_PROCESS));
-	EXPECT_TRUE(says(host__why_denied(&host, HOST_KERNEL), "CAP_PERFMON",
-			 "paranoid=1"));
+	EXPECT_EQ(0, host__check_access(&host, HOST_OWN_PROCESS, &error));
+	EXPECT_TRUE(says(host__check_access(&host, HOST_KERNEL, &error),
+			 "CAP_PERFMON", "paranoid=1"));
 	host.paranoid = 1;
 	EXPECT_TRUE(host__allows(&host, HOST_KERNEL));
-	EXPECT_TRUE(says(host__why_denied(&host, HOST_ALL_CPUS), "CAP_PERFMON",
-			 "paranoid=0"));
+	EXPECT_TRUE(says(host__check_access(&host, HOST_ALL_CPUS, &error),
+			 "CAP_PERFMON", "paranoid=0"));
 	host.paranoid = -1;
 	EXPECT_TRUE(host__allows(&host, HOST_ALL_CPUS));
 
 	/* Debian's default */
 	host.paranoid = 3;
 	host.perfmon = true;
-	EXPECT_TRUE(says(host__why_denied(&host, HOST_OWN_PROCESS),
+	EXPECT_TRUE(says(host__check_access(&host, HOST_OWN_PROCESS, &error),
 			 "CAP_SYS_ADMIN", "paranoid=2"));
 	host.sys_admin = true;
 	EXPECT_TRUE(host__allows(&host, HOST_ALL_CPUS));
@@ -83,14 +91,14 @@ TEST(containers)
 	struct host host = ready;
 
 	host.container = true;
-	EXPECT_TRUE(says(host__why_denied(&host, HOST_ALL_CPUS), "CAP_PERFMON",
-			 "--cap-add PERFMON"));
+	EXPECT_TRUE(says(host__check_access(&host, HOST_ALL_CPUS, &error),
+			 "CAP_PERFMON", "--cap-add PERFMON"));
 	host.user_namespace = true;
-	EXPECT_TRUE(says(host__why_denied(&host, HOST_ALL_CPUS), "CAP_PERFMON",
-			 "rootless"));
+	EXPECT_TRUE(says(host__check_access(&host, HOST_ALL_CPUS, &error),
+			 "CAP_PERFMON", "rootless"));
 	host.syscall_blocked = true;
-	EXPECT_TRUE(says(host__why_denied(&host, HOST_OWN_PROCESS), "seccomp",
-			 "profile"));
+	EXPECT_TRUE(says(host__check_access(&host, HOST_OWN_PROCESS, &error),
+			 "seccomp", "profile"));
 }
 
 TEST_HARNESS_MAIN

@@ -5,6 +5,7 @@
 
 #include "analysis/cost-tree.h"
 #include "analysis/selection.h"
+#include "cli/message.h"
 #include "ibsreport/options.h"
 #include "memory/objects.h"
 #include "memory/regions.h"

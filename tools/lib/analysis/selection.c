@@ -4,6 +4,7 @@
 
 #include "analysis/condition.h"
 #include "analysis/engine.h"
+#include "cli/message.h"
 
 static void add_source(struct selection *selection, struct stream *stream)
 {

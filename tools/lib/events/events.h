@@ -4,6 +4,7 @@
 #define TOOLS_EVENTS_EVENTS_H
 
 #include <linux/perf_event.h>
+#include <stdio.h>
 
 #include "filter/filter.h"
 

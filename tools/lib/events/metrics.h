@@ -5,7 +5,7 @@
 
 #include <ibs/events.h>
 
-#include "cli/message.h"
+#include "util/error.h"
 
 #define METRIC_TEXT_MAX 4096
 #define METRIC_NESTING_MAX 16

@@ -17,21 +17,21 @@ const char *backend__name(enum backend backend)
 	return backend_names[backend];
 }
 
-static int refuse(char *why)
+static int refuse(struct error *error)
 {
-	if (!why)
-		return 0;
-	message("%s", why);
-	free(why);
+	message("%s", error->message);
+	error__exit(error);
 	return -ENODEV;
 }
 
 int evlist__choose_backend(struct evlist *evlist, const struct host *host)
 {
+	struct error error = {};
+
 	if (!evlist__uses_ibs(evlist))
 		return 0;
-	if (refuse(host__why_no_ibs(host)))
-		return -ENODEV;
+	if (host__check_ibs(host, &error))
+		return refuse(&error);
 
 	if (evlist->backend == BACKEND_AUTO) {
 		evlist->backend = BACKEND_MODULE;
@@ -41,7 +41,7 @@ int evlist__choose_backend(struct evlist *evlist, const struct host *host)
 		}
 	}
 	if (evlist->backend == BACKEND_MODULE)
-		return refuse(host__why_no_module(host));
+		return host__check_module(host, &error) ? refuse(&error) : 0;
 
 	if (ibs_cpu_quirk(&host->cpu, IBS_ERRATUM_718) &&
 	    evlist__uses_unit(evlist, IBS_UNIT_OP))

@@ -244,7 +244,7 @@ static int plan_within_limits(struct evlist *evlist)
 static int check_access(const struct evlist *evlist)
 {
 	enum host_access access = HOST_OWN_PROCESS;
-	char *why;
+	struct error error = {};
 
 	evlist__for_each_source(source, evlist) {
 		if (!source->attr.exclude_kernel)
@@ -252,15 +252,14 @@ static int check_access(const struct evlist *evlist)
 		if (!source->per_thread)
 			access = HOST_ALL_CPUS;
 	}
-	why = host__why_denied(evlist->host, access);
-	if (!why)
+	if (!host__check_access(evlist->host, access, &error))
 		return 0;
 
-	message("%s%s", why,
+	message("%s%s", error.message,
 		evlist->shared && evlist->target->of_tasks ?
 			"\nThe in-tree driver needs that even for your own process; the module does not." :
 			"");
-	free(why);
+	error__exit(&error);
 	return -EACCES;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "evlist/source.h"
+#include "host/sysfs.h"
 #include "util/number.h"
 
 /* Less than this is the skew between starting one event and the next. */
@@ -99,6 +100,7 @@ static void warn_of_hotplug(const struct evlist *evlist)
 {
 	const struct target *target = evlist->target;
 	struct idlist online = {}, gone = {}, added = {};
+	struct error error = {};
 
 	array__for_each(cpu, &evlist->cpus)
 		if (cpu->went_offline)
@@ -109,7 +111,8 @@ static void warn_of_hotplug(const struct evlist *evlist)
 
 	if (target->chose_cpus || evlist->cpus.at->cpu < 0)
 		return;
-	idlist__online_cpus(&online);
+	sysfs__online_cpus(&online, &error);
+	error__exit(&error);
 	array__for_each(cpu, &online)
 		if (!idlist__has(&target->cpus, *cpu))
 			idlist__add(&added, *cpu);

@@ -6,6 +6,7 @@
 
 #include "evlist/target.h"
 #include "host/procfs.h"
+#include "host/sysfs.h"
 
 static const struct idlist *named_tasks(const struct target *target)
 {
@@ -20,9 +21,11 @@ static bool names_cpus(const struct target *target)
 static int choose_cpus(struct target *target)
 {
 	struct idlist online = {}, chosen = {};
+	struct error error = {};
 	char *text;
 
-	idlist__online_cpus(&online);
+	if (sysfs__online_cpus(&online, &error))
+		error__die(&error);
 	array__for_each(cpu, &online)
 		if (!target->cpus.nr || idlist__has(&target->cpus, *cpu))
 			idlist__add(&chosen, *cpu);

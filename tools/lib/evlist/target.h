@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "cli/message.h"
 #include "util/idlist.h"
 
 /* Starts zeroed. With nothing chosen and no workload, it means all CPUs. */

@@ -4,7 +4,7 @@
 #include "filter/solver.h"
 
 /* Returns NULL if the condition can be met. */
-static const char *why_never(const struct condition *condition,
+static const char *why_never(const struct filter_condition *condition,
 			     struct solver *solver)
 {
 	const struct ibs_cpu *cpu = solver->cpu;

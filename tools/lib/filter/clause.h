@@ -3,7 +3,7 @@
 #ifndef TOOLS_FILTER_CLAUSE_H
 #define TOOLS_FILTER_CLAUSE_H
 
-#include "events/formula.h"
+#include "filter/formula.h"
 #include "filter/filter.h"
 #include "filter/scanner.h"
 #include "util/alloc.h"
@@ -22,7 +22,7 @@ struct clause {
 };
 
 /* One comparison or name in a text, kept to say why it cannot be met. */
-struct condition {
+struct filter_condition {
 	struct formula formula;
 	char *text;
 	char *input;
@@ -37,11 +37,11 @@ struct filter {
 	enum ibs_unit unit;
 
 	ARRAY_OF(struct clause) clauses;
-	ARRAY_OF(struct condition) conditions;
+	ARRAY_OF(struct filter_condition) conditions;
 };
 
 /* Fills the formula, the text and the reasons of a zeroed @condition. */
-int condition__scan(struct condition *condition, struct scanner *scanner,
+int condition__scan(struct filter_condition *condition, struct scanner *scanner,
 		    enum ibs_unit unit);
 
 void filter__add_clause(struct filter *filter, const struct clause *clause);

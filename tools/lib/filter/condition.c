@@ -2,6 +2,7 @@
 /* condition := field operator value | event | flag */
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "events/names.h"
@@ -14,10 +15,10 @@ enum relation { EQUAL, UNEQUAL, AT_MOST, AT_LEAST, BELOW, ABOVE, SHARES_BIT };
 static const char *const operators[] = { "==", "!=", "<=", ">=", "<", ">", "&" };
 
 struct comparison {
-	struct condition *condition;
+	struct filter_condition *condition;
 	struct scanner *scanner;
 	enum ibs_unit unit;
-	struct field field;
+	struct filter_field field;
 	enum relation relation;
 	const char *operator_at;
 };
@@ -204,7 +205,7 @@ static int scan_value(const struct comparison *c)
 
 static int scan_event(const struct comparison *c)
 {
-	struct condition *condition = c->condition;
+	struct filter_condition *condition = c->condition;
 	const struct ibs_event *event;
 	const char *start = c->scanner->at;
 	struct ibs_cpu any_cpu;
@@ -272,7 +273,7 @@ static int unknown_field(const struct comparison *c, struct word word)
 	struct suggester suggester = { .word = word.at, .len = word.len };
 	const char *owner = fields__owner_of(word, c->unit);
 	bool compared = *c->scanner->at && strchr("=!<>&", *c->scanner->at);
-	struct field field;
+	struct filter_field field;
 
 	if (!word.len)
 		return scanner__expected(c->scanner, "a condition");
@@ -309,7 +310,7 @@ static bool find_field(struct comparison *c, const char *name)
 			   c->unit);
 }
 
-int condition__scan(struct condition *condition, struct scanner *scanner,
+int condition__scan(struct filter_condition *condition, struct scanner *scanner,
 		    enum ibs_unit unit)
 {
 	struct comparison c = { .condition = condition,

@@ -102,7 +102,7 @@ static const struct constant hops[] = { VALUE("hops0", HOPS, 0),
 #define NEVER_NA .na_low = 1, .limit = "every sample has one"
 
 /* The fields that are not simply a fact. */
-static const struct field fields[] = {
+static const struct filter_field fields[] = {
 	DATA_SRC(
 		"mem_op", PART(OP, 5), ops,
 		"IBS reports loads, stores and prefetches; ibs_fetch samples instruction fetches",
@@ -152,15 +152,15 @@ static const struct alias {
 		{ "code_pgsz", { "tlb", NULL }, FIELD_PAGE_SIZE },
 		{} };
 
-static bool applies_to(const struct field *field, enum ibs_unit unit)
+static bool applies_to(const struct filter_field *field, enum ibs_unit unit)
 {
 	return unit == IBS_UNIT_OP || field->type == FIELD_EVENT ||
 	       field->slot >= SLOT_PID || slot__register(field->slot, unit);
 }
 
-static void from_fact(struct field *field, const struct ibs_fact *fact)
+static void from_fact(struct filter_field *field, const struct ibs_fact *fact)
 {
-	*field = (struct field){
+	*field = (struct filter_field){
 		.name = fact->name,
 		.type = fact->flags ? FIELD_FLAGS : FIELD_NUMBER,
 		.slot = FACT_SLOT(fact->idx),
@@ -179,7 +179,7 @@ static void from_fact(struct field *field, const struct ibs_fact *fact)
 			"that is outside the range of the hardware's counter";
 }
 
-static bool find_alias(struct field *field, const struct alias *alias,
+static bool find_alias(struct filter_field *field, const struct alias *alias,
 		       enum ibs_unit unit)
 {
 	const char *means = alias->means[unit];
@@ -198,9 +198,10 @@ static bool find_alias(struct field *field, const struct alias *alias,
 	return true;
 }
 
-bool field__find(struct field *field, struct word name, enum ibs_unit unit)
+bool field__find(struct filter_field *field, struct word name,
+		 enum ibs_unit unit)
 {
-	for (const struct field *it = fields; it->name; it++) {
+	for (const struct filter_field *it = fields; it->name; it++) {
 		if (word__is(name, it->name) && applies_to(it, unit)) {
 			*field = *it;
 			return true;
@@ -220,7 +221,7 @@ bool field__find(struct field *field, struct word name, enum ibs_unit unit)
 
 void fields__offer(struct suggester *suggester, enum ibs_unit unit)
 {
-	for (const struct field *field = fields; field->name; field++)
+	for (const struct filter_field *field = fields; field->name; field++)
 		if (applies_to(field, unit))
 			suggester__offer(suggester, field->name);
 	for (const struct ibs_fact *fact = ibs_facts; fact->name; fact++)
@@ -244,7 +245,7 @@ bool field__is_perf_only(struct word name)
 	return false;
 }
 
-const struct constant *field__constant(const struct field *field,
+const struct constant *field__constant(const struct filter_field *field,
 				       struct word name)
 {
 	for (const struct constant *it = field->constants; it && it->name; it++)
@@ -253,14 +254,15 @@ const struct constant *field__constant(const struct field *field,
 	return NULL;
 }
 
-const struct ibs_flag *field__flags(const struct field *field)
+const struct ibs_flag *field__flags(const struct filter_field *field)
 {
 	static const struct ibs_flag none;
 
 	return field->fact && field->fact->flags ? field->fact->flags : &none;
 }
 
-const struct ibs_flag *field__flag(const struct field *field, struct word name)
+const struct ibs_flag *field__flag(const struct filter_field *field,
+				   struct word name)
 {
 	const struct ibs_flag *flag = field__flags(field);
 
@@ -272,9 +274,9 @@ const struct ibs_flag *field__flag(const struct field *field, struct word name)
 
 const char *fields__owner_of(struct word name, enum ibs_unit unit)
 {
-	struct field field;
+	struct filter_field field;
 
-	for (const struct field *it = fields; it->name; it++)
+	for (const struct filter_field *it = fields; it->name; it++)
 		if (applies_to(it, unit) && field__constant(it, name))
 			return it->name;
 	for (const struct ibs_fact *fact = ibs_facts; fact->name; fact++) {
@@ -285,7 +287,7 @@ const char *fields__owner_of(struct word name, enum ibs_unit unit)
 	return NULL;
 }
 
-char *field__values(const struct field *field)
+char *field__values(const struct filter_field *field)
 {
 	const struct ibs_flag *flag = field__flags(field);
 	char *text = NULL;

@@ -5,7 +5,7 @@
 
 #include <ibs/facts.h>
 
-#include "events/formula.h"
+#include "filter/formula.h"
 #include "filter/scanner.h"
 
 enum field_type {
@@ -26,7 +26,7 @@ struct constant {
 	u64 bits;
 };
 
-struct field {
+struct filter_field {
 	const char *name;
 	enum field_type type;
 	enum slot slot;
@@ -39,19 +39,21 @@ struct field {
 	const char *limit; /* what IBS reports of it */
 };
 
-bool field__find(struct field *field, struct word name, enum ibs_unit unit);
+bool field__find(struct filter_field *field, struct word name,
+		 enum ibs_unit unit);
 void fields__offer(struct suggester *suggester, enum ibs_unit unit);
 /* Whether perf knows @name as a term, while we do not. */
 bool field__is_perf_only(struct word name);
 
-const struct constant *field__constant(const struct field *field,
+const struct constant *field__constant(const struct filter_field *field,
 				       struct word name);
 /* All those of its fact, if any. The list ends with a NULL name. */
-const struct ibs_flag *field__flags(const struct field *field);
-const struct ibs_flag *field__flag(const struct field *field, struct word name);
+const struct ibs_flag *field__flags(const struct filter_field *field);
+const struct ibs_flag *field__flag(const struct filter_field *field,
+				   struct word name);
 /* Another field that has the value @name, or NULL. */
 const char *fields__owner_of(struct word name, enum ibs_unit unit);
 /* "load store na". The caller frees it. */
-char *field__values(const struct field *field);
+char *field__values(const struct filter_field *field);
 
 #endif

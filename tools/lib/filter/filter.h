@@ -5,8 +5,8 @@
 
 #include <ibs/filter.h>
 
-#include "cli/message.h"
 #include "perfdata/sample.h"
+#include "util/error.h"
 
 #define FILTER_TEXT_MAX 8192
 #define FILTER_CONDITIONS_MAX 64

@@ -8,7 +8,7 @@
 #ifndef TOOLS_FILTER_OUTCOMES_H
 #define TOOLS_FILTER_OUTCOMES_H
 
-#include "events/formula.h"
+#include "filter/formula.h"
 #include "util/alloc.h"
 
 #define KINDS_MAX 4

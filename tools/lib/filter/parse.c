@@ -10,23 +10,23 @@
 
 #include "filter/clause.h"
 
-struct parser {
+struct filter_parser {
 	struct scanner scanner;
 	struct filter *filter;
 	struct clause *clause;
 	unsigned int depth;
 };
 
-static void put(struct parser *parser, const char *text)
+static void put(struct filter_parser *parser, const char *text)
 {
 	text__append(&parser->clause->text, "", "%s", text);
 }
 
-static int scan_condition(struct parser *parser)
+static int scan_condition(struct filter_parser *parser)
 {
 	struct scanner *scanner = &parser->scanner;
 	struct filter *filter = parser->filter;
-	struct condition *condition;
+	struct filter_condition *condition;
 	size_t all;
 
 	if (filter->conditions.nr == FILTER_CONDITIONS_MAX)
@@ -60,9 +60,9 @@ static int expected_joint(struct scanner *scanner, const char *others)
 	return scanner__expected(scanner, others);
 }
 
-static int scan_any(struct parser *parser);
+static int scan_any(struct filter_parser *parser);
 
-static int scan_parentheses(struct parser *parser)
+static int scan_parentheses(struct filter_parser *parser)
 {
 	struct scanner *scanner = &parser->scanner;
 	const char *joint = "(";
@@ -80,7 +80,7 @@ static int scan_parentheses(struct parser *parser)
 	return 0;
 }
 
-static int scan_unary(struct parser *parser)
+static int scan_unary(struct filter_parser *parser)
 {
 	struct formula *formula = &parser->clause->formula;
 	struct scanner *scanner = &parser->scanner;
@@ -104,7 +104,7 @@ static int scan_unary(struct parser *parser)
 	return err;
 }
 
-static int scan_any(struct parser *parser)
+static int scan_any(struct filter_parser *parser)
 {
 	size_t opened =
 		formula__open(&parser->clause->formula, NODE_ANY, false);
@@ -122,7 +122,7 @@ static int scan_any(struct parser *parser)
 
 int filter__parse(struct filter *filter, const char *text, struct error *error)
 {
-	struct parser parser = { .filter = filter };
+	struct filter_parser parser = { .filter = filter };
 	struct scanner *scanner = &parser.scanner;
 
 	if (scanner__init(scanner, text, FILTER_TEXT_MAX, "a filter", error))

@@ -5,7 +5,8 @@
 
 #include <errno.h>
 
-#include "cli/message.h"
+#include "util/error.h"
+
 #include "util/number.h"
 #include "util/text.h"
 

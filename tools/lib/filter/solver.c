@@ -64,8 +64,8 @@ static enum truth judge_test(const struct search *search,
 }
 
 /* The trees in [node, end), joined by or if @decisive is YES, else by and. */
-static enum truth judge(struct search *search, const struct node *node,
-			const struct node *end, enum truth decisive)
+static enum truth judge(struct search *search, const struct formula_node *node,
+			const struct formula_node *end, enum truth decisive)
 {
 	const struct test *open_test = NULL;
 

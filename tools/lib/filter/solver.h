@@ -3,7 +3,7 @@
 #ifndef TOOLS_FILTER_SOLVER_H
 #define TOOLS_FILTER_SOLVER_H
 
-#include "events/formula.h"
+#include "filter/formula.h"
 
 /*
  * The search can take exponential time, so all the questions put to one solver

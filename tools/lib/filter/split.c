@@ -10,7 +10,7 @@
 #include "filter/outcomes.h"
 #include "filter/solver.h"
 
-struct compiler {
+struct splitter {
 	struct solver solver;
 	u32 terms[IBS_TERMS_MAX];
 	unsigned int nr_terms;
@@ -19,25 +19,25 @@ struct compiler {
 
 /* The search for a term that every sample passes if it meets a clause. */
 struct hunt {
-	struct compiler *compiler;
+	struct splitter *splitter;
 	const struct formula *clause;
 	struct formula wanted; /* the clause, and what was passed */
 	u32 best;
 	bool exact; /* with the best term, the clause is settled */
 };
 
-static void add_term(struct formula *formula, const struct compiler *c,
+static void add_term(struct formula *formula, const struct splitter *c,
 		     u32 term)
 {
 	formula__add_words(formula, c->solver.cpu, c->solver.unit, 0, term);
 }
 
-static bool is_full(const struct compiler *c)
+static bool is_full(const struct splitter *c)
 {
 	return c->nr_terms == IBS_TERMS_MAX;
 }
 
-static void emit(struct compiler *c, u32 term)
+static void emit(struct splitter *c, u32 term)
 {
 	if (is_full(c))
 		return;
@@ -45,12 +45,12 @@ static void emit(struct compiler *c, u32 term)
 	add_term(&c->passed, c, term);
 }
 
-static bool is_settled(struct compiler *c, const struct formula *clause)
+static bool is_settled(struct splitter *c, const struct formula *clause)
 {
 	return solver__implies(&c->solver, &c->passed, clause);
 }
 
-static bool implies_term(struct compiler *c, const struct formula *given,
+static bool implies_term(struct splitter *c, const struct formula *given,
 			 u32 term)
 {
 	struct formula claim = {};
@@ -63,7 +63,7 @@ static bool implies_term(struct compiler *c, const struct formula *given,
 }
 
 /* Whether one more term would make sure of @claim, or else of @claimed_term. */
-static bool would_imply(struct compiler *c, u32 term,
+static bool would_imply(struct splitter *c, u32 term,
 			const struct formula *claim, u32 claimed_term)
 {
 	size_t nr = c->passed.nr;
@@ -78,15 +78,15 @@ static bool would_imply(struct compiler *c, u32 term,
 
 static bool is_safe(struct hunt *hunt, u32 term)
 {
-	return implies_term(hunt->compiler, &hunt->wanted, term);
+	return implies_term(hunt->splitter, &hunt->wanted, term);
 }
 
 static bool settles(struct hunt *hunt, u32 term)
 {
-	return would_imply(hunt->compiler, term, hunt->clause, 0);
+	return would_imply(hunt->splitter, term, hunt->clause, 0);
 }
 
-static bool module_accepts(const struct compiler *c, u32 term)
+static bool module_accepts(const struct splitter *c, u32 term)
 {
 	struct ibs_filter compiled;
 
@@ -96,7 +96,7 @@ static bool module_accepts(const struct compiler *c, u32 term)
 
 static void propose(struct hunt *hunt, u32 term)
 {
-	struct compiler *c = hunt->compiler;
+	struct splitter *c = hunt->splitter;
 
 	if (hunt->exact || !module_accepts(c, term) || !is_safe(hunt, term) ||
 	    implies_term(c, &c->passed, term))
@@ -157,7 +157,7 @@ static void propose_match(struct hunt *hunt, unsigned int idx, u8 bits)
 	/* Leave out those that follow from the others. */
 	for (u8 bit = 0x80; bit; bit >>= 1)
 		if (mask & bit &&
-		    would_imply(hunt->compiler,
+		    would_imply(hunt->splitter,
 				IBS_TERM_MATCH(idx, mask & ~bit,
 					       match & mask & ~bit),
 				NULL, IBS_TERM_MATCH(idx, bit, match & bit)))
@@ -167,9 +167,9 @@ static void propose_match(struct hunt *hunt, unsigned int idx, u8 bits)
 
 static void propose_flags(struct hunt *hunt, const struct ibs_fact *fact)
 {
-	u16 bits = ibs_fact_possible(fact, hunt->compiler->solver.cpu);
+	u16 bits = ibs_fact_possible(fact, hunt->splitter->solver.cpu);
 
-	if (fact->unit != hunt->compiler->solver.unit ||
+	if (fact->unit != hunt->splitter->solver.unit ||
 	    slot__is_number(FACT_SLOT(fact->idx), fact->unit))
 		return;
 	propose_any(hunt, fact->idx, bits);
@@ -177,9 +177,9 @@ static void propose_flags(struct hunt *hunt, const struct ibs_fact *fact)
 	propose_match(hunt, fact->idx + 1, bits >> 8);
 }
 
-static struct hunt find_term(struct compiler *c, const struct formula *clause)
+static struct hunt find_term(struct splitter *c, const struct formula *clause)
 {
-	struct hunt hunt = { .compiler = c, .clause = clause };
+	struct hunt hunt = { .splitter = c, .clause = clause };
 	enum ibs_unit unit = c->solver.unit;
 
 	formula__add_formula(&hunt.wanted, clause);
@@ -202,7 +202,7 @@ static struct hunt find_term(struct compiler *c, const struct formula *clause)
 }
 
 /* With @partly, also emits terms that only thin out what the tool must see. */
-static void compile_clauses(struct compiler *c, const struct filter *filter,
+static void compile_clauses(struct splitter *c, const struct filter *filter,
 			    bool partly)
 {
 	array__for_each(clause, &filter->clauses) {
@@ -217,7 +217,7 @@ static void compile_clauses(struct compiler *c, const struct filter *filter,
 	}
 }
 
-static bool stays_within(struct compiler *c, const struct formula *whole,
+static bool stays_within(struct splitter *c, const struct formula *whole,
 			 enum slot slot, u64 low, u64 high)
 {
 	struct formula claim = {};
@@ -230,7 +230,7 @@ static bool stays_within(struct compiler *c, const struct formula *whole,
 }
 
 /* Terms see 16 bits: bound the highest 16 in which a range's ends can differ. */
-static void compile_address(struct compiler *c, const struct formula *whole,
+static void compile_address(struct splitter *c, const struct formula *whole,
 			    enum slot slot)
 {
 	u64 low = 0, high = UINT64_MAX;
@@ -260,7 +260,7 @@ static void compile_address(struct compiler *c, const struct formula *whole,
 		emit(c, IBS_TERM_BELOW(idx, last + 1));
 }
 
-static void compile_addresses(struct compiler *c, const struct filter *filter)
+static void compile_addresses(struct splitter *c, const struct filter *filter)
 {
 	struct formula whole = {};
 
@@ -272,7 +272,7 @@ static void compile_addresses(struct compiler *c, const struct filter *filter)
 	free(whole.at);
 }
 
-static bool takes_word(const struct compiler *c, u32 term, bool privileged)
+static bool takes_word(const struct splitter *c, u32 term, bool privileged)
 {
 	struct ibs_filter compiled;
 
@@ -291,7 +291,7 @@ static void leave(struct filter_split *split, const struct filter *filter,
 void filter__split(const struct filter *filter, const struct ibs_cpu *cpu,
 		   bool privileged, struct filter_split *split)
 {
-	struct compiler c = { .solver = SOLVER_INIT(cpu, filter->unit) };
+	struct splitter c = { .solver = SOLVER_INIT(cpu, filter->unit) };
 
 	*split = (struct filter_split){};
 	array__for_each(clause, &filter->clauses) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One message for each reason why a host cannot sample, with its fix. */
+#include <errno.h>
 #include <string.h>
 
 #include "host/host.h"
@@ -27,43 +28,48 @@ static bool is_amd(const struct host *host)
 	       !strcmp(host->vendor, "HygonGenuine");
 }
 
-char *host__why_no_ibs(const struct host *host)
+int host__check_ibs(const struct host *host, struct error *error)
 {
 	if (host->has_ibs && host->kernel_pmu[IBS_UNIT_OP] != HOST_NO_PMU)
-		return NULL;
+		return 0;
 	if (host->has_ibs)
-		return strfmt(
+		return error__set(
+			error, -ENODEV,
 			"this CPU has IBS, but the kernel did not set it up: there is no ibs_op in /sys/bus/event_source/devices\n"
 			"Check that /sys is mounted, and see `dmesg | grep -i ibs`. A BIOS that reserves no interrupt for IBS needs an update.");
 	if (!is_amd(host) || host->family < FIRST_IBS_FAMILY)
-		return strfmt(
+		return error__set(
+			error, -ENODEV,
 			"this CPU (%s) has no IBS, which AMD's have from family 10h on\n"
 			"Record on an AMD machine; ibslist and ibsreport work anywhere.",
 			host__cpu_name(host));
 	if (*host->hypervisor)
-		return strfmt(
+		return error__set(
+			error, -ENODEV,
 			"this is a virtual machine, and its hypervisor (%s) hides IBS\n"
 			"Run on the host, or on a bare-metal instance; ibslist and ibsreport work anywhere.",
 			host__hypervisor_name(host));
-	return strfmt(
+	return error__set(
+		error, -ENODEV,
 		"IBS is switched off on this CPU (%s)\n"
 		"Enable IBS in the BIOS setup; Zen 1 boards often ship with it off.",
 		host->brand);
 }
 
-char *host__why_no_module(const struct host *host)
+int host__check_module(const struct host *host, struct error *error)
 {
 	const char *fix;
 
 	if (host__has_module(host))
-		return NULL;
+		return 0;
 	if (host->container)
 		fix = "Load it on the host, outside this container: `sudo modprobe ibs_pseudo`.";
 	else if (host->secure_boot)
 		fix = "This kernel loads only signed modules (Secure Boot): sign it, enrol the key with mokutil, then run `sudo modprobe ibs_pseudo`.";
 	else
 		fix = "Run `sudo modprobe ibs_pseudo`, or `sudo insmod kmod/ibs_pseudo.ko` in the source tree.";
-	return strfmt("the ibs_pseudo module is not loaded\n%s", fix);
+	return error__set(error, -ENODEV,
+			  "the ibs_pseudo module is not loaded\n%s", fix);
 }
 
 /* The highest perf_event_paranoid that allows each to an ordinary user. */
@@ -102,16 +108,18 @@ static char *how_to_gain(const struct host *host, const char *capability)
 	return strfmt("Use sudo");
 }
 
-char *host__why_denied(const struct host *host, enum host_access access)
+int host__check_access(const struct host *host, enum host_access access,
+		       struct error *error)
 {
 	const char *capability = needs_sys_admin(host) ? "CAP_SYS_ADMIN" :
 							 "CAP_PERFMON";
-	char *gain, *why;
+	char *gain;
 
 	if (host__allows(host, access))
-		return NULL;
+		return 0;
 	if (host->syscall_blocked)
-		return strfmt(
+		return error__set(
+			error, -EACCES,
 			"a seccomp filter blocks the perf_event_open system call\n"
 			"Allow it in the %s.",
 			host->container ?
@@ -119,12 +127,12 @@ char *host__why_denied(const struct host *host, enum host_access access)
 				"filter; for a systemd service, with SystemCallFilter=perf_event_open");
 
 	gain = how_to_gain(host, capability);
-	why = strfmt(
-		"%s needs %s, as kernel.perf_event_paranoid is %d\n"
-		"%s, or run `sudo sysctl kernel.perf_event_paranoid=%d`%s.",
-		accesses[access].action, capability, host->paranoid, gain,
-		accesses[access].paranoid,
-		host->container ? " on the host" : "");
+	error__set(error, -EACCES,
+		   "%s needs %s, as kernel.perf_event_paranoid is %d\n"
+		   "%s, or run `sudo sysctl kernel.perf_event_paranoid=%d`%s.",
+		   accesses[access].action, capability, host->paranoid, gain,
+		   accesses[access].paranoid,
+		   host->container ? " on the host" : "");
 	free(gain);
-	return why;
+	return error->code;
 }

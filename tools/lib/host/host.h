@@ -5,6 +5,8 @@
 
 #include <ibs/cpu.h>
 
+#include "util/error.h"
+
 #define HOST_NO_PMU (-1)
 
 struct host {
@@ -54,12 +56,13 @@ enum host_access {
 bool host__allows(const struct host *host, enum host_access access);
 
 /*
- * Each returns NULL if nothing of its kind is wrong. Otherwise it returns the
- * cause and, on further lines, the fix, which the caller frees.
+ * Each returns 0, or a negative errno with the cause in the first line of
+ * @error's message and the fix in the second.
  */
-char *host__why_no_ibs(const struct host *host);
-char *host__why_no_module(const struct host *host);
-char *host__why_denied(const struct host *host, enum host_access access);
+int host__check_ibs(const struct host *host, struct error *error);
+int host__check_module(const struct host *host, struct error *error);
+int host__check_access(const struct host *host, enum host_access access,
+		       struct error *error);
 
 /* As far as it goes. Returns how many files may then be open. */
 size_t host__raise_file_limit(void);

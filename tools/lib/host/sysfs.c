@@ -58,3 +58,18 @@ long sysfs__read_long(long fallback, const char *fmt, ...)
 	free(text);
 	return value;
 }
+
+int sysfs__online_cpus(struct idlist *cpus, struct error *error)
+{
+	const char *path = SYSFS_CPUS "/online";
+	char *text = sysfs__read("%s", path);
+	int err = 0;
+
+	if (!text)
+		return error__set(error, -ENOENT,
+				  "cannot read %s: %m; is /sys mounted?", path);
+	if (idlist__parse(cpus, text, error))
+		err = error__set(error, -EIO, "%s: %s", path, error->message);
+	free(text);
+	return err;
+}

@@ -20,7 +20,7 @@
 
 static int compare_binaries(const void *left, const void *right)
 {
-	const struct binary *a = left, *b = right;
+	const struct mapped_binary *a = left, *b = right;
 
 	if (a->inode != b->inode)
 		return COMPARE(a->inode, b->inode);
@@ -32,7 +32,7 @@ static int compare_binaries(const void *left, const void *right)
 	return strcmp(a->path, b->path);
 }
 
-static bool is_vdso(const struct binary *binary)
+static bool is_vdso(const struct mapped_binary *binary)
 {
 	return !strcmp(binary->path, PERF_VDSO_NAME);
 }
@@ -61,7 +61,7 @@ static int open_vdso(void)
  * Passes @fd on if it is the mapped file. Overlays and btrfs show stat() another
  * device than they show us, and overlays put their own bits above the inode's.
  */
-static int if_mapped_file(const struct binary *binary, int fd)
+static int if_mapped_file(const struct mapped_binary *binary, int fd)
 {
 	struct stat st;
 
@@ -72,7 +72,8 @@ static int if_mapped_file(const struct binary *binary, int fd)
 	return -ESTALE;
 }
 
-static int open_binary(struct porter *porter, const struct binary *binary,
+static int open_binary(struct fd_broker *broker,
+		       const struct mapped_binary *binary,
 		       const struct perf_record_mmap2 *mmap)
 {
 	pid_t pid = (pid_t)mmap->pid;
@@ -82,21 +83,22 @@ static int open_binary(struct porter *porter, const struct binary *binary,
 		return open_vdso();
 
 	first = if_mapped_file(binary,
-			       porter__open_file(porter, pid, binary->path));
+			       fd_broker__open_file(broker, pid, binary->path));
 	if (first >= 0)
 		return first;
 	fd = if_mapped_file(binary,
-			    porter__open_mapping(porter, pid, mmap->start,
-						 mmap->start + mmap->len));
+			    fd_broker__open_mapping(broker, pid, mmap->start,
+						    mmap->start + mmap->len));
 	if (fd >= 0)
 		return fd;
 	/* The process has ended, but may have shared our root. */
-	fd = if_mapped_file(binary, porter__open_file(porter, 0, binary->path));
+	fd = if_mapped_file(binary,
+			    fd_broker__open_file(broker, 0, binary->path));
 	return fd >= 0 ? fd : first;
 }
 
 /* Passes @fd on if it has the binary's build id. */
-static int if_same_build(const struct binary *binary, int fd)
+static int if_same_build(const struct mapped_binary *binary, int fd)
 {
 	struct elf_id id;
 
@@ -110,14 +112,15 @@ static int if_same_build(const struct binary *binary, int fd)
 }
 
 /* Whether a report on this host will find it without our help. */
-static bool host_has(struct porter *porter, const struct binary *binary)
+static bool host_has(struct fd_broker *broker,
+		     const struct mapped_binary *binary)
 {
 	int fd;
 
 	if (is_vdso(binary))
 		return true;
 
-	fd = porter__open_file(porter, 0, binary->path);
+	fd = fd_broker__open_file(broker, 0, binary->path);
 	fd = binary->id.size ? if_same_build(binary, fd) :
 			       if_mapped_file(binary, fd);
 	if (fd >= 0)
@@ -125,8 +128,8 @@ static bool host_has(struct porter *porter, const struct binary *binary)
 	return fd >= 0;
 }
 
-static int open_debug_file(struct porter *porter, const struct binary *binary,
-			   pid_t pid)
+static int open_debug_file(struct fd_broker *broker,
+			   const struct mapped_binary *binary, pid_t pid)
 {
 	const char *path = binary->path, *name = strrchr(path, '/');
 	char id[ELF_ID_TEXT_SIZE], *places[4];
@@ -144,12 +147,12 @@ static int open_debug_file(struct porter *porter, const struct binary *binary,
 	for (size_t i = 0; i < sizeof(places) / sizeof(*places); i++) {
 		if (fd < 0)
 			fd = if_same_build(binary,
-					   porter__open_file(porter, pid,
-							     places[i]));
+					   fd_broker__open_file(broker, pid,
+								places[i]));
 		if (fd < 0)
 			fd = if_same_build(binary,
-					   porter__open_file(porter, 0,
-							     places[i]));
+					   fd_broker__open_file(broker, 0,
+								places[i]));
 		free(places[i]);
 	}
 	return fd;
@@ -163,10 +166,10 @@ static bool is_elf(int fd)
 	       !memcmp(magic, ELFMAG, SELFMAG);
 }
 
-static void examine(struct binaries *binaries, struct binary *binary,
+static void examine(struct binaries *binaries, struct mapped_binary *binary,
 		    const struct perf_record_mmap2 *mmap)
 {
-	int fd = open_binary(binaries->porter, binary, mmap);
+	int fd = open_binary(binaries->broker, binary, mmap);
 
 	binary->error = fd < 0 ? fd : 0;
 	if (fd < 0)
@@ -174,13 +177,13 @@ static void examine(struct binaries *binaries, struct binary *binary,
 
 	binary->id = elf_id__of_file(fd);
 	if (!is_elf(fd) ||
-	    (!binaries->keep_all && host_has(binaries->porter, binary))) {
+	    (!binaries->keep_all && host_has(binaries->broker, binary))) {
 		close(fd);
 		return;
 	}
 	binary->fd = fd;
 	binary->debug_fd =
-		open_debug_file(binaries->porter, binary, (pid_t)mmap->pid);
+		open_debug_file(binaries->broker, binary, (pid_t)mmap->pid);
 }
 
 static bool has_file(const struct perf_record_mmap2 *mmap)
@@ -192,10 +195,10 @@ static bool has_file(const struct perf_record_mmap2 *mmap)
 	       mmap->filename[0] == '/';
 }
 
-struct binary *binaries__find(struct binaries *binaries,
-			      const struct perf_record_mmap2 *mmap)
+struct mapped_binary *binaries__find(struct binaries *binaries,
+				     const struct perf_record_mmap2 *mmap)
 {
-	struct binary *binary, **found,
+	struct mapped_binary *binary, **found,
 		key = {
 			.major = mmap->maj,
 			.minor = mmap->min,
@@ -242,14 +245,14 @@ void build_id_table__add(struct blob *out, const char *path,
 
 static int compare_paths(const void *left, const void *right)
 {
-	const struct binary *const *a = left, *const *b = right;
+	const struct mapped_binary *const *a = left, *const *b = right;
 
 	return strcmp((*a)->path, (*b)->path);
 }
 
 void binaries__list_ids(const struct binaries *binaries, struct blob *out)
 {
-	struct binary **at = binaries->all.at;
+	struct mapped_binary **at = binaries->all.at;
 	size_t first, next;
 
 	array__sort(&binaries->all, compare_paths);
@@ -270,7 +273,7 @@ void binaries__list_ids(const struct binaries *binaries, struct blob *out)
 	}
 }
 
-int binary__archive(const struct binary *binary, int archive)
+int mapped_binary__archive(const struct mapped_binary *binary, int archive)
 {
 	char *name;
 	int err;
@@ -294,7 +297,7 @@ int binary__archive(const struct binary *binary, int archive)
 
 static void binary__delete(void *node)
 {
-	struct binary *binary = node;
+	struct mapped_binary *binary = node;
 
 	if (binary->fd >= 0)
 		close(binary->fd);

@@ -8,7 +8,7 @@
 #include "recorder/fd-broker.h"
 #include "util/alloc.h"
 
-struct binary {
+struct mapped_binary {
 	uint32_t major, minor;
 	uint64_t inode, generation;
 	char *path; /* as the process saw it */
@@ -21,24 +21,24 @@ struct binary {
 
 /* Starts zeroed, but for the first two. */
 struct binaries {
-	struct porter *porter;
+	struct fd_broker *broker;
 	bool keep_all; /* and not only what the host does not have at its path */
 
 	void *tree;
 
-	ARRAY_OF(struct binary *) all;
+	ARRAY_OF(struct mapped_binary *) all;
 };
 
 /* The file behind an executable mapping; NULL if there is none. */
-struct binary *binaries__find(struct binaries *binaries,
-			      const struct perf_record_mmap2 *mmap);
+struct mapped_binary *binaries__find(struct binaries *binaries,
+				     const struct perf_record_mmap2 *mmap);
 
 /* Appends perf's table of the build ids of those that were sampled. */
 void binaries__list_ids(const struct binaries *binaries, struct blob *out);
 void build_id_table__add(struct blob *out, const char *path,
 			 const struct elf_id *id, uint16_t cpu_mode);
 
-int binary__archive(const struct binary *binary, int archive);
+int mapped_binary__archive(const struct mapped_binary *binary, int archive);
 
 void binaries__exit(struct binaries *binaries);
 

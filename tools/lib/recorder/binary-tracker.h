@@ -11,45 +11,48 @@
 #include "recorder/binaries.h"
 
 /* Starts zeroed. */
-struct catalog {
-	/* Set these before catalog__open(). */
+struct binary_tracker {
+	/* Set these before binary_tracker__open(). */
 	const char *archive_path; /* NULL: there is nowhere to keep files */
 	bool keep_all; /* --archive */
 
 	unsigned int nr_archived;
 	bool failed; /* to keep something */
 
-	struct porter porter;
+	struct fd_broker broker;
 	struct binaries binaries;
 	struct pidset *sampled;
 	void *processes;
 
-	ARRAY_OF(struct process *)
+	ARRAY_OF(struct tracked_process *)
 	jits; /* those with code in anonymous memory */
 
-	ARRAY_OF(struct change) changes;
+	ARRAY_OF(struct process_change) changes;
 	bool has_kernel;
 	int kallsyms, archive;
 };
 
 /* Call this while still privileged. */
-int catalog__open(struct catalog *catalog, bool has_kernel);
+int binary_tracker__open(struct binary_tracker *tracker, bool has_kernel);
 
-static inline void catalog__sample(struct catalog *catalog, u32 pid)
+static inline void binary_tracker__sample(struct binary_tracker *tracker,
+					  u32 pid)
 {
-	pidset__put(catalog->sampled, pid, true);
+	pidset__put(tracker->sampled, pid, true);
 }
 
 /* Takes note of any other record, and gives a mapping its build id. */
-void catalog__record(struct catalog *catalog, struct perf_event_header *record);
-void catalog__end_round(struct catalog *catalog);
+void binary_tracker__record(struct binary_tracker *tracker,
+			    struct perf_event_header *record);
+void binary_tracker__end_round(struct binary_tracker *tracker);
 
 /* After the last record: appends perf's table of build ids to @build_ids. */
-void catalog__finish(struct catalog *catalog, struct blob *build_ids);
+void binary_tracker__finish(struct binary_tracker *tracker,
+			    struct blob *build_ids);
 
 /* Then copies files to the archive, and names those that it cannot. */
-void catalog__archive(struct catalog *catalog);
+void binary_tracker__archive(struct binary_tracker *tracker);
 
-void catalog__exit(struct catalog *catalog);
+void binary_tracker__exit(struct binary_tracker *tracker);
 
 #endif

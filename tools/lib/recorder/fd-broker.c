@@ -17,7 +17,7 @@
 #include "host/capabilities.h"
 #include "recorder/fd-broker.h"
 
-#define PORTER_CAPABILITIES                                          \
+#define BROKER_CAPABILITIES                                          \
 	(CAPABILITY(CAP_SYS_PTRACE) | CAPABILITY(CAP_DAC_OVERRIDE) | \
 	 CAPABILITY(CAP_DAC_READ_SEARCH) | CAPABILITY(CAP_CHECKPOINT_RESTORE))
 
@@ -158,7 +158,7 @@ static void __attribute__((noreturn)) serve(int socket, const char *archive)
 	prctl(PR_SET_NAME, "ibsrec-porter");
 	dup2(socket, STDIN_FILENO);
 	closefrom(STDOUT_FILENO);
-	if (capabilities__keep(PORTER_CAPABILITIES))
+	if (capabilities__keep(BROKER_CAPABILITIES))
 		_exit(1);
 
 	while (recv(STDIN_FILENO, &request, sizeof(request), 0) ==
@@ -169,46 +169,46 @@ static void __attribute__((noreturn)) serve(int socket, const char *archive)
 	_exit(0);
 }
 
-int porter__start(struct porter *porter, const char *archive)
+int fd_broker__start(struct fd_broker *broker, const char *archive)
 {
 	int ends[2], err;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return -errno;
 
-	porter->socket = ends[0];
-	porter->pid = fork();
-	if (!porter->pid) {
+	broker->socket = ends[0];
+	broker->pid = fork();
+	if (!broker->pid) {
 		close(ends[0]);
 		serve(ends[1], archive);
 	}
-	err = porter->pid < 0 ? -errno : 0;
+	err = broker->pid < 0 ? -errno : 0;
 	close(ends[1]);
 	if (err)
 		close(ends[0]);
 	return err;
 }
 
-void porter__stop(struct porter *porter)
+void fd_broker__stop(struct fd_broker *broker)
 {
-	if (porter->pid <= 0)
+	if (broker->pid <= 0)
 		return;
 
-	shutdown(porter->socket, SHUT_RDWR);
-	close(porter->socket);
-	waitpid(porter->pid, NULL, 0);
-	porter->pid = 0;
+	shutdown(broker->socket, SHUT_RDWR);
+	close(broker->socket);
+	waitpid(broker->pid, NULL, 0);
+	broker->pid = 0;
 }
 
-static int ask(struct porter *porter, const struct request *request)
+static int ask(struct fd_broker *broker, const struct request *request)
 {
 	struct cmsghdr *control;
 	struct reply reply;
 	int fd;
 
 	reply__init(&reply);
-	if (send(porter->socket, request, sizeof(*request), MSG_NOSIGNAL) < 0 ||
-	    recvmsg(porter->socket, &reply.message, MSG_CMSG_CLOEXEC) <= 0)
+	if (send(broker->socket, request, sizeof(*request), MSG_NOSIGNAL) < 0 ||
+	    recvmsg(broker->socket, &reply.message, MSG_CMSG_CLOEXEC) <= 0)
 		return -EPIPE;
 	if (reply.error)
 		return reply.error;
@@ -220,36 +220,37 @@ static int ask(struct porter *porter, const struct request *request)
 	return fd;
 }
 
-static int ask_for_path(struct porter *porter, enum errand errand, pid_t pid,
+static int ask_for_path(struct fd_broker *broker, enum errand errand, pid_t pid,
 			const char *path)
 {
 	struct request request = { .errand = errand, .pid = pid };
 
 	if (!memccpy(request.path, path, '\0', sizeof(request.path)))
 		return -ENAMETOOLONG;
-	return ask(porter, &request);
+	return ask(broker, &request);
 }
 
-int porter__open_mapping(struct porter *porter, pid_t pid, uint64_t start,
-			 uint64_t end)
+int fd_broker__open_mapping(struct fd_broker *broker, pid_t pid, uint64_t start,
+			    uint64_t end)
 {
-	return ask(porter, &(struct request){ .errand = OPEN_MAPPING,
+	return ask(broker, &(struct request){ .errand = OPEN_MAPPING,
 					      .pid = pid,
 					      .start = start,
 					      .end = end });
 }
 
-int porter__open_file(struct porter *porter, pid_t pid, const char *path)
+int fd_broker__open_file(struct fd_broker *broker, pid_t pid, const char *path)
 {
-	return ask_for_path(porter, OPEN_FILE, pid, path);
+	return ask_for_path(broker, OPEN_FILE, pid, path);
 }
 
-int porter__open_folder(struct porter *porter, pid_t pid, const char *path)
+int fd_broker__open_folder(struct fd_broker *broker, pid_t pid,
+			   const char *path)
 {
-	return ask_for_path(porter, OPEN_FOLDER, pid, path);
+	return ask_for_path(broker, OPEN_FOLDER, pid, path);
 }
 
-int porter__open_archive(struct porter *porter)
+int fd_broker__open_archive(struct fd_broker *broker)
 {
-	return ask(porter, &(struct request){ .errand = OPEN_ARCHIVE });
+	return ask(broker, &(struct request){ .errand = OPEN_ARCHIVE });
 }

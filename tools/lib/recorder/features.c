@@ -11,7 +11,6 @@
 #include "util/idlist.h"
 #include "util/version.h"
 
-#define SYSFS_CPUS "/sys/devices/system/cpu"
 #define SYSFS_NODES "/sys/devices/system/node"
 #define MEM_TOPOLOGY_VERSION 1
 #define BITS_PER_WORD 64
@@ -110,10 +109,10 @@ static void add_cpus(struct blob *features)
 	struct idlist online = {}, present = {};
 	int count;
 
-	idlist__online_cpus(&online);
-	idlist__online_cpus(&present);
+	read_ids(&online, SYSFS_CPUS "/online");
+	read_ids(&present, SYSFS_CPUS "/online");
 	read_ids(&present, SYSFS_CPUS "/present");
-	count = present.at[present.nr - 1] + 1;
+	count = present.nr ? present.at[present.nr - 1] + 1 : 0;
 	blob__add_u32(&features[PERF_FEATURE_NRCPUS], count);
 	blob__add_u32(&features[PERF_FEATURE_NRCPUS], online.nr);
 

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/message.h"
 #include "perfdata/heap-notes.h"
 #include "recorder/heap-tracker.h"
+#include "util/log.h"
 
 #define LIBRARY "libibsalloc.so"
 #define INSTALLED_FOLDER "../lib/ibs_pseudo"
@@ -27,7 +27,7 @@
 
 #define SLOT_TAKEN (1ULL << 63)
 
-static char *find_library(void)
+static char *find_library(struct error *error)
 {
 	char *self = realpath("/proc/self/exe", NULL);
 	const char *folder = self ? dirname(self) : ".";
@@ -36,8 +36,9 @@ static char *find_library(void)
 	char *path = realpath(beside, NULL) ?: realpath(installed, NULL);
 
 	if (!path)
-		message("--alloc needs %s or %s; copy it along with ibsrec",
-			beside, installed);
+		error__set(error, -ENOENT,
+			   "--alloc needs %s or %s; copy it along with ibsrec",
+			   beside, installed);
 	free(installed);
 	free(beside);
 	free(self);
@@ -45,19 +46,19 @@ static char *find_library(void)
 }
 
 /* Ours goes first, to stand in front of an allocator that the user preloads. */
-static int preload_library(void)
+static int preload_library(struct error *error)
 {
 	const char *others = getenv("LD_PRELOAD");
-	char *path = find_library(), *list;
+	char *path = find_library(error), *list;
 	int err = 0;
 
 	if (!path)
-		return -ENOENT;
-	if (strpbrk(path, " :")) {
-		message("--alloc cannot preload %s: the loader allows no space or colon in the path; move it, with ibsrec",
+		return error->code;
+	if (strpbrk(path, " :"))
+		err = error__set(
+			error, -ELIBACC,
+			"--alloc cannot preload %s: the loader allows no space or colon in the path; move it, with ibsrec",
 			path);
-		err = -EINVAL;
-	}
 	list = strfmt("%s%s%s", path, others ? ":" : "", others ?: "");
 	setenv("LD_PRELOAD", list, 1);
 	free(list);
@@ -108,13 +109,14 @@ static int announce_queue(struct heap_tracker *tracker)
 	return 0;
 }
 
-int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist)
+int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist,
+		       struct error *error)
 {
 	int err;
 
 	if (!tracker->totals.threshold)
 		return 0;
-	err = preload_library();
+	err = preload_library(error);
 	if (err)
 		return err;
 	evlist->clock = HEAP_CLOCK;
@@ -123,8 +125,9 @@ int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist)
 	evlist->data_mappings = true;
 	err = create_queue(tracker) ?: announce_queue(tracker);
 	if (err)
-		message("cannot set up shared memory for --alloc: %s",
-			strerror(-err));
+		error__set(error, err,
+			   "cannot set up shared memory for --alloc: %s",
+			   strerror(-err));
 	return err;
 }
 
@@ -206,12 +209,13 @@ void heap_tracker__summarise(const struct heap_tracker *tracker, bool quiet)
 	if (!tracker->queue)
 		return;
 	if (!quiet)
-		message("tracked %" PRIu64 " allocations of %" PRIu64
-			" bytes or more",
-			tracker->totals.allocations, tracker->totals.threshold);
+		log__message("tracked %" PRIu64 " allocations of %" PRIu64
+			     " bytes or more",
+			     tracker->totals.allocations,
+			     tracker->totals.threshold);
 	heap_totals__warn(&tracker->totals, &warnings);
 	array__for_each(text, &warnings.texts)
-		message("%s", *text);
+		log__message("%s", *text);
 	warnings__exit(&warnings);
 }
 

@@ -19,9 +19,10 @@ struct heap_tracker {
 
 /*
  * Makes the programs that we start from now on report their allocations, if
- * totals.threshold is set. @evlist is not open yet. Says what is wrong.
+ * totals.threshold is set. @evlist is not open yet.
  */
-int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist);
+int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist,
+		       struct error *error);
 
 /* Call in each round, just before it ends. */
 void heap_tracker__drain(struct heap_tracker *tracker, struct writer *writer);

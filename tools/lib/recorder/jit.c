@@ -11,7 +11,7 @@
 #define MAP_FOLDER "/tmp"
 #define MAP_NAME "perf-%d.map"
 
-struct jit *jit__new(struct porter *porter, pid_t pid)
+struct jit *jit__new(struct fd_broker *broker, pid_t pid)
 {
 	struct task_status task;
 	struct jit *jit;
@@ -19,7 +19,7 @@ struct jit *jit__new(struct porter *porter, pid_t pid)
 
 	if (procfs__task(&task, pid))
 		return NULL;
-	folder = porter__open_folder(porter, pid, MAP_FOLDER);
+	folder = fd_broker__open_folder(broker, pid, MAP_FOLDER);
 	if (folder < 0)
 		return NULL;
 

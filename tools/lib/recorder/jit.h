@@ -13,7 +13,7 @@ struct jit {
 };
 
 /* NULL if the process has ended or cannot be looked into. */
-struct jit *jit__new(struct porter *porter, pid_t pid);
+struct jit *jit__new(struct fd_broker *broker, pid_t pid);
 
 /* Some runtimes write the map late, and some remove it when they end. */
 void jit__look(struct jit *jit);

@@ -8,6 +8,7 @@
 #include "recorder/features.h"
 #include "recorder/recorder.h"
 #include "recorder/synth.h"
+#include "util/log.h"
 
 #define TRACKER_NAME "dummy:u"
 
@@ -32,8 +33,8 @@ static void take_sample(struct evlist_sink *sink, const struct evsel *evsel,
 		(void *)writer__add(&recorder->writer, record);
 
 	copy->id = evsel->id;
-	catalog__sample(&recorder->catalog,
-			((const struct sample_head *)record)->pid);
+	binary_tracker__sample(&recorder->binary_tracker,
+			       ((const struct sample_head *)record)->pid);
 }
 
 static void take_other(struct evlist_sink *sink, u64 id,
@@ -52,7 +53,7 @@ static void take_other(struct evlist_sink *sink, u64 id,
 		((struct perf_record_throttle *)copy)->id = id;
 		break;
 	default:
-		catalog__record(&recorder->catalog, copy);
+		binary_tracker__record(&recorder->binary_tracker, copy);
 	}
 }
 
@@ -65,52 +66,54 @@ static bool end_round(struct evlist_sink *sink)
 	if (writer->plain_size + writer->nr_pending > recorder->size_at_round)
 		writer__end_round(writer);
 	recorder->size_at_round = writer->plain_size;
-	catalog__end_round(&recorder->catalog);
+	binary_tracker__end_round(&recorder->binary_tracker);
 	return !writer->error;
 }
 
-static int cannot_write(const struct recorder *recorder, int err)
+static int cannot_write(const struct recorder *recorder, int err,
+			struct error *error)
 {
-	message("cannot write %s: %s", recorder->name, strerror(-err));
-	return err;
+	return error__set(error, err, "cannot write %s: %s", recorder->name,
+			  strerror(-err));
 }
 
-static int choose_archive(struct recorder *recorder)
+static int choose_archive(struct recorder *recorder, struct error *error)
 {
-	struct catalog *catalog = &recorder->catalog;
+	struct binary_tracker *tracker = &recorder->binary_tracker;
 
 	if (!recorder->output.is_stream)
 		recorder->default_archive =
 			archive__default_path(recorder->output.path);
-	if (!catalog->archive_path)
-		catalog->archive_path = recorder->default_archive;
-	if (catalog->archive_path || !catalog->keep_all)
+	if (!tracker->archive_path)
+		tracker->archive_path = recorder->default_archive;
+	if (tracker->archive_path || !tracker->keep_all)
 		return 0;
 
-	message("a stream has no folder beside it: use --archive=DIR");
-	return -EINVAL;
+	return error__set(
+		error, -ESPIPE,
+		"a stream has no folder beside it: use --archive=DIR");
 }
 
 int recorder__open(struct recorder *recorder, struct evlist *evlist,
-		   const char *path)
+		   const char *path, struct error *error)
 {
 	int err = output__open(&recorder->output, path);
 
 	recorder->name = strcmp(path, "-") ? path : "standard output";
 	if (err)
-		return cannot_write(recorder, err);
-	if (isatty(recorder->output.fd)) {
-		message("a recording is not for a terminal: pipe it, or use -o FILE");
-		return -EINVAL;
-	}
+		return cannot_write(recorder, err, error);
+	if (isatty(recorder->output.fd))
+		return error__set(
+			error, -ENOTTY,
+			"a recording is not for a terminal: pipe it, or use -o FILE");
 
 	recorder->sink =
 		(struct evlist_sink){ take_sample, take_other, end_round };
 	recorder->writer.output = &recorder->output;
 	recorder->evlist = evlist;
 	evlist->sink = &recorder->sink;
-	return choose_archive(recorder) ?:
-		       heap_tracker__open(&recorder->heap, evlist);
+	return choose_archive(recorder, error) ?:
+		       heap_tracker__open(&recorder->heap, evlist, error);
 }
 
 static bool samples_kernel(const struct evlist *evlist)
@@ -158,82 +161,87 @@ static int write_start(struct recorder *recorder)
 	return err;
 }
 
-int recorder__begin(struct recorder *recorder, char *const *argv)
+int recorder__begin(struct recorder *recorder, char *const *argv,
+		    struct error *error)
 {
 	const struct evlist *evlist = recorder->evlist;
-	int err = catalog__open(&recorder->catalog, samples_kernel(evlist));
+	int err = binary_tracker__open(&recorder->binary_tracker,
+				       samples_kernel(evlist));
 
-	if (err) {
-		message("cannot start a process: %s", strerror(-err));
-		return err;
-	}
+	if (err)
+		return error__set(error, err, "cannot start a process: %s",
+				  strerror(-err));
 	recorder->run.start_time = time(NULL);
 	features__describe_host(recorder->writer.features, evlist->host, argv);
 	err = write_start(recorder);
 	if (err != -EFBIG || !recorder->writer.max_size)
-		return err ? cannot_write(recorder, err) : 0;
+		return err ? cannot_write(recorder, err, error) : 0;
 
-	message("--max-size leaves no room for samples: the headers take %llu bytes",
+	return error__set(
+		error, err,
+		"--max-size leaves no room for samples: the headers take %llu bytes",
 		2 * (u64)recorder->writer.size + recorder->writer.closing_room);
-	return err;
 }
 
 void recorder__catch_up(struct recorder *recorder)
 {
 	const struct evlist *evlist = recorder->evlist;
 
-	if (recorder->catalog.has_kernel && synth__kernel(evlist))
-		message("kernel samples will have no symbols: /proc/kallsyms shows addresses only with CAP_SYSLOG, and sysctl kernel.kptr_restrict below 2");
+	if (recorder->binary_tracker.has_kernel && synth__kernel(evlist))
+		log__message(
+			"kernel samples will have no symbols: /proc/kallsyms shows addresses only with CAP_SYSLOG, and sysctl kernel.kptr_restrict below 2");
 	if (evlist->tracker.cgroup)
 		synth__cgroups(evlist);
 	synth__tasks(evlist);
 	writer__flush(&recorder->writer);
 }
 
-int recorder__commit(struct recorder *recorder)
+int recorder__commit(struct recorder *recorder, struct error *error)
 {
 	struct output *output = &recorder->output;
 	int err = output__commit(output);
 
-	if (err) {
-		message("cannot replace %s: %s", recorder->name,
-			strerror(-err));
-		return err;
-	}
+	if (err)
+		return error__set(error, err, "cannot replace %s: %s",
+				  recorder->name, strerror(-err));
 	err = output->replaced ? archive__retire(output->path) : 0;
 	if (err)
-		message("cannot move the earlier %s aside: %s",
-			recorder->default_archive, strerror(-err));
+		log__message("cannot move the earlier %s aside: %s",
+			     recorder->default_archive, strerror(-err));
 	return 0;
 }
 
-static int report_end(const struct recorder *recorder, int err)
+static int report_end(const struct recorder *recorder, int err,
+		      struct error *error)
 {
 	const struct writer *writer = &recorder->writer;
 
 	if (err)
-		return cannot_write(recorder, err);
+		return cannot_write(recorder, err, error);
 	if (!writer->error)
 		return 0;
 	if (writer->error == -EFBIG && writer->max_size) {
-		message("stopped: %s has reached --max-size, and lacks the last %llu bytes of records",
+		log__message(
+			"stopped: %s has reached --max-size, and lacks the last %llu bytes of records",
 			recorder->name, (u64)writer->discarded);
 		return 0;
 	}
-	message("stopped: cannot write %s: %s\nIt is valid, and lacks only the last %llu bytes of records.",
+	return error__set(
+		error, writer->error,
+		"stopped: cannot write %s: %s\nIt is valid, and lacks only the last %llu bytes of records.",
 		recorder->name, strerror(-writer->error),
 		(u64)writer->discarded);
-	return writer->error;
 }
 
-int recorder__finish(struct recorder *recorder, u64 duration_ns)
+int recorder__finish(struct recorder *recorder, u64 duration_ns,
+		     struct error *error)
 {
 	struct writer *writer = &recorder->writer;
 	struct blob notes = {};
 	int err, close_err;
 
-	catalog__finish(&recorder->catalog,
-			&writer->features[PERF_FEATURE_BUILD_ID]);
+	binary_tracker__finish(&recorder->binary_tracker,
+			       &writer->features[PERF_FEATURE_BUILD_ID]);
 	recorder->run.finished = 1;
 	recorder->run.duration_ns = duration_ns;
 	describe__evlist(&notes, recorder->evlist, recorder->run);
@@ -243,17 +251,21 @@ int recorder__finish(struct recorder *recorder, u64 duration_ns)
 
 	/* A network file system may report a failed write only now. */
 	close_err = output__close(&recorder->output);
-	err = report_end(recorder, err ?: close_err);
+	err = report_end(recorder, err ?: close_err, error);
 
-	catalog__archive(&recorder->catalog);
-	if (!err && recorder->catalog.keep_all && recorder->catalog.failed)
-		return -EIO;
+	binary_tracker__archive(&recorder->binary_tracker);
+	if (!err && recorder->binary_tracker.keep_all &&
+	    recorder->binary_tracker.failed)
+		return error__set(error, -EIO,
+				  "%s is complete, but its archive %s is not",
+				  recorder->name,
+				  recorder->binary_tracker.archive_path);
 	return err;
 }
 
 void recorder__exit(struct recorder *recorder)
 {
-	catalog__exit(&recorder->catalog);
+	binary_tracker__exit(&recorder->binary_tracker);
 	heap_tracker__exit(&recorder->heap);
 	writer__exit(&recorder->writer);
 	if (recorder->name)

@@ -14,7 +14,7 @@ struct recorder {
 
 	/* Options in these are to be set before recorder__open(). */
 	struct writer writer;
-	struct catalog catalog;
+	struct binary_tracker binary_tracker;
 	struct heap_tracker heap;
 	struct meta_run run; /* its purpose */
 
@@ -29,19 +29,21 @@ struct recorder {
 
 /* Becomes the sink of @evlist, which is not open yet. */
 int recorder__open(struct recorder *recorder, struct evlist *evlist,
-		   const char *path);
+		   const char *path, struct error *error);
 
 /* Writes all that precedes the samples. @argv is our command line. */
-int recorder__begin(struct recorder *recorder, char *const *argv);
+int recorder__begin(struct recorder *recorder, char *const *argv,
+		    struct error *error);
 
 /* Writes what was there before the tracker started. Needs our capabilities. */
 void recorder__catch_up(struct recorder *recorder);
 
 /* Puts the recording in place of an earlier one. */
-int recorder__commit(struct recorder *recorder);
+int recorder__commit(struct recorder *recorder, struct error *error);
 
 /* After evlist__read(). Reaching writer.max_size is no failure. */
-int recorder__finish(struct recorder *recorder, u64 duration_ns);
+int recorder__finish(struct recorder *recorder, u64 duration_ns,
+		     struct error *error);
 
 void recorder__exit(struct recorder *recorder);
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fts.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -12,6 +13,7 @@
 #include "perfdata/build-id.h"
 #include "perfdata/writer/blob.h"
 #include "recorder/synth.h"
+#include "util/log.h"
 
 #define KERNEL_PID ((u32)-1)
 #define KERNEL_IMAGE_LIMIT 0xffffffffc0000000
@@ -259,7 +261,8 @@ void synth__tasks(const struct evlist *evlist)
 		}
 	}
 	if (hidden)
-		message("cannot read /proc/%d/maps: that process%s will have no symbols; it takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH",
+		log__message(
+			"cannot read /proc/%d/maps: that process%s will have no symbols; it takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH",
 			example, hidden > 1 ? " and others" : "");
 	idlist__exit(&everyone);
 }

@@ -7,8 +7,11 @@
 
 void *must(void *allocated)
 {
-	if (!allocated)
-		errx(EXIT_FAILURE, "out of memory");
+	if (!allocated) {
+		/* Not log__message(), which allocates. */
+		warnx("out of memory");
+		abort();
+	}
 	return allocated;
 }
 

@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-/* Exits with a message if an allocation returned NULL. */
+/* Returns @allocated. If that is NULL, says "out of memory" and aborts. */
 void *must(void *allocated) __attribute__((returns_nonnull));
 void *zalloc(size_t size) __attribute__((returns_nonnull));
 char *vstrfmt(const char *fmt, va_list args)

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "host/sysfs.h"
 #include "util/idlist.h"
 #include "util/text.h"
 
@@ -89,19 +89,6 @@ int idlist__parse(struct idlist *list, const char *text, struct error *error)
 			at = text__skip_space(at + 1);
 	}
 	return 0;
-}
-
-void idlist__online_cpus(struct idlist *list)
-{
-	const char *path = "/sys/devices/system/cpu/online";
-	char *text = sysfs__read("%s", path);
-	struct error error = {};
-
-	if (!text)
-		die("cannot read %s: %m; is /sys mounted?", path);
-	if (idlist__parse(list, text, &error))
-		die("%s: %s", path, error.message);
-	free(text);
 }
 
 char *idlist__text(const struct idlist *list)

@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-#include "cli/message.h"
 #include "util/alloc.h"
+#include "util/error.h"
 
 #define IDLIST_MAX 65536
 
@@ -19,8 +19,6 @@ struct idlist {
 
 /* Adds the ids in @text, which may hold none. Returns 0 or -EINVAL. */
 int idlist__parse(struct idlist *list, const char *text, struct error *error);
-/* Adds the CPUs that are online, or exits. */
-void idlist__online_cpus(struct idlist *list);
 
 void idlist__add(struct idlist *list, int id);
 bool idlist__has(const struct idlist *list, int id);

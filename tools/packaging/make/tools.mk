@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-# Each folder tools/ibsNAME is a command. All link one static library.
+# Each folder tools/ibsNAME is a command. All link tools/cli and the library.
 
 COMMANDS := $(notdir $(wildcard tools/ibs*))
 LIBRARY := $(B)/libibs.a
+CLI := $(B)/libibscli.a
 PRELOAD := $(B)/libibsalloc.so
 
 # ibsrec is copied to production hosts, so it must link without the report's.
@@ -12,10 +13,13 @@ LIBS := $(LIBS_ibsrec) -ldw -lelf -liberty -lsmartcols -ljson-c
 .PHONY: tools
 tools: $(LIBRARY) $(COMMANDS:%=$(B)/%) $(PRELOAD) ## build the tools alone
 
-$(LIBRARY): $(call objects,kmod/core tools/lib tools/cli) $(call folders,kmod/core tools/lib tools/cli)
+$(LIBRARY): $(call objects,kmod/core tools/lib) $(call folders,kmod/core tools/lib)
 	$(archive)
 
-$(COMMANDS:%=$(B)/%): $(B)/%: $$(call objects,tools/$$*) $(LIBRARY)
+$(CLI): $(call objects,tools/cli) $(call folders,tools/cli)
+	$(archive)
+
+$(COMMANDS:%=$(B)/%): $(B)/%: $$(call objects,tools/$$*) $(CLI) $(LIBRARY)
 	$(call link,$(or $(LIBS_$*),$(LIBS)))
 
 # It is loaded into users' programs, which have no sanitizer run time.

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ibs/memsrc.h>
 
-#include "events/formula.h"
+#include "filter/formula.h"
 #include "util/alloc.h"
 
 #define WEIGHT_SLOT FACT_SLOT(IBS_FACT_OP_MISS_LATENCY)
 
 size_t formula__open(struct formula *formula, enum node_type type, bool negated)
 {
-	*array__push(formula) =
-		(struct node){ .type = type, .negated = negated, .size = 1 };
+	*array__push(formula) = (struct formula_node){ .type = type,
+						       .negated = negated,
+						       .size = 1 };
 	return formula->nr - 1;
 }
 
@@ -171,8 +172,9 @@ static u64 read_tested(const struct test *test, const struct sample *sample,
 }
 
 /* Whether any tree in [node, end) comes out as @wanted. */
-static bool any_is(bool wanted, const struct node *node, const struct node *end,
-		   const struct sample *sample, struct ibs_image *image)
+static bool any_is(bool wanted, const struct formula_node *node,
+		   const struct formula_node *end, const struct sample *sample,
+		   struct ibs_image *image)
 {
 	for (; node < end; node += node->size) {
 		bool any = node->type == NODE_ANY, holds;

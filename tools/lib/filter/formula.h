@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What every condition comes down to: range tests, joined by and, or and not. */
-#ifndef TOOLS_EVENTS_FORMULA_H
-#define TOOLS_EVENTS_FORMULA_H
+#ifndef TOOLS_FILTER_FORMULA_H
+#define TOOLS_FILTER_FORMULA_H
 
 #include <ibs/filter.h>
 
@@ -44,7 +44,7 @@ struct test {
 
 enum node_type { NODE_TEST, NODE_ALL, NODE_ANY };
 
-struct node {
+struct formula_node {
 	enum node_type type;
 	bool negated;
 	unsigned int size; /* counts its descendants, which follow it */
@@ -53,7 +53,7 @@ struct node {
 
 /* A row of trees that must all hold. Starts zeroed; release with free(at). */
 struct formula {
-	struct node *at;
+	struct formula_node *at;
 	size_t nr;
 	size_t max;
 };
