@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Tests, benchmarks and fuzzers. Documentation/testing.md has the conventions.
+# Tests, benchmarks and fuzzers. Documentation/internals/testing.md has the conventions.
 
 export IBS_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ibs_pseudo
 HARNESS := $(IBS_CACHE)/kernel-files/kselftest_harness.h

@@ -33,7 +33,7 @@ static void check_words(const struct filter *filter, enum ibs_unit unit,
 	if (ibs_filter_compile(&words, cpu, unit, 0, split.config1,
 			       split.config2))
 		abort();
-	filter__delete(split.rest);
+	filter__delete(split.remainder);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -74,7 +74,7 @@ static void add_once(struct ibsrec *rec, const char *name,
 	const struct ibs_event *event = event__find(name);
 
 	array__for_each(spec, &rec->events)
-		if (is_whole(spec, event) && !spec->chose_modes)
+		if (is_whole(spec, event) && !spec->has_mode_modifier)
 			return;
 	if (!ibs_event_lacks(event, cpu))
 		event_list__add(&rec->events, event);
@@ -166,7 +166,7 @@ static void add_parent(struct ibsrec *rec, const struct ibs_event *parent,
 	spec->attr.config1 = own.config1;
 	spec->attr.config2 = own.config2;
 	spec->attr.exclusive = 0;
-	spec->chose_modes = child->chose_modes;
+	spec->has_mode_modifier = child->has_mode_modifier;
 	if (spec->attr.exclude_kernel != spec->attr.exclude_user) {
 		char *name = spec->name;
 

@@ -75,7 +75,7 @@ static int start(struct ibsrec *rec, char **argv)
 	    print_failure(recorder__begin(recorder, argv, &error), &error))
 		return -1;
 
-	recorder__catch_up(recorder);
+	recorder__synthesize(recorder);
 	return run__start(run);
 }
 

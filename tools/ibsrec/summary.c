@@ -178,6 +178,6 @@ void ibsrec__summarise(const struct ibsrec *rec)
 					" that are not at their paths on this host",
 				tracker->archive_path);
 	}
-	heap_tracker__summarise(&rec->recorder.heap, rec->quiet);
+	heap_tracker__log_summary(&rec->recorder.heap, rec->quiet);
 	evlist__warn(&rec->evlist);
 }

@@ -203,10 +203,10 @@ static void add_ruler(struct selection *selection, struct event_spec spec)
 static void restrict_modes(const struct selection *selection,
 			   struct event_spec *spec)
 {
-	if (spec->chose_modes ||
+	if (spec->has_mode_modifier ||
 	    !(selection->only_user || selection->only_kernel))
 		return;
-	spec->chose_modes = true;
+	spec->has_mode_modifier = true;
 	spec->attr.exclude_user = selection->only_kernel;
 	spec->attr.exclude_kernel = selection->only_user;
 	spec->attr.exclude_hv = 1;

@@ -149,7 +149,7 @@ TEST_F(parser, groups_and_modifiers)
 	}
 	EXPECT_EQ(4, at[4].leader);
 	EXPECT_TRUE(at[4].attr.exclude_guest && at[4].sample_read &&
-		    !at[4].chose_modes);
+		    !at[4].has_mode_modifier);
 }
 
 TEST_F(parser, ordinary_events)
@@ -315,10 +315,10 @@ TEST_F(parser, addresses_need_privilege)
 	MUST_PARSE("ibs_op/config1=0x00012028/");
 	ASSERT_EQ(0, resolve(self, "zen4", true));
 	EXPECT_EQ(0x12028, self->list.at->split.config1);
-	EXPECT_EQ(NULL, self->list.at->split.rest);
+	EXPECT_EQ(NULL, self->list.at->split.remainder);
 	ASSERT_EQ(0, resolve(self, "zen4", false));
 	EXPECT_EQ(0, self->list.at->split.config1);
-	EXPECT_NE(NULL, self->list.at->split.rest);
+	EXPECT_NE(NULL, self->list.at->split.remainder);
 
 	ASSERT_EQ(0, event_list__filter(&self->list, "phys_addr > 1G",
 					&self->error));

@@ -309,9 +309,9 @@ TEST_F(filter, common_filters_run_wholly_in_the_module)
 		MUST_COMPILE(i % 2 ? "zen3" : "zen5", IBS_UNIT_OP,
 			     texts[i / 2]);
 		filter__split(self->filter, &self->subject.cpu, false, &split);
-		EXPECT_EQ(NULL, split.rest)
+		EXPECT_EQ(NULL, split.remainder)
 		TH_LOG("%s", texts[i / 2]);
-		filter__delete(split.rest);
+		filter__delete(split.remainder);
 	}
 }
 

@@ -166,8 +166,8 @@ static void check_samples(struct __test_metadata *_metadata,
 		struct ibs_image *image = show(trial, i);
 		bool plain = filter__match(s->whole, sample, image);
 		bool split = ibs_filter_match(&s->words, image) &&
-			     (!s->split.rest ||
-			      filter__match(s->split.rest, sample, image));
+			     (!s->split.remainder ||
+			      filter__match(s->split.remainder, sample, image));
 		bool reread = filter__match(s->own, sample, image) &&
 			      filter__match(s->reread, sample, image);
 		bool wrongly_proved =
@@ -184,7 +184,7 @@ static void check_samples(struct __test_metadata *_metadata,
 	tally->filters++;
 	tally->impossible += impossible;
 	tally->implied += implies && !impossible;
-	tally->split_in_two += s->split.rest && !impossible &&
+	tally->split_in_two += s->split.remainder && !impossible &&
 			       s->split.config1 != ibs_event_config1(s->event);
 }
 
@@ -223,7 +223,7 @@ static void check_filter(struct __test_metadata *_metadata, struct trial *trial,
 	filter__delete(s.own);
 	filter__delete(s.reread);
 	filter__delete(s.other);
-	filter__delete(s.split.rest);
+	filter__delete(s.split.remainder);
 	free(standard);
 	free(other);
 	free(text);

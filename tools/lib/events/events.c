@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/parse.h"
+#include "filter/event-names.h"
 #include "util/alloc.h"
 
 #define refuse(error, err, ...) error__set(error, err, __VA_ARGS__)
@@ -118,7 +119,7 @@ static int add_own_words(struct event_spec *spec, const struct ibs_cpu *cpu,
 static void forget_resolution(struct event_spec *spec)
 {
 	filter__delete(spec->filter);
-	filter__delete(spec->split.rest);
+	filter__delete(spec->split.remainder);
 	spec->filter = NULL;
 	spec->split = (struct filter_split){};
 }
@@ -164,4 +165,22 @@ void event_list__exit(struct event_list *list)
 	}
 	free(list->at);
 	*list = (struct event_list){};
+}
+
+const struct ibs_event *event__find(const char *name)
+{
+	const struct ibs_event *event = NULL;
+	struct error error = {};
+	struct scanner scanner;
+
+	if (scanner__init(&scanner, name, EVENTS_TEXT_MAX, "a name", &error) ||
+	    event__scan(&scanner, ANY_UNIT, &event) || *scanner.at)
+		event = NULL;
+	error__exit(&error);
+	return event;
+}
+
+char *event__name(const struct ibs_event *event)
+{
+	return strfmt("%s:%s", ibs_unit_name(event->unit), event->name);
 }

@@ -21,7 +21,7 @@ struct event_spec {
 	 * event, type. An IBS event's words are its own, before any --filter.
 	 */
 	struct perf_event_attr attr;
-	bool chose_modes; /* had one of the modifiers u, k and h */
+	bool has_mode_modifier; /* had one of the modifiers u, k and h */
 	bool sample_read; /* had the modifier S */
 
 	/* The rest is for IBS events. */

@@ -13,7 +13,7 @@
 #include <ibs/filter.h>
 
 #include "events/metrics.h"
-#include "events/names.h"
+#include "filter/event-names.h"
 #include "util/alloc.h"
 
 struct evaluation {

@@ -105,8 +105,8 @@ int event_draft__apply_modifiers(struct event_draft *draft,
 	if (why)
 		return scanner__fail(scanner, draft->start, "%s", why);
 
-	draft->spec.chose_modes = modifiers & MOD_MODES;
-	if (draft->spec.chose_modes) {
+	draft->spec.has_mode_modifier = modifiers & MOD_MODES;
+	if (draft->spec.has_mode_modifier) {
 		attr->exclude_user = !(modifiers & MOD_USER);
 		attr->exclude_kernel = !(modifiers & MOD_KERNEL);
 		attr->exclude_hv = !(modifiers & MOD_HYPERVISOR);

@@ -5,7 +5,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 
-#include "events/names.h"
+#include "filter/event-names.h"
 #include "util/alloc.h"
 
 static void offer_events(struct suggester *suggester, pfm_pmu_t id)
@@ -31,8 +31,8 @@ static int unknown_event(struct scanner *scanner, struct word name)
 	return event__unknown(scanner, name, ANY_UNIT, &suggester);
 }
 
-int ordinary__encode(struct scanner *scanner, struct word name,
-		     struct perf_event_attr *attr)
+int non_ibs__encode(struct scanner *scanner, struct word name,
+		    struct perf_event_attr *attr)
 {
 	struct perf_event_attr encoded = {};
 	pfm_perf_encode_arg_t arg = { .attr = &encoded, .size = sizeof(arg) };

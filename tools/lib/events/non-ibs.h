@@ -8,7 +8,7 @@
 #include "filter/scanner.h"
 
 /* Sets the type and configs of @attr. Returns 0 or -EINVAL. */
-int ordinary__encode(struct scanner *scanner, struct word name,
-		     struct perf_event_attr *attr);
+int non_ibs__encode(struct scanner *scanner, struct word name,
+		    struct perf_event_attr *attr);
 
 #endif

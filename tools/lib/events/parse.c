@@ -6,9 +6,9 @@
  */
 #include <string.h>
 
-#include "events/names.h"
 #include "events/non-ibs.h"
 #include "events/parse.h"
+#include "filter/event-names.h"
 #include "host/sysfs.h"
 #include "util/alloc.h"
 
@@ -27,16 +27,16 @@ void event_draft__set_event(struct event_draft *draft,
 	draft->head = must(strdup(event->name));
 }
 
-int event_draft__set_ordinary(struct event_draft *draft,
-			      struct scanner *scanner, struct word name)
+int event_draft__set_non_ibs(struct event_draft *draft, struct scanner *scanner,
+			     struct word name)
 {
 	draft->head = must(strndup(name.at, name.len));
 	draft->encoded = true;
-	return ordinary__encode(scanner, name, &draft->spec.attr);
+	return non_ibs__encode(scanner, name, &draft->spec.attr);
 }
 
 /* libpfm's names hold colons too: PMU::EVENT:MASK:c=2. Modifiers come last. */
-static struct word scan_ordinary_name(struct scanner *scanner)
+static struct word scan_non_ibs_name(struct scanner *scanner)
 {
 	struct word name = {
 		scanner->at, text__word_len(scanner->at, EVENT_NAME_CHARS ":=")
@@ -91,8 +91,8 @@ static int scan_head(struct event_draft *draft, struct scanner *scanner)
 	if (unit != ANY_UNIT && event__scan(scanner, unit, &event))
 		return -EINVAL;
 	if (!event)
-		return event_draft__set_ordinary(draft, scanner,
-						 scan_ordinary_name(scanner));
+		return event_draft__set_non_ibs(draft, scanner,
+						scan_non_ibs_name(scanner));
 	event_draft__set_event(draft, event);
 	return 0;
 }

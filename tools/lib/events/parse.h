@@ -24,8 +24,8 @@ struct event_draft {
 
 void event_draft__set_event(struct event_draft *draft,
 			    const struct ibs_event *event);
-int event_draft__set_ordinary(struct event_draft *draft,
-			      struct scanner *scanner, struct word name);
+int event_draft__set_non_ibs(struct event_draft *draft, struct scanner *scanner,
+			     struct word name);
 
 /* Reads what follows the opening '/', and the closing one. */
 int event_draft__scan_terms(struct event_draft *draft, struct scanner *scanner);

@@ -5,8 +5,8 @@
 
 #include <ibs/facts.h>
 
-#include "events/names.h"
 #include "events/parse.h"
+#include "filter/event-names.h"
 #include "util/alloc.h"
 
 #define NAME_MAX_LEN 255
@@ -14,9 +14,9 @@
 enum {
 	FOR_FETCH = 1 << IBS_UNIT_FETCH,
 	FOR_OP = 1 << IBS_UNIT_OP,
-	FOR_ORDINARY = 1 << IBS_NR_UNITS,
+	FOR_NON_IBS = 1 << IBS_NR_UNITS,
 	FOR_IBS = FOR_FETCH | FOR_OP,
-	FOR_ALL = FOR_IBS | FOR_ORDINARY,
+	FOR_ALL = FOR_IBS | FOR_NON_IBS,
 };
 
 enum target {
@@ -42,10 +42,10 @@ struct term {
 static const struct term terms[] = {
 	{ "name", FOR_ALL, TO_NAME, 0, 0, 0 },
 	{ "period", FOR_IBS, TO_PERIOD, 0, IBS_PERIOD_MIN, INT64_MAX },
-	{ "period", FOR_ORDINARY, TO_PERIOD, 0, 1, INT64_MAX },
+	{ "period", FOR_NON_IBS, TO_PERIOD, 0, 1, INT64_MAX },
 	{ "freq", FOR_ALL, TO_FREQ, 0, 1, INT32_MAX },
 	{ "config", FOR_IBS, TO_FIELD, UINT64_MAX, 0, UINT64_MAX },
-	{ "config", FOR_ORDINARY, TO_ENCODING, UINT64_MAX, 0, UINT64_MAX },
+	{ "config", FOR_NON_IBS, TO_ENCODING, UINT64_MAX, 0, UINT64_MAX },
 	{ "config1", FOR_ALL, TO_CONFIG1, 0, 0, UINT64_MAX },
 	{ "config2", FOR_ALL, TO_CONFIG2, 0, 0, UINT64_MAX },
 
@@ -60,18 +60,18 @@ static const struct term terms[] = {
 	  IBS_LATENCY_MIN, IBS_FETCHLAT_MAX },
 
 	/* The format of AMD's core PMU */
-	{ "event", FOR_ORDINARY, TO_ENCODING, IBS_BITS(35, 32) | IBS_BITS(7, 0),
+	{ "event", FOR_NON_IBS, TO_ENCODING, IBS_BITS(35, 32) | IBS_BITS(7, 0),
 	  0, 0xfff },
-	{ "umask", FOR_ORDINARY, TO_FIELD, IBS_BITS(15, 8), 0, 0xff },
-	{ "edge", FOR_ORDINARY, TO_FIELD, IBS_BIT(18), 0, 1 },
-	{ "inv", FOR_ORDINARY, TO_FIELD, IBS_BIT(23), 0, 1 },
-	{ "cmask", FOR_ORDINARY, TO_FIELD, IBS_BITS(31, 24), 0, 0xff },
+	{ "umask", FOR_NON_IBS, TO_FIELD, IBS_BITS(15, 8), 0, 0xff },
+	{ "edge", FOR_NON_IBS, TO_FIELD, IBS_BIT(18), 0, 1 },
+	{ "inv", FOR_NON_IBS, TO_FIELD, IBS_BIT(23), 0, 1 },
+	{ "cmask", FOR_NON_IBS, TO_FIELD, IBS_BITS(31, 24), 0, 0xff },
 	{}
 };
 
 static unsigned int kind_of(const struct event_draft *draft)
 {
-	return draft->spec.ibs ? 1U << draft->spec.unit : FOR_ORDINARY;
+	return draft->spec.ibs ? 1U << draft->spec.unit : FOR_NON_IBS;
 }
 
 static const struct term *find_term(struct word word, unsigned int events)
@@ -251,7 +251,7 @@ static int scan_item(struct event_draft *draft, struct scanner *scanner)
 	if (draft->head || (draft->spec.ibs && find_term(word, FOR_ALL)))
 		return unknown_term(draft, scanner, word);
 	if (!draft->spec.ibs)
-		return event_draft__set_ordinary(draft, scanner, word);
+		return event_draft__set_non_ibs(draft, scanner, word);
 	if (!event)
 		return event__unknown(scanner, word, draft->spec.unit, NULL);
 	event_draft__set_event(draft, event);

@@ -205,7 +205,8 @@ static int configure_evsel(const struct evlist *evlist, struct evsel *evsel)
 	}
 
 	*attr = spec->attr;
-	if (!spec->chose_modes && !host__allows(evlist->host, HOST_KERNEL)) {
+	if (!spec->has_mode_modifier &&
+	    !host__allows(evlist->host, HOST_KERNEL)) {
 		attr->exclude_kernel = 1;
 		attr->exclude_hv = 1;
 	}

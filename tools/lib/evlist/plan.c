@@ -59,14 +59,14 @@ static void add_own_source(struct evlist *evlist, struct evsel *evsel)
 
 	source = add_source(evlist, SOURCE_OWN, evsel, &evsel->attr);
 	source->leader = leader ?: source;
-	source->has_ring = evsel->use == EVSEL_SAMPLE || spec->split.rest;
+	source->has_ring = evsel->use == EVSEL_SAMPLE || spec->split.remainder;
 	evsel->source = source;
 	if (!spec->ibs)
 		return;
 
 	if (evsel->use != EVSEL_TOTAL)
 		add_tally(evlist, evsel, IBS_TALLY_SEEN);
-	if (spec->split.rest)
+	if (spec->split.remainder)
 		return;
 	add_tally(evlist, evsel, IBS_TALLY_KEPT);
 	if (evsel->words.sum)
@@ -191,7 +191,7 @@ static void prepare_counts(struct evlist *evlist, struct evsel *evsel)
 	size_t nr_cpus = evlist->cpus.nr;
 
 	evsel->counts = zalloc(nr_cpus * sizeof(*evsel->counts));
-	if (source->role == SOURCE_SHARED || evsel->spec->split.rest ||
+	if (source->role == SOURCE_SHARED || evsel->spec->split.remainder ||
 	    (evlist->followed && !source->per_thread) ||
 	    (source->has_ring && !evsel->spec->ibs))
 		evsel->sifting = zalloc(nr_cpus * sizeof(*evsel->sifting));

@@ -80,9 +80,9 @@ static int check_tasks(const struct target *target)
 				target->tids.nr ? "thread" : "process", *id);
 			return -ESRCH;
 		}
-		if (target->pids.nr && task.process != *id) {
+		if (target->pids.nr && task.tgid != *id) {
 			message("%d is a thread of process %d: use -p %d, or -t %d for that thread alone",
-				*id, task.process, task.process, *id);
+				*id, task.tgid, task.tgid, *id);
 			return -EINVAL;
 		}
 	}
@@ -149,7 +149,7 @@ static void add_descendants(struct idlist *family)
 		/* Attached to our own shell, we would measure ourselves. */
 		if (*pid != getpid() && !procfs__task(&task, *pid))
 			*array__push(&everyone) =
-				(struct kinship){ *pid, task.parent };
+				(struct kinship){ *pid, task.ppid };
 	}
 	do {
 		known = family->nr;
@@ -174,7 +174,7 @@ bool target__scan(struct target *target)
 		struct task_status task;
 
 		if (!procfs__task(&task, *id))
-			idlist__add(&target->processes, task.process);
+			idlist__add(&target->processes, task.tgid);
 	}
 	if (target->pids.nr)
 		add_descendants(&target->processes);

@@ -133,7 +133,7 @@ static void sift_rest(struct evlist *evlist, struct evsel *evsel,
 		      struct candidate *candidate)
 {
 	if (ibs_filter_match(&evsel->words, &candidate->image) &&
-	    filter__match(evsel->spec->split.rest, &candidate->sample,
+	    filter__match(evsel->spec->split.remainder, &candidate->sample,
 			  &candidate->image))
 		keep(evlist, evsel, candidate,
 		     ibs_filter_value(&evsel->words, &candidate->image));

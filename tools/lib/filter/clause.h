@@ -51,4 +51,7 @@ void filter__flatten(const struct filter *filter, struct formula *formula);
 /* One term of the module's words, for people. The caller frees it. */
 char *term__describe(u32 term, enum ibs_unit unit);
 
+/* Names @size bytes at @idx of the sample image. The caller frees the result. */
+char *image__describe(unsigned int idx, unsigned int size, enum ibs_unit unit);
+
 #endif

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "events/names.h"
 #include "filter/clause.h"
+#include "filter/event-names.h"
 #include "filter/fields.h"
 
 /* Those of two characters come first, to be tried first. */

@@ -57,11 +57,12 @@ char *filter__text(const struct filter *filter);
 
 /*
  * A sample passes the filter exactly if it passes these words, under the config
- * that was given to filter__add_words(), and then @rest.
+ * that was given to filter__add_words(), and then @remainder.
  */
 struct filter_split {
 	u64 config1, config2;
-	struct filter *rest; /* NULL if the words do it all; else delete it */
+	struct filter
+		*remainder; /* NULL if the words do it all; else delete it */
 };
 
 /* Only with @privileged may the words look at addresses. */

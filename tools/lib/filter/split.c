@@ -284,8 +284,8 @@ static bool takes_word(const struct splitter *c, u32 term, bool privileged)
 static void leave(struct filter_split *split, const struct filter *filter,
 		  const struct clause *clause)
 {
-	split->rest = split->rest ?: filter__new(filter->unit);
-	filter__add_clause(split->rest, clause);
+	split->remainder = split->remainder ?: filter__new(filter->unit);
+	filter__add_clause(split->remainder, clause);
 }
 
 void filter__split(const struct filter *filter, const struct ibs_cpu *cpu,

@@ -26,9 +26,9 @@ int procfs__task(struct task_status *task, pid_t id)
 	if (!status)
 		return -ESRCH;
 
-	task->process = last_number(status, "\nTgid:");
-	task->parent = last_number(status, "\nPPid:");
-	task->inner_pid = last_number(status, "\nNStgid:") ?: task->process;
+	task->tgid = last_number(status, "\nTgid:");
+	task->ppid = last_number(status, "\nPPid:");
+	task->inner_pid = last_number(status, "\nNStgid:") ?: task->tgid;
 	task->owner = last_number(status, "\nUid:");
 	task->has_ended = strstr(status, "\nState:\tZ") &&
 			  last_number(status, "\nThreads:") <= 1;

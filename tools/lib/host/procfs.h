@@ -8,7 +8,7 @@
 #include "util/idlist.h"
 
 struct task_status {
-	pid_t process, parent;
+	pid_t tgid, ppid;
 	pid_t inner_pid; /* in its own PID namespace */
 	uid_t owner; /* of the files that it creates */
 	bool has_ended; /* a zombie, with no thread left */

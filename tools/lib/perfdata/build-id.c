@@ -11,12 +11,12 @@
 #define NOTES_SIZE_MAX 4096
 #define SEGMENTS_MAX 128
 
-static struct elf_id read_notes(int fd, uint64_t offset, uint64_t size)
+static struct build_id read_notes(int fd, uint64_t offset, uint64_t size)
 {
 	char notes[NOTES_SIZE_MAX];
 	ssize_t got = pread(fd, notes, MIN(size, sizeof(notes)), (off_t)offset);
 	size_t end = MAX(got, 0), at = 0;
-	struct elf_id id = {};
+	struct build_id id = {};
 	Elf64_Nhdr note;
 
 	while (at + sizeof(note) <= end) {
@@ -36,7 +36,7 @@ static struct elf_id read_notes(int fd, uint64_t offset, uint64_t size)
 	return id;
 }
 
-struct elf_id elf_id__of_file(int fd)
+struct build_id build_id__of_file(int fd)
 {
 	union {
 		Elf32_Ehdr narrow;
@@ -46,7 +46,7 @@ struct elf_id elf_id__of_file(int fd)
 		Elf32_Phdr narrow;
 		Elf64_Phdr wide;
 	} segment;
-	struct elf_id id = {};
+	struct build_id id = {};
 	bool wide;
 
 	if (pread(fd, &file, sizeof(file), 0) != sizeof(file) ||
@@ -70,10 +70,10 @@ struct elf_id elf_id__of_file(int fd)
 	return id;
 }
 
-struct elf_id elf_id__of_notes(const char *path)
+struct build_id build_id__of_notes(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct elf_id id = {};
+	struct build_id id = {};
 
 	if (fd >= 0) {
 		id = read_notes(fd, 0, NOTES_SIZE_MAX);
@@ -82,19 +82,19 @@ struct elf_id elf_id__of_notes(const char *path)
 	return id;
 }
 
-bool elf_id__equal(const struct elf_id *a, const struct elf_id *b)
+bool build_id__equal(const struct build_id *a, const struct build_id *b)
 {
 	return a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
 }
 
-void elf_id__format(const struct elf_id *id, char text[ELF_ID_TEXT_SIZE])
+void build_id__format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
 {
 	*text = '\0';
 	for (size_t i = 0; i < id->size; i++)
 		snprintf(text + 2 * i, 3, "%02x", id->bytes[i]);
 }
 
-void elf_id__stamp(const struct elf_id *id, struct perf_record_mmap2 *mmap)
+void build_id__stamp(const struct build_id *id, struct perf_record_mmap2 *mmap)
 {
 	if (!id->size)
 		return;

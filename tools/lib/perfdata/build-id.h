@@ -7,7 +7,7 @@
 
 #include "perfdata/format.h"
 
-struct elf_id {
+struct build_id {
 	uint8_t size; /* 0: there is none */
 	uint8_t bytes[PERF_BUILD_ID_MAX];
 };
@@ -15,17 +15,17 @@ struct elf_id {
 /* After a recording's name, that of the folder that holds its binaries by id. */
 #define ARCHIVE_SUFFIX ".archive"
 
-#define ELF_ID_TEXT_SIZE (2 * PERF_BUILD_ID_MAX + 1)
+#define BUILD_ID_TEXT_SIZE (2 * PERF_BUILD_ID_MAX + 1)
 
-struct elf_id elf_id__of_file(int fd);
+struct build_id build_id__of_file(int fd);
 
 /* @path holds bare ELF notes, as in sysfs. */
-struct elf_id elf_id__of_notes(const char *path);
+struct build_id build_id__of_notes(const char *path);
 
-bool elf_id__equal(const struct elf_id *a, const struct elf_id *b);
-void elf_id__format(const struct elf_id *id, char text[ELF_ID_TEXT_SIZE]);
+bool build_id__equal(const struct build_id *a, const struct build_id *b);
+void build_id__format(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
 
 /* Puts @id, if there is one, in place of the record's device and inode. */
-void elf_id__stamp(const struct elf_id *id, struct perf_record_mmap2 *mmap);
+void build_id__stamp(const struct build_id *id, struct perf_record_mmap2 *mmap);
 
 #endif

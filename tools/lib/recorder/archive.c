@@ -112,13 +112,13 @@ static int add_link(int archive, const char *id, const char *folder)
 	return err;
 }
 
-int archive__add_by_id(int archive, const char *path, const struct elf_id *id,
+int archive__add_by_id(int archive, const char *path, const struct build_id *id,
 		       const char *role, int fd)
 {
-	char text[ELF_ID_TEXT_SIZE], *folder;
+	char text[BUILD_ID_TEXT_SIZE], *folder;
 	int err;
 
-	elf_id__format(id, text);
+	build_id__format(id, text);
 	folder = strfmt("%s/%s", path + strspn(path, "/"), text);
 	err = archive__add(archive, folder, role, fd) ?:
 		      add_link(archive, text, folder);

@@ -11,7 +11,7 @@
  */
 
 /* As PATH/ID/@role, with a link from .build-id. */
-int archive__add_by_id(int archive, const char *path, const struct elf_id *id,
+int archive__add_by_id(int archive, const char *path, const struct build_id *id,
 		       const char *role, int fd);
 int archive__add(int archive, const char *folder, const char *name, int fd);
 

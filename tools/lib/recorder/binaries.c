@@ -100,12 +100,12 @@ static int open_binary(struct fd_broker *broker,
 /* Passes @fd on if it has the binary's build id. */
 static int if_same_build(const struct mapped_binary *binary, int fd)
 {
-	struct elf_id id;
+	struct build_id id;
 
 	if (fd < 0)
 		return -1;
-	id = elf_id__of_file(fd);
-	if (elf_id__equal(&id, &binary->id))
+	id = build_id__of_file(fd);
+	if (build_id__equal(&id, &binary->id))
 		return fd;
 	close(fd);
 	return -1;
@@ -132,13 +132,13 @@ static int open_debug_file(struct fd_broker *broker,
 			   const struct mapped_binary *binary, pid_t pid)
 {
 	const char *path = binary->path, *name = strrchr(path, '/');
-	char id[ELF_ID_TEXT_SIZE], *places[4];
+	char id[BUILD_ID_TEXT_SIZE], *places[4];
 	int fd = -1;
 
 	if (!name || !binary->id.size)
 		return -1;
 
-	elf_id__format(&binary->id, id);
+	build_id__format(&binary->id, id);
 	places[0] = strfmt(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2);
 	places[1] = strfmt("%s.debug", path);
 	places[2] =
@@ -175,7 +175,7 @@ static void examine(struct binaries *binaries, struct mapped_binary *binary,
 	if (fd < 0)
 		return;
 
-	binary->id = elf_id__of_file(fd);
+	binary->id = build_id__of_file(fd);
 	if (!is_elf(fd) ||
 	    (!binaries->keep_all && host_has(binaries->broker, binary))) {
 		close(fd);
@@ -226,7 +226,7 @@ struct mapped_binary *binaries__find(struct binaries *binaries,
 }
 
 void build_id_table__add(struct blob *out, const char *path,
-			 const struct elf_id *id, uint16_t cpu_mode)
+			 const struct build_id *id, uint16_t cpu_mode)
 {
 	struct perf_record_build_id entry = {
 		.header.misc = cpu_mode | PERF_RECORD_MISC_BUILD_ID_SIZE,
@@ -263,7 +263,7 @@ void binaries__list_ids(const struct binaries *binaries, struct blob *out)
 				   !compare_paths(&at[first], &at[next]);
 		     next++) {
 			sampled |= at[next]->sampled;
-			agree &= elf_id__equal(&at[first]->id, &at[next]->id);
+			agree &= build_id__equal(&at[first]->id, &at[next]->id);
 		}
 		/* The table goes by path. Only mappings tell namesakes apart. */
 		if (sampled && agree)

@@ -14,7 +14,7 @@ struct mapped_binary {
 	char *path; /* as the process saw it */
 
 	int error; /* why it has not been read yet, or 0 */
-	struct elf_id id;
+	struct build_id id;
 	bool sampled; /* a process that mapped it was */
 	int fd, debug_fd; /* held open for the archive, or -1 */
 };
@@ -36,7 +36,7 @@ struct mapped_binary *binaries__find(struct binaries *binaries,
 /* Appends perf's table of the build ids of those that were sampled. */
 void binaries__list_ids(const struct binaries *binaries, struct blob *out);
 void build_id_table__add(struct blob *out, const char *path,
-			 const struct elf_id *id, uint16_t cpu_mode);
+			 const struct build_id *id, uint16_t cpu_mode);
 
 int mapped_binary__archive(const struct mapped_binary *binary, int archive);
 

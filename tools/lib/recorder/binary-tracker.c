@@ -217,7 +217,7 @@ static void notice_code(struct binary_tracker *tracker,
 	struct mapped_binary *binary = binaries__find(&tracker->binaries, mmap);
 
 	if (binary) {
-		elf_id__stamp(&binary->id, mmap);
+		build_id__stamp(&binary->id, mmap);
 		add_change(tracker, &mmap->header, mmap->pid)->binary = binary;
 	}
 	/* Not the pages that the kernel provides: [vsyscall], [vdso]. */
@@ -261,7 +261,7 @@ static void retire_all(struct binary_tracker *tracker)
 void binary_tracker__finish(struct binary_tracker *tracker,
 			    struct blob *build_ids)
 {
-	struct elf_id kernel = elf_id__of_notes(KERNEL_NOTES);
+	struct build_id kernel = build_id__of_notes(KERNEL_NOTES);
 
 	while (tracker->changes.nr)
 		apply_ripe_changes(tracker);
@@ -297,7 +297,7 @@ static void name_unread(const struct binary_tracker *tracker)
 
 void binary_tracker__archive(struct binary_tracker *tracker)
 {
-	struct elf_id kernel = elf_id__of_notes(KERNEL_NOTES);
+	struct build_id kernel = build_id__of_notes(KERNEL_NOTES);
 
 	name_unread(tracker);
 	array__for_each(entry, &tracker->binaries.all) {

@@ -202,7 +202,7 @@ void heap_tracker__finish(struct heap_tracker *tracker, struct blob *closing)
 	free(note);
 }
 
-void heap_tracker__summarise(const struct heap_tracker *tracker, bool quiet)
+void heap_tracker__log_summary(const struct heap_tracker *tracker, bool quiet)
 {
 	struct warnings warnings = {};
 

@@ -29,7 +29,7 @@ void heap_tracker__drain(struct heap_tracker *tracker, struct writer *writer);
 
 /* Stops the senders, and adds the totals to the @closing records. */
 void heap_tracker__finish(struct heap_tracker *tracker, struct blob *closing);
-void heap_tracker__summarise(const struct heap_tracker *tracker, bool quiet);
+void heap_tracker__log_summary(const struct heap_tracker *tracker, bool quiet);
 void heap_tracker__exit(struct heap_tracker *tracker);
 
 #endif

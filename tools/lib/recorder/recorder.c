@@ -183,7 +183,7 @@ int recorder__begin(struct recorder *recorder, char *const *argv,
 		2 * (u64)recorder->writer.size + recorder->writer.closing_room);
 }
 
-void recorder__catch_up(struct recorder *recorder)
+void recorder__synthesize(struct recorder *recorder)
 {
 	const struct evlist *evlist = recorder->evlist;
 

@@ -36,7 +36,7 @@ int recorder__begin(struct recorder *recorder, char *const *argv,
 		    struct error *error);
 
 /* Writes what was there before the tracker started. Needs our capabilities. */
-void recorder__catch_up(struct recorder *recorder);
+void recorder__synthesize(struct recorder *recorder);
 
 /* Puts the recording in place of an earlier one. */
 int recorder__commit(struct recorder *recorder, struct error *error);

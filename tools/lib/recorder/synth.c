@@ -62,13 +62,13 @@ static void lines__close(struct lines *lines)
 static void emit_kernel_map(const struct evlist *evlist, const char *name,
 			    struct perf_record_mmap2 *mmap, const char *notes)
 {
-	struct elf_id id = elf_id__of_notes(notes);
+	struct build_id id = build_id__of_notes(notes);
 
 	mmap->header.type = PERF_RECORD_MMAP2;
 	mmap->header.misc = PERF_RECORD_MISC_KERNEL;
 	mmap->pid = KERNEL_PID;
 	mmap->prot = PROT_READ | PROT_EXEC;
-	elf_id__stamp(&id, mmap);
+	build_id__stamp(&id, mmap);
 	emit(evlist, mmap, sizeof(*mmap), name);
 }
 

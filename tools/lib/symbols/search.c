@@ -206,13 +206,13 @@ void search__explain_failure(const struct dso *dso)
 
 static bool kernel_still_runs(const struct dso *kernel)
 {
-	struct elf_id running;
+	struct build_id running;
 
 	if (!origin__is_here(kernel->dsos->origin))
 		return false;
 	if (!kernel->build_id)
 		return true;
-	running = elf_id__of_notes("/sys/kernel/notes");
+	running = build_id__of_notes("/sys/kernel/notes");
 	return same_build(kernel->build_id,
 			  pool__hex(kernel->dsos->pool, running.bytes,
 				    running.size));

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "events/events.h"
-#include "events/names.h"
+#include "filter/event-names.h"
 #include "util/alloc.h"
 
 #define ID_DIGITS 4
@@ -116,22 +115,4 @@ int event__scan(struct scanner *scanner, enum ibs_unit unit,
 	}
 	*event = event__lookup(word, unit);
 	return *event ? 0 : event__unknown(scanner, word, unit, NULL);
-}
-
-const struct ibs_event *event__find(const char *name)
-{
-	const struct ibs_event *event = NULL;
-	struct error error = {};
-	struct scanner scanner;
-
-	if (scanner__init(&scanner, name, EVENTS_TEXT_MAX, "a name", &error) ||
-	    event__scan(&scanner, ANY_UNIT, &event) || *scanner.at)
-		event = NULL;
-	error__exit(&error);
-	return event;
-}
-
-char *event__name(const struct ibs_event *event)
-{
-	return strfmt("%s:%s", ibs_unit_name(event->unit), event->name);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The spellings of IBS events, for all three parsers. */
-#ifndef TOOLS_EVENTS_NAMES_H
-#define TOOLS_EVENTS_NAMES_H
+#ifndef TOOLS_FILTER_EVENT_NAMES_H
+#define TOOLS_FILTER_EVENT_NAMES_H
 
 #include <ibs/events.h>
 
