@@ -59,6 +59,8 @@ enum machine_knob {
 	MACHINE_SKID, /* most ops between a tagged op and its NMI. 32 */
 	MACHINE_WARM_UP, /* counts before a sample that are modelled in full. 0: all */
 	MACHINE_HIDE, /* 1: from now on, requests do nothing, as on silicon */
+	MACHINE_LONGEST_DEAD_TIME, /* 1: every rejection loses a whole reorder buffer */
+	MACHINE_FAULTY_FILTER, /* 1: the filters pass 1 in 13 of what they should */
 	MACHINE_KNOBS
 };
 
@@ -94,6 +96,8 @@ enum machine_quirk {
 	MACHINE_INVALID_RIP,
 	MACHINE_KERNEL_ADDRESS, /* a user RIP came with a kernel data address or target */
 	MACHINE_FILTERED, /* L3MissOnly, a latency threshold or Ctl2 dropped a sample */
+	MACHINE_ERRATUM_1606, /* without L3MissOnly, the threshold let a fast op through */
+	MACHINE_FILTER_FAULT, /* a faulty filter dropped a sample that should pass */
 	MACHINE_QUIRKS
 };
 
@@ -148,6 +152,7 @@ struct machine_truth {
 	uint64_t icache_misses;
 	uint64_t op_cache_misses;
 	uint64_t itlb_l1_misses;
+	uint64_t fetch_l3_misses;
 	uint64_t sources[MACHINE_SOURCES]; /* of loads */
 };
 

@@ -16,7 +16,8 @@
 
 static const char usage[] =
 	"usage: ibs-machine set KNOB VALUE  hold, late-nmi-odds, invalid-rip-odds, skid,\n"
-	"                                   erratum-odds, warm-up or hide; prints the old value\n"
+	"                                   erratum-odds, warm-up, hide, longest-dead-time or\n"
+	"                                   faulty-filter; prints the old value\n"
 	"       ibs-machine replay FILE     hold, deliver its images on this CPU, and wait\n"
 	"       ibs-machine counters [CPU]\n"
 	"       ibs-machine reset           zero the counters\n"
@@ -29,7 +30,7 @@ static const char usage[] =
 /* In the order of protocol.h's enums. */
 static const char *const knobs[MACHINE_KNOBS] = {
 	"hold",	   "late-nmi-odds", "invalid-rip-odds", "erratum-odds", "skid",
-	"warm-up", "hide",
+	"warm-up", "hide", "longest-dead-time", "faulty-filter",
 };
 
 static const char *const units[MACHINE_UNITS] = { "fetch", "op" };
@@ -48,7 +49,7 @@ static const char *const quirks[MACHINE_QUIRKS] = {
 	"1197",	       "1238",
 	"1293",	       "1347",
 	"invalid_rip", "kernel_address",
-	"filtered",
+	"filtered", "1606", "filter_fault",
 };
 
 static const char *const sources[MACHINE_SOURCES] = {
@@ -204,6 +205,7 @@ static void print_truth(struct machine_truth all)
 	PRINT(stderr, all, icache_misses);
 	PRINT(stderr, all, op_cache_misses);
 	PRINT(stderr, all, itlb_l1_misses);
+	PRINT(stderr, all, fetch_l3_misses);
 	PRINT_EACH(stderr, all, sources, sources);
 }
 

@@ -9,15 +9,16 @@ static bool missed_l3(const struct fetch *fetch)
 	return fetch->source > MACHINE_L3;
 }
 
-static bool is_filtered(const struct core *core, const struct fetch *fetch)
+static bool is_filtered(struct core *core, const struct fetch *fetch)
 {
 	uint64_t ctl2 = core->msr[MACHINE_FETCH_CTL2];
+	bool l3_only = core->msr[MACHINE_FETCH_CTL] & FETCH_L3_ONLY;
 
-	return ((core->msr[MACHINE_FETCH_CTL] & FETCH_L3_ONLY) &&
-		!missed_l3(fetch)) ||
+	return (l3_only && !missed_l3(fetch)) ||
 	       fetch->latency < 128 * field_get(FETCH2_LATENCY, ctl2) ||
 	       (ctl2 & (is_kernel_address(fetch->linear) ? FETCH2_DROP_HIGH :
-							   FETCH2_DROP_LOW));
+							   FETCH2_DROP_LOW)) ||
+	       ((l3_only || ctl2) && unit_filter_fails(core, fetch->linear));
 }
 
 static uint64_t translation_bits(struct core *core,
@@ -100,7 +101,7 @@ void fetch_count(struct core *core, const struct fetch *fetch)
 		unit->count = (unit->count + (fetch->fate == FETCH_COMPLETED)) &
 			      COUNTER_MASK;
 	else if (is_filtered(core, fetch))
-		unit_drop_sample(core, MACHINE_FETCH);
+		unit_reject(core, MACHINE_FETCH);
 	else
 		tag(core, fetch);
 }

@@ -22,10 +22,9 @@ static const struct generation generations[] = {
 	{ 0x17, 0x31, 0x3ff, ZEN_FIELDS | FETCH_RESETS_ON_ENABLE, zen1_codes },
 	{ 0x19, 0x01, 0x3ff, ZEN_FIELDS | MILAN_ERRATA, zen3_codes },
 	{ 0x19, 0x44, 0x3fd, ZEN_FIELDS, zen3_codes },
-	{ 0x19, 0x11, 0xbff, ZEN_FIELDS, zen4_codes },
-	{ 0x1a, 0x02, 0x81bff, ZEN_FIELDS | THRESHOLD_NEEDS_L3_ONLY,
-	  zen4_codes },
-	{ 0x1a, 0x50, 0x9fbff, ZEN_FIELDS | FETCH_NEEDS_PHYS, zen4_codes },
+	{ 0x19, 0x11, 0xbff, ZEN_FIELDS, zen4_codes, 320 },
+	{ 0x1a, 0x02, 0x81bff, ZEN_FIELDS | ERRATUM_1606, zen4_codes, 448 },
+	{ 0x1a, 0x50, 0x9fbff, ZEN_FIELDS | FETCH_NEEDS_PHYS, zen4_codes, 448 },
 };
 
 const struct generation *generation_of(const CPUX86State *env)

@@ -72,7 +72,7 @@ uint16_t memory_latency(struct core *core, enum machine_source source)
 			       random_below(core, base / 4);
 
 	/* Queueing and refresh give a long tail. */
-	if (source > MACHINE_L3 && one_in(core, 16))
+	if (source >= MACHINE_L3 && one_in(core, 16))
 		latency += random_below(core, 4 * base);
 	return latency;
 }

@@ -36,7 +36,7 @@ enum trait {
 	MILAN_ERRATA = BIT(5), /* 1197, 1238, 1293, 1347, and no CacheHitSt */
 	ZEN_FIELDS = BIT(
 		6), /* L2Miss, SwPf, width and so on, in place of the older bits */
-	THRESHOLD_NEEDS_L3_ONLY = BIT(7),
+	ERRATUM_1606 = BIT(7), /* the latency threshold needs L3MissOnly */
 	FETCH_NEEDS_PHYS = BIT(8),
 };
 
@@ -45,6 +45,7 @@ struct generation {
 	uint32_t caps;
 	unsigned int traits;
 	const uint8_t *source_codes; /* DataSrc for each machine_source */
+	unsigned int reorder_buffer; /* in ops; only where there are filters */
 };
 
 enum page_size { PAGE_4K, PAGE_2M, PAGE_1G };
@@ -110,6 +111,7 @@ struct block {
 struct unit {
 	uint32_t count;
 	uint32_t max;
+	uint32_t dead_ops; /* until a rejected op retires, and the count starts over */
 	bool running; /* enabled, and not holding a sample */
 	int nmi_in; /* ops until its NMI, or NO_NMI */
 	int stuck_nmis;
@@ -305,7 +307,8 @@ bool unit_is_enabled(const struct core *core, enum machine_unit unit);
 bool unit_is_routed(const struct core *core);
 int unit_random_skid(struct core *core);
 void unit_tag(struct core *core, enum machine_unit unit, int skid);
-void unit_drop_sample(struct core *core, enum machine_unit unit);
+void unit_reject(struct core *core, enum machine_unit unit);
+bool unit_filter_fails(struct core *core, uint64_t address);
 void unit_nmi_taken(struct core *core);
 uint64_t unit_peek(const struct core *core, enum machine_msr msr);
 

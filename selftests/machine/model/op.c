@@ -224,7 +224,22 @@ static void set_memory_registers(struct core *core, const struct op *op)
 		msr[MACHINE_DC_PHYSAD] = access->page.physical;
 }
 
-static bool is_filtered(const struct core *core, const struct op *op)
+static bool is_under_threshold(struct core *core, const struct access *access)
+{
+	uint64_t ctl = core->msr[MACHINE_OP_CTL];
+
+	/* Slow stores, and loads at exactly the threshold, get through: software drops those. */
+	if (!(ctl & OP_THRESHOLD_ON) ||
+	    (access &&
+	     access->latency >= 128 * (field_get(OP_THRESHOLD, ctl) + 1)))
+		return false;
+	if (!has_trait(core, ERRATUM_1606) || (ctl & OP_L3_ONLY))
+		return true;
+	played(core, MACHINE_ERRATUM_1606);
+	return false;
+}
+
+static bool is_filtered(struct core *core, const struct op *op)
 {
 	uint64_t ctl = core->msr[MACHINE_OP_CTL],
 		 ctl2 = core->msr[MACHINE_OP_CTL2];
@@ -236,12 +251,10 @@ static bool is_filtered(const struct core *core, const struct op *op)
 		return true;
 	if ((ctl & OP_L3_ONLY) && !(access && access->source > MACHINE_L3))
 		return true;
-	if (!(ctl & OP_THRESHOLD_ON) ||
-	    (has_trait(core, THRESHOLD_NEEDS_L3_ONLY) && !(ctl & OP_L3_ONLY)))
-		return false;
-	/* Slow stores, and loads at exactly the threshold, get through: software drops those. */
-	return !access ||
-	       access->latency < 128 * (field_get(OP_THRESHOLD, ctl) + 1);
+	if (is_under_threshold(core, access))
+		return true;
+	return (ctl2 || (ctl & (OP_L3_ONLY | OP_THRESHOLD_ON))) &&
+	       unit_filter_fails(core, op->rip);
 }
 
 static bool shows_kernel_address(const struct op *op)
@@ -268,13 +281,17 @@ void op_count(struct core *core, const struct op *op)
 
 	if (!is_counting(core, MACHINE_OP))
 		return;
+	if (unit->dead_ops) {
+		unit->dead_ops--;
+		return;
+	}
 	unit->count += core->msr[MACHINE_OP_CTL] & OP_COUNT_OPS ?
 			       1 :
 			       1 + stall_cycles(op) / 4;
 	if (unit->count < unit->max)
 		return;
 	if (is_filtered(core, op))
-		unit_drop_sample(core, MACHINE_OP);
+		unit_reject(core, MACHINE_OP);
 	else
 		tag(core, op);
 }
@@ -286,7 +303,7 @@ void op_count_block(struct core *core, int ops, const struct branch *branch)
 	struct unit *unit = &core->units[MACHINE_OP];
 	uint64_t rip = block->pc;
 
-	if ((core->msr[MACHINE_OP_CTL] & OP_COUNT_OPS) &&
+	if ((core->msr[MACHINE_OP_CTL] & OP_COUNT_OPS) && !unit->dead_ops &&
 	    unit->count + ops < unit->max) {
 		unit->count += ops;
 		return;

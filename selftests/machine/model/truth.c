@@ -88,5 +88,6 @@ void truth_add_fetch(struct core *core, const struct fetch *fetch)
 	truth->fetches++;
 	truth->icache_misses += fetch->source != MACHINE_L1;
 	truth->op_cache_misses += fetch->op_cache_miss;
+	truth->fetch_l3_misses += fetch->source > MACHINE_L3;
 	truth->itlb_l1_misses += fetch->page.outcome != TLB_L1_HIT;
 }

@@ -62,11 +62,44 @@ void unit_tag(struct core *core, enum machine_unit id, int skid)
 	unit->nmi_in = skid;
 }
 
-void unit_drop_sample(struct core *core, enum machine_unit id)
+/*
+ * A filter turned the tagged op or fetch down, so a whole interval starts with
+ * the same MaxCnt (APM 13.3.5). The op count starts over only when that op
+ * retires, and the ops dispatched meanwhile count for nothing. The fetch count
+ * gets random low bits only with RandEn.
+ */
+void unit_reject(struct core *core, enum machine_unit id)
 {
+	unsigned int longest = core->generation->reorder_buffer;
+	struct unit *unit = &core->units[id];
+
 	played(core, MACHINE_FILTERED);
-	core->units[id].count =
-		1 + random_below(core, id == MACHINE_OP ? 127 : 15);
+	if (id == MACHINE_FETCH) {
+		unit->count = core->msr[MACHINE_FETCH_CTL] & FETCH_RANDOM ?
+				      random_below(core, 16) :
+				      0;
+		return;
+	}
+	unit->count = 1 + random_below(core, 127);
+	unit->dead_ops = knobs[MACHINE_LONGEST_DEAD_TIME] ?
+				 longest :
+				 random_below(core, longest + 1);
+}
+
+/*
+ * One public run on Zen 5 got 1 in 13 of the samples that it should have, and
+ * more of some functions than of others. The cause is not known.
+ */
+bool unit_filter_fails(struct core *core, uint64_t address)
+{
+	static const unsigned int passing_of_52[] = { 1, 2, 4, 9 };
+	unsigned int hash = (address & ~TARGET_PAGE_MASK) * 0x9e3779b97f4a7c15 >> 62;
+
+	if (!knobs[MACHINE_FAULTY_FILTER] ||
+	    random_below(core, 52) < passing_of_52[hash])
+		return false;
+	played(core, MACHINE_FILTER_FAULT);
+	return true;
 }
 
 /* Handlers will see every Val that is set, so this NMI stands for all that are on their way. */
@@ -138,6 +171,7 @@ static void write_ctl(struct core *core, enum machine_unit id, uint64_t ctl)
 	} else {
 		unit->max = field_get(OP_MAX, ctl) << 4 | (ctl & OP_MAX_HIGH);
 		unit->count = field_get(OP_COUNT, ctl);
+		unit->dead_ops = 0;
 		core->msr[MACHINE_OP_CTL] = ctl & ~OP_COUNT;
 	}
 }
