@@ -79,6 +79,19 @@ static inline bool ibs_compat_has_aux_action(const struct perf_event *event)
 #endif
 }
 
+static inline void
+ibs_compat_hrtimer_setup(struct hrtimer *timer,
+			 enum hrtimer_restart (*function)(struct hrtimer *),
+			 enum hrtimer_mode mode)
+{
+#ifdef HAVE_HRTIMER_SETUP
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC, mode);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, mode);
+	timer->function = function;
+#endif
+}
+
 #ifdef HAVE_STRUCT_SYSCORE
 #define IBS_SYSCORE_ARGS void *unused
 #define IBS_DEFINE_SYSCORE(name, ...)                                 \

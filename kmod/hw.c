@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "ibs_pseudo.h"
+#include "hw.h"
 
-static __always_inline void write_msr(u32 msr, u64 value)
-{
-	native_wrmsr(msr, lower_32_bits(value), upper_32_bits(value));
-}
+/* More ops than lie between a wake-up from CC6 and the NMI handler. */
+#define ERRATUM_1215_OPS 4096
+#define ERRATUM_1215_FETCHES 256
+
+struct ibs_cpu ibs_host __ro_after_init;
 
 bool ibs_hw_has_ctl2(void)
 {
@@ -28,34 +29,63 @@ void ibs_hw_init(struct ibs_hw *hw, enum ibs_unit unit)
 	hw->fired_bits =
 		enable_bit(hw) |
 		(unit == IBS_UNIT_OP ? IBS_OPCTL_VAL : IBS_FETCHCTL_VAL);
+	if (unit == IBS_UNIT_OP && ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_1215))
+		hw->count_base = ERRATUM_1215_OPS;
+}
+
+static struct ibs_mode fetch_mode(u64 config, u64 latency_steps)
+{
+	struct ibs_mode mode = {
+		.ctl2 = IBS_FIELD(IBS_FETCHCTL2_THRESHOLD, latency_steps),
+	};
+
+	if (IBS_CONFIG_GET(USERONLY, config))
+		mode.ctl2 |= IBS_FETCHCTL2_DROP_HIGH;
+	if (IBS_CONFIG_GET(KERNELONLY, config))
+		mode.ctl2 |= IBS_FETCHCTL2_DROP_LOW;
+	if (IBS_CONFIG_GET(L3MISSONLY, config))
+		mode.ctl |= IBS_FETCHCTL_L3_MISS_ONLY;
+	/* Only RandEn varies the interval after a rejection (APM 13.3.5). */
+	if (IBS_CONFIG_GET(RAND_EN, config) || config & IBS_CONFIG_FILTERS)
+		mode.ctl |= IBS_FETCHCTL_RAND_EN;
+	return mode;
+}
+
+static struct ibs_mode op_mode(u64 config, u64 latency_steps)
+{
+	bool l3_only = IBS_CONFIG_GET(L3MISSONLY, config);
+	struct ibs_mode mode = {};
+
+	if (IBS_CONFIG_GET(USERONLY, config))
+		mode.ctl2 |= IBS_OPCTL2_DROP_HIGH;
+	if (IBS_CONFIG_GET(KERNELONLY, config))
+		mode.ctl2 |= IBS_OPCTL2_DROP_LOW;
+	if (!IBS_CONFIG_GET(CYCLES, config) &&
+	    ibs_host.caps & IBS_CAP_COUNT_OPS) {
+		mode.ctl |= IBS_OPCTL_COUNT_OPS;
+		if (ibs_host.caps & IBS_CAP_OP_COUNTER)
+			mode.random_mask = IBS_FIELD_GET(
+				IBS_OPCTL_CUR_CNT, IBS_OPCTL_CUR_CNT_RANDOM);
+	}
+	if (latency_steps) {
+		mode.ctl |= IBS_OPCTL_LDLAT_EN |
+			    IBS_FIELD(IBS_OPCTL_THRESHOLD, latency_steps - 1);
+		l3_only |= ibs_cpu_quirk(&ibs_host, IBS_QUIRK_LDLAT_NEEDS_L3);
+	}
+	if (l3_only)
+		mode.ctl |= IBS_OPCTL_L3_MISS_ONLY;
+	return mode;
 }
 
 /* @config has been through ibs_filter_compile(). */
 struct ibs_mode ibs_hw_mode(enum ibs_unit unit, u64 config)
 {
 	u64 steps = IBS_CONFIG_GET(LATENCY, config) / IBS_LATENCY_MIN;
-	bool l3_only = IBS_CONFIG_GET(L3MISSONLY, config);
-	struct ibs_mode mode = {};
+	struct ibs_mode mode = unit == IBS_UNIT_OP ? op_mode(config, steps) :
+						     fetch_mode(config, steps);
 
-	if (unit == IBS_UNIT_FETCH) {
-		if (IBS_CONFIG_GET(RAND_EN, config))
-			mode.ctl |= IBS_FETCHCTL_RAND_EN;
-		if (l3_only)
-			mode.ctl |= IBS_FETCHCTL_L3_MISS_ONLY;
-		mode.ctl2 = IBS_FIELD(IBS_FETCHCTL2_THRESHOLD, steps);
-		return mode;
-	}
-
-	if (!IBS_CONFIG_GET(CYCLES, config) &&
-	    ibs_host.caps & IBS_CAP_COUNT_OPS)
-		mode.ctl |= IBS_OPCTL_COUNT_OPS;
-	if (steps) {
-		mode.ctl |= IBS_OPCTL_LDLAT_EN |
-			    IBS_FIELD(IBS_OPCTL_THRESHOLD, steps - 1);
-		l3_only |= ibs_cpu_quirk(&ibs_host, IBS_QUIRK_LDLAT_NEEDS_L3);
-	}
-	if (l3_only)
-		mode.ctl |= IBS_OPCTL_L3_MISS_ONLY;
+	mode.filters = config & IBS_CONFIG_FILTERS;
+	mode.filters_by_miss = steps || IBS_CONFIG_GET(L3MISSONLY, config);
 	return mode;
 }
 
@@ -65,7 +95,7 @@ u32 ibs_hw_period(const struct ibs_hw *hw, u64 wanted)
 	u64 longest = IBS_COUNT_MAX;
 
 	if (hw->unit == IBS_UNIT_OP && ibs_host.caps & IBS_CAP_LONG_COUNT)
-		longest = IBS_COUNT_MAX_LONG;
+		longest = IBS_COUNT_MAX_LONG - hw->count_base;
 	return round_up(clamp_t(u64, wanted, IBS_COUNT_MIN, longest),
 			IBS_COUNT_STEP);
 }
@@ -75,8 +105,7 @@ static bool shows_count(const struct ibs_hw *hw)
 	return hw->unit == IBS_UNIT_FETCH || ibs_host.caps & IBS_CAP_OP_COUNTER;
 }
 
-/* The count since the unit was armed; 0 if the CPU does not tell. */
-u32 ibs_hw_counted(const struct ibs_hw *hw, u64 ctl)
+static u32 current_count(const struct ibs_hw *hw, u64 ctl)
 {
 	if (hw->unit == IBS_UNIT_FETCH)
 		return IBS_FIELD_GET(IBS_FETCHCTL_CNT, ctl) * IBS_COUNT_STEP;
@@ -86,7 +115,7 @@ u32 ibs_hw_counted(const struct ibs_hw *hw, u64 ctl)
 /* The count still to go; 0 if there is none, or the CPU does not tell. */
 u32 ibs_hw_left(const struct ibs_hw *hw, u64 ctl)
 {
-	u32 limit, done = ibs_hw_counted(hw, ctl);
+	u32 limit, done = current_count(hw, ctl);
 
 	if (ibs_hw_fired(hw, ctl) || !shows_count(hw))
 		return 0;
@@ -103,7 +132,7 @@ u32 ibs_hw_left(const struct ibs_hw *hw, u64 ctl)
 static void write_ctl2(const struct ibs_hw *hw, u64 value)
 {
 	if (ibs_hw_has_ctl2())
-		write_msr(ctl2_msr(hw), value);
+		ibs_hw_write_msr(ctl2_msr(hw), value);
 }
 
 void ibs_hw_pause(const struct ibs_hw *hw)
@@ -121,13 +150,13 @@ bool ibs_hw_enabled(const struct ibs_hw *hw)
 	return ibs_hw_read_ctl(hw) & enable_bit(hw);
 }
 
-/* Pauses the unit. Returns true if its last user left it on, or with a sample. */
-bool ibs_hw_take_over(struct ibs_hw *hw)
+/* Pauses the unit. Returns Ctl as its last user left it. */
+u64 ibs_hw_take_over(struct ibs_hw *hw)
 {
 	if (ibs_hw_has_ctl2())
 		hw->found_ctl2 = __rdmsr(ctl2_msr(hw));
 	ibs_hw_pause(hw);
-	return ibs_hw_read_ctl(hw) & hw->fired_bits;
+	return ibs_hw_read_ctl(hw);
 }
 
 void ibs_hw_hand_back(const struct ibs_hw *hw)
@@ -135,31 +164,65 @@ void ibs_hw_hand_back(const struct ibs_hw *hw)
 	write_ctl2(hw, hw->found_ctl2);
 }
 
-/*
- * With Ctl2, the unit must be paused. A shortened first interval goes into
- * MaxCnt too, since some CPUs ignore a written start count (erratum 719).
- * @last_ctl is 0 on a start.
- */
-void ibs_hw_arm(const struct ibs_hw *hw, u32 count, u64 last_ctl)
+static void arm_fetch(const struct ibs_hw *hw, u32 count, u64 more_bits)
 {
-	u64 ctl = hw->mode.ctl;
+	u64 ctl = hw->mode.ctl | more_bits |
+		  IBS_FIELD(IBS_FETCHCTL_MAX_CNT, count / IBS_COUNT_STEP);
 
-	if (hw->unit == IBS_UNIT_OP) {
-		ctl |= IBS_FIELD(IBS_OPCTL_MAX_CNT, count / IBS_COUNT_STEP) |
-		       (count & IBS_OPCTL_MAX_CNT_HIGH);
-		/* These keep the samples from falling into step with a loop. */
-		if (ctl & IBS_OPCTL_COUNT_OPS &&
-		    ibs_host.caps & IBS_CAP_OP_COUNTER)
-			ctl |= last_ctl & IBS_OPCTL_CUR_CNT_RANDOM;
-		if (ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_718))
-			write_msr(IBS_MSR_OP_DATA3, 0);
-	} else {
-		ctl |= IBS_FIELD(IBS_FETCHCTL_MAX_CNT, count / IBS_COUNT_STEP);
-		if (ibs_cpu_quirk(&ibs_host, IBS_QUIRK_FETCH_RESET))
-			write_msr(hw->ctl_msr, ctl);
-	}
+	if (ibs_cpu_quirk(&ibs_host, IBS_QUIRK_FETCH_RESET))
+		ibs_hw_write_msr(hw->ctl_msr, ctl);
+	ibs_hw_write_msr(hw->ctl_msr, ctl | IBS_FETCHCTL_EN);
+}
 
-	write_msr(hw->ctl_msr, ctl | enable_bit(hw));
+void ibs_hw_rearm_fetch(const struct ibs_hw *hw, u32 count)
+{
+	arm_fetch(hw, count, 0);
+}
+
+/*
+ * Starts the unit, which with Ctl2 must be paused. The first tag comes after
+ * @left, which is 1 to @period.
+ *
+ * MaxCnt must be the period, since the hardware reuses it after each op that a
+ * filter rejects. So the head start goes into the counter. A CPU whose counter
+ * may not take it (erratum 719) has no filter, and gets a shorter MaxCnt. The
+ * fetch counts are in steps of 16, and RandEn supplies their low bits.
+ */
+void ibs_hw_start(const struct ibs_hw *hw, u32 period, u32 left)
+{
+	u32 done = period - left;
+
+	if (hw->unit == IBS_UNIT_OP && shows_count(hw))
+		ibs_hw_arm_op(hw, period, done);
+	else if (hw->unit == IBS_UNIT_OP)
+		ibs_hw_arm_op(hw, ibs_hw_period(hw, left), 0);
+	else if (ibs_cpu_has(&ibs_host, IBS_HAS_ZEN4))
+		arm_fetch(hw, period,
+			  IBS_FETCHCTL_RAND_EN |
+				  IBS_FIELD(IBS_FETCHCTL_CNT,
+					    done / IBS_COUNT_STEP));
+	else
+		arm_fetch(hw, round_up(left, IBS_COUNT_STEP),
+			  IBS_FETCHCTL_RAND_EN);
+}
+
+/*
+ * Erratum 1215: a count that runs out on the way into CC6 raises its NMI, but
+ * Val is clear after the wake-up. The counter shows that it ran out. The op
+ * unit's restarts below count_base, where it never is otherwise.
+ */
+bool ibs_hw_lost_sample(const struct ibs_hw *hw)
+{
+	u64 ctl;
+
+	if (!ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_1215))
+		return false;
+
+	ctl = ibs_hw_read_ctl(hw);
+	if (!ibs_hw_left(hw, ctl))
+		return true;
+	return current_count(hw, ctl) <
+	       (hw->unit == IBS_UNIT_OP ? hw->count_base : ERRATUM_1215_FETCHES);
 }
 
 /* Returns Ctl as it last stood. An NMI may still follow. */
@@ -172,7 +235,7 @@ u64 ibs_hw_stop(const struct ibs_hw *hw)
 
 	/* Zero the count before En. Val keeps a count of zero from firing. */
 	if (ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_420))
-		write_msr(hw->ctl_msr, hw->fired_bits);
-	write_msr(hw->ctl_msr, 0);
+		ibs_hw_write_msr(hw->ctl_msr, hw->fired_bits);
+	ibs_hw_write_msr(hw->ctl_msr, 0);
 	return ctl;
 }

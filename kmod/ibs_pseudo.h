@@ -1,77 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * pmu.c takes events from the perf core and puts them on a stream: the samples
- * of one unit of one CPU. stream.c runs that unit through hw.c, at the period
- * that pace.c picks, while intree.c keeps the kernel's own driver off it.
- * nmi.c filters each sample, and sample.c hands what matched back to the core.
+ * pmu.c takes events from the perf core and adds them to a unit_cpu: one unit
+ * of one CPU. unit-cpu.c runs that unit through hw.c, in the mode that turns.c
+ * picks and at the period that rate-limit.c allows, while intree.c keeps the
+ * kernel's own driver off it. nmi.c filters each sample, and sample.c hands
+ * the matches to the perf core.
  */
 #ifndef IBS_PSEUDO_H
 #define IBS_PSEUDO_H
 
-#include <linux/perf_event.h>
-
-#include <ibs/filter.h>
-
-#include "hw.h"
-#include "pace.h"
-
-extern struct ibs_cpu ibs_host;
-
-/* Reasons to turn down a sample that passed the filter. */
-#define IBS_SCREEN_KERNEL BIT(0)
-#define IBS_SCREEN_USER BIT(1)
-#define IBS_SCREEN_GUEST BIT(2)
-#define IBS_SCREEN_IDLE BIT(3)
-#define IBS_SCREEN_BOGUS BIT(4)
-
-/* Our side of a perf_event. */
-struct ibs_client {
-	struct list_head node; /* in its stream, between add and del */
-	u64 period; /* what it wants now */
-	struct ibs_filter filter;
-	struct perf_event *event;
-	u8 tally;
-	u8 screen;
-	bool privileged;
-	bool writes_samples;
-	bool stopped;
-	struct ibs_mode mode;
-	struct ibs_interval
-		rest; /* of the period that its task left unfinished */
-
-	/* Within one interrupt: */
-	struct ibs_client *next_writer;
-	u64 added;
-};
-
-static inline struct ibs_client *ibs_client(const struct perf_event *event)
-{
-	return event->pmu_private;
-}
-
-static inline u64 ibs_client_min_period(const struct ibs_client *client)
-{
-	return client->privileged ? IBS_PERIOD_MIN :
-				    IBS_PERIOD_MIN_UNPRIVILEGED;
-}
+#include "client.h"
 
 /* pmu.c */
 int ibs_pmus_register(void);
 void ibs_pmus_unregister(void);
 void ibs_pmus_open(void);
 bool ibs_pmus_in_use(void);
-struct device *ibs_pmus_find(const char *name);
+struct device *ibs_pmus_device(void);
 
-/* stream.c. Add and del run on the stream's CPU with interrupts off. */
-int ibs_streams_init(void);
-void ibs_streams_exit(void);
-int ibs_stream_add(enum ibs_unit unit, struct ibs_client *client);
-void ibs_stream_del(enum ibs_unit unit, struct ibs_client *client);
-void ibs_stream_retune(enum ibs_unit unit);
+/* nmi.c */
+int ibs_nmi_register(void);
+void ibs_nmi_unregister(void);
 
 /* sample.c */
-bool ibs_sample_screened_out(const struct ibs_client *client,
-			     struct ibs_image *image, struct pt_regs *regs);
+bool ibs_sample_excluded(const struct ibs_client *client,
+			 struct ibs_image *image, struct pt_regs *regs);
 void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
 		       struct pt_regs *regs);
 
@@ -82,7 +35,7 @@ struct perf_callchain_entry *ibs_callchain(const struct perf_event *event,
 					   u64 ip, struct pt_regs *regs);
 
 /* intree.c */
-int ibs_intree_init(void);
+int ibs_intree_init(struct device *any_pmu);
 void ibs_intree_exit(void);
 int ibs_intree_claim(enum ibs_unit unit);
 void ibs_intree_release(enum ibs_unit unit);

@@ -31,29 +31,30 @@ const struct pmu *ibs_intree_pmu(enum ibs_unit unit)
 	return this_cpu_read(placeholders[unit])->pmu;
 }
 
-static int find_pmu_type(enum ibs_unit unit)
+/* The bus that all PMUs are on is not exported, but @any_pmu points to it. */
+static int find_pmu_type(struct device *any_pmu, enum ibs_unit unit)
 {
-	struct device *dev = ibs_pmus_find(ibs_unit_name(unit));
+	struct device *dev = bus_find_device_by_name(any_pmu->bus, NULL, ibs_unit_name(unit));
 	const struct pmu *pmu;
 
 	if (!dev)
 		return -ENODEV;
 
-	/* It is built in, and so outlives the reference. */
+	/* The in-tree PMU is built in, and so outlives the reference. */
 	pmu = dev_get_drvdata(dev);
 	put_device(dev);
 	return pmu->type;
 }
 
 /* The core never schedules them, so any online CPU will do as their home. */
-static int create_placeholders(enum ibs_unit unit)
+static int create_placeholders(struct device *any_pmu, enum ibs_unit unit)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.sample_period = IBS_PERIOD_DEFAULT,
 		.disabled = true,
 	};
-	int type = find_pmu_type(unit), cpu;
+	int type = find_pmu_type(any_pmu, unit), cpu;
 
 	if (type < 0)
 		return type;
@@ -71,12 +72,12 @@ static int create_placeholders(enum ibs_unit unit)
 	return 0;
 }
 
-int ibs_intree_init(void)
+int ibs_intree_init(struct device *any_pmu)
 {
 	enum ibs_unit unit;
 
 	for (unit = 0; unit < IBS_NR_UNITS; unit++) {
-		int err = ibs_host_has_unit(unit) ? create_placeholders(unit) :
+		int err = ibs_host_has_unit(unit) ? create_placeholders(any_pmu, unit) :
 						    0;
 
 		if (err) {

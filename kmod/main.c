@@ -3,8 +3,7 @@
 
 #include "compat.h"
 #include "ibs_pseudo.h"
-
-struct ibs_cpu ibs_host __ro_after_init;
+#include "unit-cpu.h"
 
 static int __init detect_ibs(void)
 {
@@ -42,18 +41,20 @@ static int __init ibs_pseudo_init(void)
 	if (err)
 		goto err_callchain;
 
-	err = ibs_intree_init();
+	err = ibs_intree_init(ibs_pmus_device());
 	if (err)
 		goto err_pmus;
 
-	err = ibs_streams_init();
+	ibs_unit_cpus_init();
+	err = ibs_nmi_register();
 	if (err)
-		goto err_intree;
+		goto err_units;
 
 	ibs_pmus_open();
 	return 0;
 
-err_intree:
+err_units:
+	ibs_unit_cpus_exit();
 	ibs_intree_exit();
 err_pmus:
 	ibs_pmus_unregister();
@@ -66,7 +67,8 @@ err_callchain:
 static void __exit ibs_pseudo_exit(void)
 {
 	ibs_compat_cancel_retries();
-	ibs_streams_exit();
+	ibs_nmi_unregister();
+	ibs_unit_cpus_exit();
 	ibs_intree_exit();
 	ibs_pmus_unregister();
 	ibs_callchain_exit();

@@ -1,191 +1,226 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The interrupt: offer the sample to each event of the stream, and re-arm. */
+/* The NMI handlers: offer a sample to each event whose turn it is, and re-arm. */
 #include <asm/nmi.h>
 
-#include "stream.h"
+#include "ibs_pseudo.h"
+#include "unit-cpu.h"
 
 #define FIRST_HANDLER KBUILD_MODNAME "_first"
 #define MAX_FETCH_SPREAD 2048
 
-/* In counts of a unit: more than the way out of an NMI takes, on any kernel. */
-#define NMI_TAIL 8192
+/* Far more than the way out of an NMI takes, in counts of a unit. */
+#define PERIOD_DURING_CHANGE 65536
 
 /*
- * What this sample stands for to @client, or 0 if it is not its turn. An event
- * with a longer period than the unit's takes the samples at which the clock
- * passes a multiple of it, so equal periods take the same ones.
+ * How long after a stop an NMI may still come from the unit. An NMI button or a
+ * watchdog that strikes in that time goes unnoticed, so it is kept short.
  */
-static __always_inline u64 share_of(const struct ibs_stream *stream,
-				    const struct ibs_client *client)
+#define LATE_NMI_US 20
+
+/*
+ * The period that this sample stands for to @client, or 0 if @client skips it.
+ * An event with a longer period than the unit's takes the samples at which the
+ * clock passes a multiple of that period, so equal periods take the same ones.
+ */
+static __always_inline u64 period_of(const struct ibs_client *client, u64 clock,
+				     u32 armed)
 {
-	if (likely(client->period <= stream->armed))
-		return stream->armed;
-	if (stream->clock % client->period < stream->armed)
-		return client->period;
-	return 0;
+	if (likely(client->period <= armed))
+		return armed;
+	return clock % client->period < armed ? client->period : 0;
 }
 
 static u64 amount(const struct ibs_client *client,
-		  const struct ibs_image *image, u64 period)
+		  const struct ibs_image *image, u64 weight)
 {
 	u64 value = ibs_filter_value(&client->filter, image);
 
-	if (client->tally == IBS_TALLY_ESTIMATE)
-		return period * value;
-	return client->tally == IBS_TALLY_SQUARES ? period * value * value : 1;
+	switch (client->tally) {
+	case IBS_TALLY_ESTIMATE:
+		return weight * value;
+	case IBS_TALLY_SQUARES:
+		return weight * value * value;
+	case IBS_TALLY_KEPT:
+		return !!weight;
+	default:
+		return 1;
+	}
 }
 
-/* Counts the sample, and returns the events that write it, chained. */
-static __always_inline struct ibs_client *
-match_clients(struct ibs_stream *stream, struct ibs_image *image,
-	      struct pt_regs *regs)
+/* Counts the sample, and only then writes it: it may hold its group's counts. */
+static noinline void match_clients(struct ibs_unit_cpu *uc,
+				   struct pt_regs *regs, u64 entered)
 {
+	struct ibs_image *image = &uc->image;
 	struct ibs_client *client, *writers = NULL;
 
-	stream->clock += stream->armed;
-	list_for_each_entry(client, &stream->clients, node) {
-		u64 period = share_of(stream, client);
+	list_for_each_entry(client, &uc->group->clients, node) {
+		u64 period = period_of(client, uc->group->clock, uc->armed);
 
 		if (!period || !ibs_filter_match(&client->filter, image) ||
 		    READ_ONCE(client->stopped) ||
-		    (client->screen &&
-		     ibs_sample_screened_out(client, image, regs)))
+		    (client->exclude_mask &&
+		     ibs_sample_excluded(client, image, regs)))
 			continue;
 
-		client->added = amount(client, image, period);
+		client->added = amount(
+			client, image,
+			ibs_turns_weigh(&uc->turns, period, entered));
 		local64_add(client->added, &client->event->count);
-		if (client->writes_samples) {
+		if (client->writes_samples && client->added) {
 			client->next_writer = writers;
 			writers = client;
 		}
 	}
-	return writers;
+	for (; writers; writers = writers->next_writer)
+		ibs_sample_output(writers, image, regs);
 }
 
-static __always_inline void offer_sample(struct ibs_stream *stream, u64 ctl,
+/* Most ops fail a filter on memory by one bit, with no fact decoded. */
+static __always_inline bool may_match_op(struct ibs_unit_cpu *uc)
+{
+	u64 data3;
+
+	if (!uc->data3_needed)
+		return true;
+
+	data3 = __rdmsr(IBS_MSR_OP_DATA3);
+	uc->image.regs[IBS_REG_OP_DATA3] = data3;
+	uc->image.filled |= IBS_REG_CELL(IBS_REG_OP_DATA3);
+	return data3 & uc->data3_needed;
+}
+
+static __always_inline void offer_sample(struct ibs_unit_cpu *uc,
+					 enum ibs_unit unit, u64 ctl,
 					 struct pt_regs *regs)
 {
-	struct ibs_image *image = &stream->image;
-	u64 entered = ibs_pace_enter();
-	struct ibs_client *writer;
+	struct ibs_mode_group *group = uc->group;
+	struct ibs_image *image = &uc->image;
+	u64 entered = rdtsc();
 
 	image->regs[IBS_REG_CTL] = ctl;
 	image->filled = IBS_REG_CELL(IBS_REG_CTL);
+	group->clock += uc->armed;
 
-	/* After all the counting, as a sample may hold its group's counts. */
-	for (writer = match_clients(stream, image, regs); writer;
-	     writer = writer->next_writer)
-		ibs_sample_output(writer, image, regs);
+	if (unit == IBS_UNIT_FETCH || may_match_op(uc))
+		match_clients(uc, regs, entered);
 
-	if (ibs_pace_leave(&stream->pace, entered, stream->armed) ||
-	    READ_ONCE(stream->retune))
-		ibs_stream_choose_periods(stream);
-	stream->armed = stream->next_period;
+	if (unlikely(!(regs->flags & X86_EFLAGS_IF)))
+		uc->irqs_off_sample = entered;
+	if (ibs_rate_account(&group->rate, &uc->budget, entered, uc->armed) ||
+	    READ_ONCE(uc->retune))
+		ibs_unit_cpu_choose_periods(uc);
+	uc->armed = uc->next_period;
 }
 
 /*
  * A unit that fires within the other's interrupt is re-armed in step with it,
  * and in a steady loop may then fire there every time. Vary the fetch count by
- * more than an interrupt's length; on average it is still the period.
+ * more than an interrupt's length; on average it is still the period. A filter
+ * would reuse the varied count for many intervals, and needs none: it rejects
+ * most fetches of the handler.
  */
-static __always_inline u32 next_count(struct ibs_stream *stream)
+static u32 next_fetch_count(struct ibs_unit_cpu *uc)
 {
-	u32 spread = min_t(u32, stream->armed / 4, MAX_FETCH_SPREAD);
+	u32 spread = min_t(u32, uc->armed / 4, MAX_FETCH_SPREAD);
 
-	if (stream->hw.unit == IBS_UNIT_OP ||
-	    READ_ONCE(this_stream(IBS_UNIT_OP)->state) != STREAM_RUNNING)
-		return stream->armed;
-	return ibs_hw_period(&stream->hw,
-			     stream->armed - spread +
-				     prandom_u32_state(&stream->random) %
+	if (uc->hw.mode.filters ||
+	    READ_ONCE(this_unit_cpu(IBS_UNIT_OP)->state) != IBS_RUNNING)
+		return uc->armed;
+	return ibs_hw_period(&uc->hw,
+			     uc->armed - spread +
+				     prandom_u32_state(&uc->random) %
 					     (2 * spread));
 }
 
 /*
- * Nothing paces the unit during a change. With a period shorter than the way
- * out of the NMI, the change would never end.
+ * No budget applies during a change. With a period shorter than the way out of
+ * the NMI, the change would never end.
  */
-static void discard_sample(struct ibs_stream *stream)
+static void discard_sample(struct ibs_unit_cpu *uc)
 {
-	if (READ_ONCE(stream->changing))
-		stream->armed = max_t(u32, stream->armed, 8 * NMI_TAIL);
+	if (READ_ONCE(uc->changing))
+		uc->armed = max_t(u32, uc->armed, PERIOD_DURING_CHANGE);
 	else
-		WRITE_ONCE(stream->discard, false);
+		WRITE_ONCE(uc->discard, false);
 }
 
-static __always_inline bool handle_sample(struct ibs_stream *stream,
-					  struct pt_regs *regs)
+static __always_inline bool
+handle_sample(struct ibs_unit_cpu *uc, enum ibs_unit unit, struct pt_regs *regs)
 {
-	u64 ctl = ibs_hw_read_ctl(&stream->hw);
+	u64 ctl;
 
-	if (!ibs_hw_fired(&stream->hw, ctl))
+	if (READ_ONCE(uc->state) != IBS_RUNNING)
+		return false;
+	ctl = ibs_hw_read_ctl(&uc->hw);
+	if (!ibs_hw_fired(&uc->hw, ctl))
 		return false;
 
-	if (unlikely(READ_ONCE(stream->discard)))
-		discard_sample(stream);
+	if (unlikely(READ_ONCE(uc->discard)))
+		discard_sample(uc);
 	else
-		offer_sample(stream, ctl, regs);
+		offer_sample(uc, unit, ctl, regs);
 
-	stream->sampled = true;
 	/* Last, because from here on the unit counts our own instructions. */
-	ibs_hw_arm(&stream->hw, next_count(stream), ctl);
+	if (unit == IBS_UNIT_OP)
+		ibs_hw_rearm_op(&uc->hw, uc->armed, ctl);
+	else
+		ibs_hw_rearm_fetch(&uc->hw, next_fetch_count(uc));
 	return true;
 }
 
-/*
- * A sample's own NMI is yet to come if another brought us to it. And the in-tree
- * driver takes any NMI, ours too, for the late one that it awaits in a stop, and
- * so disowns the real one. Both follow at once; a later one may be a watchdog's.
- */
-static bool follows_sample(struct ibs_stream *stream)
+static bool is_recent(u64 tsc)
 {
-	const struct ibs_hw *hw = &stream->hw;
-
-	if (READ_ONCE(stream->state) != STREAM_RUNNING || !stream->sampled)
-		return false;
-
-	stream->sampled = false;
-	return ibs_hw_counted(hw, ibs_hw_read_ctl(hw)) < NMI_TAIL;
+	return rdtsc() - tsc < ibs_us_to_tsc(LATE_NMI_US);
 }
 
-static bool claim_late_nmi(struct ibs_stream *stream)
+/*
+ * If the NMI brought a sample, the late one may still come, or may be latched
+ * behind it. Claiming both makes the kernel swallow a latched one.
+ */
+static bool claim_late_nmi(struct ibs_unit_cpu *uc, bool had_sample)
 {
-	if (READ_ONCE(stream->state) == STREAM_STOPPING ||
-	    follows_sample(stream))
+	u64 since = READ_ONCE(uc->late_since);
+	bool expected;
+
+	if (READ_ONCE(uc->state) == IBS_STOPPING)
 		return true;
-	if (!READ_ONCE(stream->late_nmi))
+	if (!READ_ONCE(uc->late_nmi))
 		return false;
 
-	WRITE_ONCE(stream->late_nmi, false);
-	return time_before(jiffies, READ_ONCE(stream->late_until));
+	expected = since == IBS_STILL_STOPPING || is_recent(since);
+	if (!expected || !had_sample)
+		WRITE_ONCE(uc->late_nmi, false);
+	else if (since != IBS_STILL_STOPPING)
+		WRITE_ONCE(uc->late_since, rdtsc());
+	return expected;
 }
 
 static int handle_nmi(unsigned int type, struct pt_regs *regs)
 {
-	struct ibs_stream *fetch = this_stream(IBS_UNIT_FETCH);
-	struct ibs_stream *op = this_stream(IBS_UNIT_OP);
-	int handled = 0;
+	struct ibs_unit_cpu *fetch = this_unit_cpu(IBS_UNIT_FETCH);
+	struct ibs_unit_cpu *op = fetch + (IBS_UNIT_OP - IBS_UNIT_FETCH);
+	int samples = handle_sample(fetch, IBS_UNIT_FETCH, regs);
 
-	if (READ_ONCE(fetch->state) == STREAM_RUNNING)
-		handled += handle_sample(fetch, regs);
-	if (READ_ONCE(op->state) == STREAM_RUNNING)
-		handled += handle_sample(op, regs);
-
-	return handled ?: claim_late_nmi(fetch) || claim_late_nmi(op);
+	samples += handle_sample(op, IBS_UNIT_OP, regs);
+	if (likely(samples && !fetch->late_nmi && !op->late_nmi))
+		return samples;
+	return samples + (claim_late_nmi(fetch, samples) ||
+			  claim_late_nmi(op, samples));
 }
 
 /*
  * On a CPU with Ctl2, the in-tree handler of Linux 7.3 takes any sample that it
  * finds, whoever armed the unit. So one handler of ours runs before it, takes
- * the samples and leaves the units paused, and another lets them go after it.
+ * the samples and leaves the units paused, and another resumes them after it.
  */
 static int pause_and_handle_nmi(unsigned int type, struct pt_regs *regs)
 {
 	enum ibs_unit unit;
 
 	for (unit = 0; unit < IBS_NR_UNITS; unit++)
-		if (READ_ONCE(this_stream(unit)->state) != STREAM_STOPPED)
-			ibs_hw_pause(&this_stream(unit)->hw);
+		if (READ_ONCE(this_unit_cpu(unit)->state) != IBS_STOPPED)
+			ibs_hw_pause(&this_unit_cpu(unit)->hw);
 	return handle_nmi(type, regs);
 }
 
@@ -194,26 +229,59 @@ static int resume_after_nmi(unsigned int type, struct pt_regs *regs)
 	enum ibs_unit unit;
 
 	for (unit = 0; unit < IBS_NR_UNITS; unit++) {
-		struct ibs_stream *stream = this_stream(unit);
+		struct ibs_unit_cpu *uc = this_unit_cpu(unit);
 
-		if (READ_ONCE(stream->state) != STREAM_RUNNING)
+		if (READ_ONCE(uc->state) != IBS_RUNNING)
 			continue;
 
-		/* It clears En if a sample that was in flight lands meanwhile. */
-		if (!ibs_hw_enabled(&stream->hw)) {
-			expect_late_nmi(stream);
-			ibs_hw_arm(&stream->hw, stream->armed, 0);
+		/* The in-tree handler clears En if a sample landed meanwhile. */
+		if (!ibs_hw_enabled(&uc->hw)) {
+			ibs_expect_late_nmi(uc, rdtsc());
+			ibs_hw_start(&uc->hw, uc->armed, uc->armed);
 		}
-		ibs_hw_resume(&stream->hw);
+		ibs_hw_resume(&uc->hw);
 	}
 	return NMI_DONE;
 }
 
 /*
- * A sample that lands in the middle of the in-tree driver's stop makes it re-arm
- * the unit, which then fires once more. The driver would own up to that, had it
- * not taken one of our NMIs for it.
+ * Whether an NMI that nobody claimed came from a unit that the in-tree driver
+ * has stopped. That driver claims one NMI after a stop, and may have taken one
+ * of our other unit's for it, which then came with interrupts off. The real one
+ * comes right after. Or it comes a period later and with Val set, since a
+ * sample that lands in the middle of that driver's stop re-arms the unit.
  */
+static bool is_orphan_nmi(struct ibs_unit_cpu *uc)
+{
+	const struct ibs_unit_cpu *other = this_unit_cpu(
+		uc->hw.unit == IBS_UNIT_OP ? IBS_UNIT_FETCH : IBS_UNIT_OP);
+	u64 ctl = ibs_hw_read_ctl(&uc->hw);
+
+	return ibs_hw_fired(&uc->hw, ctl) ||
+	       (ctl && !ibs_hw_enabled(&uc->hw) &&
+		is_recent(other->irqs_off_sample));
+}
+
+static bool claim_unknown_nmi(struct ibs_unit_cpu *uc)
+{
+	switch (READ_ONCE(uc->state)) {
+	case IBS_STOPPED:
+		if (!is_orphan_nmi(uc))
+			return false;
+		WRITE_ONCE(uc->orphan_nmi, true);
+		irq_work_queue(&uc->commit_work);
+		return true;
+	case IBS_RUNNING:
+		if (!is_idle_task(current) || !ibs_hw_lost_sample(&uc->hw))
+			return false;
+		ibs_hw_stop(&uc->hw);
+		ibs_hw_start(&uc->hw, uc->armed, uc->armed);
+		return true;
+	default:
+		return false;
+	}
+}
+
 static int handle_unknown_nmi(unsigned int type, struct pt_regs *regs)
 {
 	enum ibs_unit unit;
@@ -222,17 +290,9 @@ static int handle_unknown_nmi(unsigned int type, struct pt_regs *regs)
 	if (!ibs_pmus_in_use())
 		return NMI_DONE;
 
-	for (unit = 0; unit < IBS_NR_UNITS; unit++) {
-		struct ibs_stream *stream = this_stream(unit);
-
-		if (!ibs_host_has_unit(unit) ||
-		    READ_ONCE(stream->state) != STREAM_STOPPED ||
-		    !ibs_hw_fired(&stream->hw, ibs_hw_read_ctl(&stream->hw)))
-			continue;
-		WRITE_ONCE(stream->stray, true);
-		irq_work_queue(&stream->commit_work);
-		handled++;
-	}
+	for (unit = 0; unit < IBS_NR_UNITS; unit++)
+		if (ibs_host_has_unit(unit))
+			handled += claim_unknown_nmi(this_unit_cpu(unit));
 	return handled;
 }
 

@@ -10,6 +10,7 @@
 
 #include "compat.h"
 #include "ibs_pseudo.h"
+#include "unit-cpu.h"
 
 static struct pmu pmus[IBS_NR_UNITS];
 
@@ -44,7 +45,7 @@ static int check_period(struct perf_event *event, u64 period)
 }
 
 /*
- * A group whose members need the unit in two ways could never run. The core
+ * A group's members run together, which two modes cannot. The core
  * holds no lock for the group here, so look at the leader only.
  */
 static bool clashes_with_leader(const struct perf_event *event)
@@ -69,7 +70,8 @@ static int check_attr(struct perf_event *event)
 		return -EOPNOTSUPP;
 
 	/* A filter on an address would reveal it through the count. */
-	if (client->filter.reads_addresses && !client->privileged)
+	if (!client->privileged && (client->filter.reads_addresses ||
+	     IBS_CONFIG_GET(KERNELONLY, attr->config)))
 		return -EACCES;
 
 	/* Without PERIOD, every sample of a sum would seem to weigh the same. */
@@ -83,13 +85,13 @@ static int check_attr(struct perf_event *event)
 	return check_period(event, attr->sample_period);
 }
 
-static u8 screen_of(const struct perf_event_attr *attr, enum ibs_unit unit)
+static u8 exclude_mask_of(const struct perf_event_attr *attr, enum ibs_unit unit)
 {
-	return (attr->exclude_kernel ? IBS_SCREEN_KERNEL : 0) |
-	       (attr->exclude_user ? IBS_SCREEN_USER : 0) |
-	       (attr->exclude_guest ? IBS_SCREEN_GUEST : 0) |
-	       (attr->exclude_idle ? IBS_SCREEN_IDLE : 0) |
-	       (unit == IBS_UNIT_FETCH ? IBS_SCREEN_BOGUS : 0);
+	return (attr->exclude_kernel ? IBS_EXCLUDE_KERNEL : 0) |
+	       (attr->exclude_user ? IBS_EXCLUDE_USER : 0) |
+	       (attr->exclude_guest ? IBS_EXCLUDE_GUEST : 0) |
+	       (attr->exclude_idle ? IBS_EXCLUDE_IDLE : 0) |
+	       (unit == IBS_UNIT_FETCH ? IBS_EXCLUDE_BOGUS : 0);
 }
 
 static int init_client(struct ibs_client *client, struct perf_event *event)
@@ -108,8 +110,9 @@ static int init_client(struct ibs_client *client, struct perf_event *event)
 	client->tally = IBS_CONFIG_GET(TALLY, attr->config);
 	client->writes_samples = client->tally == IBS_TALLY_ESTIMATE &&
 				 is_sampling_event(event);
+	client->short_turns = IBS_CONFIG_GET(SHORT_TURNS, attr->config);
 	client->mode = ibs_hw_mode(unit, attr->config);
-	client->screen = screen_of(attr, unit);
+	client->exclude_mask = exclude_mask_of(attr, unit);
 	err = check_attr(event);
 	if (err)
 		return err;
@@ -118,7 +121,7 @@ static int init_client(struct ibs_client *client, struct perf_event *event)
 		client->filter = (struct ibs_filter){};
 		/* How many ops the kernel ran is not for everyone to count. */
 		if (client->privileged)
-			client->screen = 0;
+			client->exclude_mask = 0;
 	}
 	return ibs_compat_prepare_task(event);
 }
@@ -160,7 +163,7 @@ static void ibs_event_start(struct perf_event *event, int flags)
 {
 	WRITE_ONCE(ibs_client(event)->stopped, false);
 	if (!event->attr.freq)
-		ibs_stream_retune(unit_of(event->pmu));
+		ibs_unit_cpu_retune(unit_of(event->pmu));
 }
 
 static void ibs_event_stop(struct perf_event *event, int flags)
@@ -177,7 +180,7 @@ static int ibs_event_add(struct perf_event *event, int flags)
 	int err;
 
 	client->stopped = !(flags & PERF_EF_START);
-	err = ibs_stream_add(unit_of(event->pmu), client);
+	err = ibs_unit_cpu_add(unit_of(event->pmu), client);
 	if (err)
 		ibs_compat_retry_add();
 	else
@@ -187,7 +190,7 @@ static int ibs_event_add(struct perf_event *event, int flags)
 
 static void ibs_event_del(struct perf_event *event, int flags)
 {
-	ibs_stream_del(unit_of(event->pmu), ibs_client(event));
+	ibs_unit_cpu_del(unit_of(event->pmu), ibs_client(event));
 	perf_event_update_userpage(event);
 }
 
@@ -253,7 +256,7 @@ void ibs_pmus_unregister(void)
 
 void ibs_pmus_open(void)
 {
-	/* Publishes the streams and the held counters. */
+	/* Publishes the unit_cpus and intree.c's placeholders. */
 	smp_store_release(&open_for_events, true);
 }
 
@@ -262,8 +265,7 @@ bool ibs_pmus_in_use(void)
 	return atomic_read(&nr_events);
 }
 
-/* The bus that all PMUs are on is not exported. */
-struct device *ibs_pmus_find(const char *name)
+struct device *ibs_pmus_device(void)
 {
-	return bus_find_device_by_name(pmus[IBS_UNIT_OP].dev->bus, NULL, name);
+	return pmus[IBS_UNIT_OP].dev;
 }

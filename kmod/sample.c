@@ -3,6 +3,7 @@
 #include <linux/poll.h>
 #include <linux/sched/task_stack.h>
 
+#include <ibs/exclude.h>
 #include <ibs/memsrc.h>
 
 #include "compat.h"
@@ -26,28 +27,15 @@ struct scratch {
 
 static DEFINE_PER_CPU_ALIGNED(struct scratch, scratch);
 
-static bool is_kernel_address(u64 address)
-{
-	return (s64)address < 0;
-}
-
 /* The sample's own address, or 0 if only the NMI's registers can be used. */
 static __always_inline u64 exact_ip(struct ibs_image *image)
 {
 	u64 ip = ibs_image_ip(image);
 
 	/* The task that ran it is gone, and this one has no user mode. */
-	if (!is_kernel_address(ip) && !ibs_current_has_user_mode())
+	if (!ibs_is_kernel_address(ip) && !ibs_current_has_user_mode())
 		return 0;
 	return ip;
-}
-
-/* A user's op can touch the kernel: an exception reads the IDT, and jumps. */
-static bool reveals_kernel(struct ibs_image *image)
-{
-	return image->unit == IBS_UNIT_OP &&
-	       (is_kernel_address(ibs_image_reg(image, IBS_REG_OP_LINEAR)) ||
-		is_kernel_address(ibs_image_target(image)));
 }
 
 static bool wrong_mode(const struct ibs_client *client, struct ibs_image *image,
@@ -59,23 +47,20 @@ static bool wrong_mode(const struct ibs_client *client, struct ibs_image *image,
 	/* The NMI comes later than the op, so its mode is only a guess. */
 	if (!ip && !client->privileged)
 		return true;
-	kernel = ip ? is_kernel_address(ip) : !user_mode(regs);
+	kernel = ip ? ibs_is_kernel_address(ip) : !user_mode(regs);
 
-	if (client->screen & IBS_SCREEN_KERNEL &&
-	    (kernel || reveals_kernel(image)))
-		return true;
-	return client->screen & IBS_SCREEN_USER && !kernel;
+	return ibs_mode_excluded(image, kernel, client->exclude_mask & IBS_EXCLUDE_KERNEL, client->exclude_mask & IBS_EXCLUDE_USER);
 }
 
-bool ibs_sample_screened_out(const struct ibs_client *client,
+bool ibs_sample_excluded(const struct ibs_client *client,
 			     struct ibs_image *image, struct pt_regs *regs)
 {
-	u8 screen = client->screen;
+	u8 mask = client->exclude_mask;
 
-	return (screen & IBS_SCREEN_BOGUS && ibs_image_bogus(image)) ||
-	       (screen & IBS_SCREEN_GUEST && current->flags & PF_VCPU) ||
-	       (screen & IBS_SCREEN_IDLE && is_idle_task(current)) ||
-	       (screen & (IBS_SCREEN_KERNEL | IBS_SCREEN_USER) &&
+	return (mask & IBS_EXCLUDE_BOGUS && ibs_image_bogus(image)) ||
+	       (mask & IBS_EXCLUDE_GUEST && current->flags & PF_VCPU) ||
+	       (mask & IBS_EXCLUDE_IDLE && is_idle_task(current)) ||
+	       (mask & (IBS_EXCLUDE_KERNEL | IBS_EXCLUDE_USER) &&
 		wrong_mode(client, image, regs));
 }
 
@@ -85,7 +70,7 @@ bool ibs_sample_screened_out(const struct ibs_client *client,
  */
 static void build_regs(struct pt_regs *out, u64 ip, struct pt_regs *regs)
 {
-	bool user = ip && !is_kernel_address(ip);
+	bool user = ip && !ibs_is_kernel_address(ip);
 
 	*out = user && !user_mode(regs) ? *task_pt_regs(current) : *regs;
 	out->flags &= ~(PERF_EFLAGS_EXACT | PERF_EFLAGS_VM);

@@ -69,6 +69,7 @@ static void add_formats(struct tree *tree, enum ibs_unit unit)
 
 	add_field(tree, "sum", IBS_CONFIG_MASK(SUM));
 	add_field(tree, "tally", IBS_CONFIG_MASK(TALLY));
+	add_field(tree, "short_turns", IBS_CONFIG_MASK(SHORT_TURNS));
 	if (op)
 		add_field(tree, "cnt_cycles", IBS_CONFIG_MASK(CYCLES));
 	else
@@ -78,6 +79,10 @@ static void add_formats(struct tree *tree, enum ibs_unit unit)
 	if (ibs_cpu_has(&ibs_host, op ? IBS_HAS_LDLAT : IBS_HAS_FETCHLAT))
 		add_field(tree, op ? "ldlat" : "fetchlat",
 			  IBS_CONFIG_MASK(LATENCY));
+	if (ibs_cpu_has(&ibs_host, IBS_HAS_ADDRESS_FILTER)) {
+		add_field(tree, "useronly", IBS_CONFIG_MASK(USERONLY));
+		add_field(tree, "kernelonly", IBS_CONFIG_MASK(KERNELONLY));
+	}
 
 	for (i = 0; i < IBS_TERMS_MAX; i++) {
 		char name[] = "term0";

@@ -11,12 +11,17 @@
 
 /* Periods are in ops, cycles or fetches. attr.freq asks for interrupts a second. */
 #define IBS_PERIOD_MIN 4096
-#define IBS_PERIOD_MIN_UNPRIVILEGED 65536
+#define IBS_PERIOD_MIN_UNPRIVILEGED 65536 /* unless L3MISSONLY or LATENCY */
+#define IBS_PERIOD_MIN_FILTERED 8192 /* that a frequency leads to */
 #define IBS_PERIOD_DEFAULT 262144
 
 /* Events that run at once on one unit of one CPU. Further ones wait. */
 #define IBS_EVENTS_MAX 512
 #define IBS_EVENTS_MAX_UNPRIVILEGED 256
+
+/* Modes that take turns on one unit of one CPU. Further ones wait. */
+#define IBS_MODES_MAX 8
+#define IBS_SHORT_TURN_WEIGHT 16
 
 /*
  * attr.config. Any other bit is EINVAL.
@@ -26,8 +31,13 @@
  * CYCLES	op: count cycles between samples, not ops
  * RAND_EN	fetch: let the hardware randomise the low 4 bits of the count
  * L3MISSONLY	let the hardware drop samples that did not miss L3
+ * SHORT_TURNS	beside other modes, 1/IBS_SHORT_TURN_WEIGHT of the time is enough
  * TALLY	count something other than the estimate; see below
+ * USERONLY	let the hardware drop samples whose IP has bit 63 set
+ * KERNELONLY	let the hardware drop samples whose IP has bit 63 clear
  * LATENCY	the hardware's latency threshold in cycles (ldlat, fetchlat)
+ *
+ * CYCLES, RAND_EN and the hardware's filters make up the event's mode.
  */
 #define IBS_CONFIG_SUM_LO 0
 #define IBS_CONFIG_SUM_HI 7
@@ -37,8 +47,14 @@
 #define IBS_CONFIG_RAND_EN_HI 9
 #define IBS_CONFIG_L3MISSONLY_LO 10
 #define IBS_CONFIG_L3MISSONLY_HI 10
+#define IBS_CONFIG_SHORT_TURNS_LO 11
+#define IBS_CONFIG_SHORT_TURNS_HI 11
 #define IBS_CONFIG_TALLY_LO 12
 #define IBS_CONFIG_TALLY_HI 13
+#define IBS_CONFIG_USERONLY_LO 14
+#define IBS_CONFIG_USERONLY_HI 14
+#define IBS_CONFIG_KERNELONLY_LO 15
+#define IBS_CONFIG_KERNELONLY_HI 15
 #define IBS_CONFIG_LATENCY_LO 16
 #define IBS_CONFIG_LATENCY_HI 27
 
@@ -48,6 +64,10 @@
 	((unsigned long long)(value) << IBS_CONFIG_##field##_LO)
 #define IBS_CONFIG_GET(field, config) \
 	((IBS_CONFIG_MASK(field) & (config)) >> IBS_CONFIG_##field##_LO)
+
+#define IBS_CONFIG_FILTERS \
+	(IBS_CONFIG_MASK(L3MISSONLY) | IBS_CONFIG_MASK(LATENCY) | \
+	 IBS_CONFIG_MASK(USERONLY) | IBS_CONFIG_MASK(KERNELONLY))
 
 #define IBS_LATENCY_MIN 128
 #define IBS_LDLAT_MAX 2048

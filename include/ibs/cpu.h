@@ -30,6 +30,7 @@ enum ibs_feature {
 	IBS_HAS_STREAMING_SOCKET,
 	IBS_HAS_LDLAT,
 	IBS_HAS_FETCHLAT,
+	IBS_HAS_ADDRESS_FILTER,
 	IBS_NR_FEATURES
 };
 
@@ -39,6 +40,7 @@ enum ibs_quirk {
 	IBS_ERRATUM_717, /* MabHit without a miss; branch target is wrong */
 	IBS_ERRATUM_718, /* the L2 TLB bits of Data3 stick */
 	IBS_ERRATUM_1197, /* fetch samples at address 0 are bogus */
+	IBS_ERRATUM_1215, /* Val is lost on the way into CC6; the NMI is not */
 	IBS_ERRATUM_1293, /* nothing beyond L1 holds for prefetches and MAB hits */
 	IBS_ERRATUM_1347, /* fetch page sizes are encoded differently */
 	IBS_QUIRK_FETCH_RESET, /* the fetch count restarts only when En rises */

@@ -22,6 +22,7 @@ struct ibs_filter {
 	u8 nr_tests;
 	u8 sum; /* from config, or implied by an event's id */
 	bool reads_addresses;
+	u32 data3_needed; /* no op matches without one of these bits; or 0 */
 	enum ibs_feature lacks; /* why -EOPNOTSUPP */
 	struct ibs_test tests[IBS_TESTS_MAX];
 };

@@ -54,6 +54,12 @@ u32 ibs_image_cell(const struct ibs_cpu *cpu, enum ibs_unit unit,
 		   unsigned int idx);
 u32 ibs_image_address_cells(const struct ibs_cpu *cpu, enum ibs_unit unit);
 
+/*
+ * Bits of IbsOpData3 of which one must be set for the op image's u16 at @idx to
+ * have any of @bits. 0 if there are none such.
+ */
+u32 ibs_image_data3_needed(unsigned int idx, u16 bits);
+
 void ibs_image_fill(struct ibs_image *image, u32 cells);
 
 static inline void ibs_image_need(struct ibs_image *image, u32 cells)

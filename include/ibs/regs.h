@@ -65,6 +65,11 @@
 
 #define IBS_CTL2_DISABLE IBS_BIT(0)
 #define IBS_FETCHCTL2_THRESHOLD IBS_BITS(4, 1)
+/* HIGH and LOW: addresses with bit 63 set, and clear. The units' orders differ. */
+#define IBS_FETCHCTL2_DROP_HIGH IBS_BIT(5)
+#define IBS_FETCHCTL2_DROP_LOW IBS_BIT(6)
+#define IBS_OPCTL2_DROP_LOW IBS_BIT(1)
+#define IBS_OPCTL2_DROP_HIGH IBS_BIT(2)
 
 #define IBS_OPCTL_MAX_CNT IBS_BITS(15, 0)
 #define IBS_OPCTL_L3_MISS_ONLY IBS_BIT(16)

@@ -122,6 +122,8 @@ static const struct {
 		"the load latency filter needs Zen 5 or later"),
 	FEATURE(FETCHLAT, 0, IBS_CAP_FETCHLAT,
 		"the fetch latency filter needs Zen 6 or later"),
+	FEATURE(ADDRESS_FILTER, 0, IBS_CAP_BIT63_FILTER,
+		"the user and kernel filters need Zen 6 or later"),
 #undef FEATURE
 };
 
@@ -198,6 +200,8 @@ void ibs_cpu_init(struct ibs_cpu *cpu, u32 family, u32 model, u32 caps)
 	for (i = 0; i < ARRAY_SIZE(quirk_cores); i++)
 		if (quirk_cores[i] & core)
 			cpu->quirks |= 1U << i;
+	if (family == 0x17 && model >= 0x30 && model < 0x40)
+		cpu->quirks |= 1U << IBS_ERRATUM_1215;
 	pick_sources(cpu, core);
 
 	cpu->nr_regs[IBS_UNIT_FETCH] =

@@ -44,6 +44,9 @@ static int add_test(struct compiler *c, unsigned int idx, unsigned int size,
 	if ((first | last) & ibs_image_address_cells(c->cpu, c->unit))
 		filter->reads_addresses = true;
 
+	if (!filter->nr_tests && low && c->unit == IBS_UNIT_OP)
+		filter->data3_needed = ibs_image_data3_needed(idx, mask);
+
 	filter->tests[filter->nr_tests++] = (struct ibs_test){
 		.cells = first | last,
 		.idx = idx,
@@ -140,8 +143,8 @@ static int add_threshold(struct compiler *c, unsigned int cycles)
 
 static u64 valid_config_bits(enum ibs_unit unit)
 {
-	return IBS_CONFIG_MASK(SUM) | IBS_CONFIG_MASK(L3MISSONLY) |
-	       IBS_CONFIG_MASK(TALLY) | IBS_CONFIG_MASK(LATENCY) |
+	return IBS_CONFIG_MASK(SUM) | IBS_CONFIG_MASK(TALLY) |
+	       IBS_CONFIG_MASK(SHORT_TURNS) | IBS_CONFIG_FILTERS |
 	       (unit == IBS_UNIT_OP ? IBS_CONFIG_MASK(CYCLES) :
 				      IBS_CONFIG_MASK(RAND_EN));
 }
@@ -153,12 +156,15 @@ int ibs_filter_compile(struct ibs_filter *filter, const struct ibs_cpu *cpu,
 	int err;
 
 	*filter = (struct ibs_filter){ .sum = IBS_CONFIG_GET(SUM, config) };
-	if (config & ~valid_config_bits(unit))
+	if (config & ~valid_config_bits(unit) ||
+	    (IBS_CONFIG_GET(USERONLY, config) && IBS_CONFIG_GET(KERNELONLY, config)))
 		return -EINVAL;
 
 	require(&c, ibs_unit_feature(unit));
 	if (IBS_CONFIG_GET(L3MISSONLY, config))
 		require(&c, IBS_HAS_ZEN4);
+	if (IBS_CONFIG_GET(USERONLY, config) || IBS_CONFIG_GET(KERNELONLY, config))
+		require(&c, IBS_HAS_ADDRESS_FILTER);
 
 	err = add_terms(&c, config1, config2);
 	if (!err && IBS_CONFIG_GET(LATENCY, config))

@@ -308,6 +308,24 @@ static __always_inline u16 op_fact(struct ibs_image *image, unsigned int idx)
 	return data3 ? memory_fact(image, idx, data3) : 0;
 }
 
+u32 ibs_image_data3_needed(unsigned int idx, u16 bits)
+{
+	switch (idx) {
+	case IBS_FACT_OP_SOURCE:
+		return bits & (IBS_SOURCE_L1 | IBS_SOURCE_UNCACHED) ?
+			       IBS_DATA3_MEMORY :
+			       IBS_DATA3_DC_MISS;
+	case IBS_FACT_OP_SNOOP:
+	case IBS_FACT_OP_MISS_LATENCY:
+		return IBS_DATA3_DC_MISS;
+	case IBS_FACT_OP_ACCESS:
+	case IBS_FACT_OP_TLB:
+		return IBS_DATA3_MEMORY;
+	default:
+		return 0;
+	}
+}
+
 static bool fetch_results_valid(const struct ibs_cpu *cpu, u64 ctl)
 {
 	return ctl & IBS_FETCHCTL_PHYS_VALID ||

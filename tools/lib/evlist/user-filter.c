@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* In user space, what the module does for each event in its handler. */
+#include <ibs/exclude.h>
 #include <ibs/memsrc.h>
 #include <string.h>
 
@@ -13,22 +14,12 @@ struct candidate {
 	size_t cpu;
 };
 
-static bool touches_kernel(struct ibs_image *image)
-{
-	return image->unit == IBS_UNIT_OP &&
-	       (is_kernel_address(ibs_image_reg(image, IBS_REG_OP_LINEAR)) ||
-		is_kernel_address(ibs_image_target(image)));
-}
-
 static bool is_excluded(const struct evsel *evsel, struct candidate *candidate)
 {
-	const struct perf_event_attr *attr = &evsel->attr;
-	bool in_kernel = is_kernel_address(candidate->sample.ip);
-
-	if (attr->exclude_kernel &&
-	    (in_kernel || touches_kernel(&candidate->image)))
-		return true;
-	return attr->exclude_user && !in_kernel;
+	return ibs_mode_excluded(&candidate->image,
+				 ibs_is_kernel_address(candidate->sample.ip),
+				 evsel->attr.exclude_kernel,
+				 evsel->attr.exclude_user);
 }
 
 /*
