@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cache.h>
+
 #include "hw.h"
 
 /* More ops than lie between a wake-up from CC6 and the NMI handler. */
@@ -221,8 +223,9 @@ bool ibs_hw_lost_sample(const struct ibs_hw *hw)
 	ctl = ibs_hw_read_ctl(hw);
 	if (!ibs_hw_left(hw, ctl))
 		return true;
-	return current_count(hw, ctl) <
-	       (hw->unit == IBS_UNIT_OP ? hw->count_base : ERRATUM_1215_FETCHES);
+	return current_count(hw, ctl) < (hw->unit == IBS_UNIT_OP ?
+						 hw->count_base :
+						 ERRATUM_1215_FETCHES);
 }
 
 /* Returns Ctl as it last stood. An NMI may still follow. */

@@ -34,7 +34,8 @@ const struct pmu *ibs_intree_pmu(enum ibs_unit unit)
 /* The bus that all PMUs are on is not exported, but @any_pmu points to it. */
 static int find_pmu_type(struct device *any_pmu, enum ibs_unit unit)
 {
-	struct device *dev = bus_find_device_by_name(any_pmu->bus, NULL, ibs_unit_name(unit));
+	struct device *dev = bus_find_device_by_name(any_pmu->bus, NULL,
+						     ibs_unit_name(unit));
 	const struct pmu *pmu;
 
 	if (!dev)
@@ -77,8 +78,9 @@ int ibs_intree_init(struct device *any_pmu)
 	enum ibs_unit unit;
 
 	for (unit = 0; unit < IBS_NR_UNITS; unit++) {
-		int err = ibs_host_has_unit(unit) ? create_placeholders(any_pmu, unit) :
-						    0;
+		int err = ibs_host_has_unit(unit) ?
+				  create_placeholders(any_pmu, unit) :
+				  0;
 
 		if (err) {
 			pr_err("cannot hold a counter of the kernel's %s PMU: %pe\n",

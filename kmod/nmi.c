@@ -63,9 +63,9 @@ static noinline void match_clients(struct ibs_unit_cpu *uc,
 		     ibs_sample_excluded(client, image, regs)))
 			continue;
 
-		client->added = amount(
-			client, image,
-			ibs_turns_weigh(&uc->turns, period, entered));
+		client->added =
+			amount(client, image,
+			       ibs_turns_weigh(&uc->turns, period, entered));
 		local64_add(client->added, &client->event->count);
 		if (client->writes_samples && client->added) {
 			client->next_writer = writers;
@@ -127,10 +127,9 @@ static u32 next_fetch_count(struct ibs_unit_cpu *uc)
 	if (uc->hw.mode.filters ||
 	    READ_ONCE(this_unit_cpu(IBS_UNIT_OP)->state) != IBS_RUNNING)
 		return uc->armed;
-	return ibs_hw_period(&uc->hw,
-			     uc->armed - spread +
-				     prandom_u32_state(&uc->random) %
-					     (2 * spread));
+	return ibs_hw_period(&uc->hw, uc->armed - spread +
+					      prandom_u32_state(&uc->random) %
+						      (2 * spread));
 }
 
 /*
@@ -205,8 +204,8 @@ static int handle_nmi(unsigned int type, struct pt_regs *regs)
 	samples += handle_sample(op, IBS_UNIT_OP, regs);
 	if (likely(samples && !fetch->late_nmi && !op->late_nmi))
 		return samples;
-	return samples + (claim_late_nmi(fetch, samples) ||
-			  claim_late_nmi(op, samples));
+	return samples +
+	       (claim_late_nmi(fetch, samples) || claim_late_nmi(op, samples));
 }
 
 /*

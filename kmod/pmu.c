@@ -71,7 +71,7 @@ static int check_attr(struct perf_event *event)
 
 	/* A filter on an address would reveal it through the count. */
 	if (!client->privileged && (client->filter.reads_addresses ||
-	     IBS_CONFIG_GET(KERNELONLY, attr->config)))
+				    IBS_CONFIG_GET(KERNELONLY, attr->config)))
 		return -EACCES;
 
 	/* Without PERIOD, every sample of a sum would seem to weigh the same. */
@@ -85,7 +85,8 @@ static int check_attr(struct perf_event *event)
 	return check_period(event, attr->sample_period);
 }
 
-static u8 exclude_mask_of(const struct perf_event_attr *attr, enum ibs_unit unit)
+static u8 exclude_mask_of(const struct perf_event_attr *attr,
+			  enum ibs_unit unit)
 {
 	return (attr->exclude_kernel ? IBS_EXCLUDE_KERNEL : 0) |
 	       (attr->exclude_user ? IBS_EXCLUDE_USER : 0) |

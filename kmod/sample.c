@@ -49,11 +49,13 @@ static bool wrong_mode(const struct ibs_client *client, struct ibs_image *image,
 		return true;
 	kernel = ip ? ibs_is_kernel_address(ip) : !user_mode(regs);
 
-	return ibs_mode_excluded(image, kernel, client->exclude_mask & IBS_EXCLUDE_KERNEL, client->exclude_mask & IBS_EXCLUDE_USER);
+	return ibs_mode_excluded(image, kernel,
+				 client->exclude_mask & IBS_EXCLUDE_KERNEL,
+				 client->exclude_mask & IBS_EXCLUDE_USER);
 }
 
 bool ibs_sample_excluded(const struct ibs_client *client,
-			     struct ibs_image *image, struct pt_regs *regs)
+			 struct ibs_image *image, struct pt_regs *regs)
 {
 	u8 mask = client->exclude_mask;
 

@@ -279,7 +279,8 @@ static void commit_soon(struct ibs_unit_cpu *uc)
 	irq_work_queue(&uc->commit_work);
 }
 
-static const struct perf_event *exclusive_leader(const struct ibs_client *client)
+static const struct perf_event *
+exclusive_leader(const struct ibs_client *client)
 {
 	const struct perf_event *leader = client->event->group_leader;
 

@@ -65,7 +65,7 @@
 #define IBS_CONFIG_GET(field, config) \
 	((IBS_CONFIG_MASK(field) & (config)) >> IBS_CONFIG_##field##_LO)
 
-#define IBS_CONFIG_FILTERS \
+#define IBS_CONFIG_FILTERS                                        \
 	(IBS_CONFIG_MASK(L3MISSONLY) | IBS_CONFIG_MASK(LATENCY) | \
 	 IBS_CONFIG_MASK(USERONLY) | IBS_CONFIG_MASK(KERNELONLY))
 

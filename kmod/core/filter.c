@@ -157,13 +157,15 @@ int ibs_filter_compile(struct ibs_filter *filter, const struct ibs_cpu *cpu,
 
 	*filter = (struct ibs_filter){ .sum = IBS_CONFIG_GET(SUM, config) };
 	if (config & ~valid_config_bits(unit) ||
-	    (IBS_CONFIG_GET(USERONLY, config) && IBS_CONFIG_GET(KERNELONLY, config)))
+	    (IBS_CONFIG_GET(USERONLY, config) &&
+	     IBS_CONFIG_GET(KERNELONLY, config)))
 		return -EINVAL;
 
 	require(&c, ibs_unit_feature(unit));
 	if (IBS_CONFIG_GET(L3MISSONLY, config))
 		require(&c, IBS_HAS_ZEN4);
-	if (IBS_CONFIG_GET(USERONLY, config) || IBS_CONFIG_GET(KERNELONLY, config))
+	if (IBS_CONFIG_GET(USERONLY, config) ||
+	    IBS_CONFIG_GET(KERNELONLY, config))
 		require(&c, IBS_HAS_ADDRESS_FILTER);
 
 	err = add_terms(&c, config1, config2);

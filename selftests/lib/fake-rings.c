@@ -74,11 +74,11 @@ int fake_rings__open(struct fake_rings *fake, const char *events, int nr_cpus,
 		evlist__add(evlist, spec, EVSEL_SAMPLE);
 
 	if (recorder__open(&fake->recorder, evlist, path, &fake->error) ||
-	    evlist__configure(evlist))
+	    evlist__configure(evlist, &fake->error))
 		return -1;
 	array__for_each(evsel, &evlist->evsels)
 		evsel->attr.sample_type &= ~PERF_SAMPLE_CGROUP;
-	if (evlist__plan(evlist))
+	if (evlist__plan(evlist, &fake->error))
 		return -1;
 	array__for_each(cpu, &evlist->cpus)
 		make_ring(evlist, cpu);

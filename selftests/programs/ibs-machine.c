@@ -29,8 +29,15 @@ static const char usage[] =
 
 /* In the order of protocol.h's enums. */
 static const char *const knobs[MACHINE_KNOBS] = {
-	"hold",	   "late-nmi-odds", "invalid-rip-odds", "erratum-odds", "skid",
-	"warm-up", "hide", "longest-dead-time", "faulty-filter",
+	"hold",
+	"late-nmi-odds",
+	"invalid-rip-odds",
+	"erratum-odds",
+	"skid",
+	"warm-up",
+	"hide",
+	"longest-dead-time",
+	"faulty-filter",
 };
 
 static const char *const units[MACHINE_UNITS] = { "fetch", "op" };
@@ -43,13 +50,14 @@ static const char *const msrs[MACHINE_MSRS] = {
 };
 
 static const char *const quirks[MACHINE_QUIRKS] = {
-	"420",	       "zero_count_nmi",
-	"717",	       "718",
-	"719",	       "fetch_not_reset",
-	"1197",	       "1238",
-	"1293",	       "1347",
-	"invalid_rip", "kernel_address",
-	"filtered", "1606", "filter_fault",
+	"420",		"zero_count_nmi",
+	"717",		"718",
+	"719",		"fetch_not_reset",
+	"1197",		"1238",
+	"1293",		"1347",
+	"invalid_rip",	"kernel_address",
+	"filtered",	"1606",
+	"filter_fault",
 };
 
 static const char *const sources[MACHINE_SOURCES] = {

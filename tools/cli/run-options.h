@@ -6,7 +6,7 @@
 #include "cli/options.h"
 #include "evlist/run.h"
 
-/* Declares -F, -c and --backend, in the current section of --help. */
+/* Declares -F, -c, --no-hardware-filter and --backend, in the current section of --help. */
 void cli__add_sampling_options(struct cli_command *command,
 			       struct evlist *evlist);
 

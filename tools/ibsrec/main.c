@@ -3,40 +3,64 @@
 
 #include "cli/arguments.h"
 #include "ibsrec.h"
+#include "util/text.h"
 
-static bool needs_ibs(const struct ibsrec *rec)
+static bool needs_ibs(const struct recording_plan *plan)
 {
-	return event_list__has_ibs(&rec->events) || rec->purposes ||
-	       !rec->events.nr;
+	return event_list__has_ibs(&plan->events) || plan->presets ||
+	       !plan->events.nr;
+}
+
+static void choose_backend(struct ibsrec *rec)
+{
+	struct error error = {};
+
+	if (evlist__choose_backend(&rec->evlist, &rec->host, &error))
+		die("%s%s", error.message,
+		    rec->explain && !rec->host.has_ibs ?
+			    "\nTo explain for another CPU, add --cpu NAME." :
+			    "");
 }
 
 static void choose_events(struct ibsrec *rec)
 {
+	struct recording_plan *plan = &rec->plan;
+	struct hardware_filter_limits limits;
 	struct ibs_cpu cpu = rec->host.cpu;
 	struct error error = {};
 
-	if (rec->cpu_name) {
+	if (rec->cpu_name)
 		cli__named_cpu(rec->cpu_name, &cpu);
-	} else if (needs_ibs(rec)) {
-		if (host__check_ibs(&rec->host, &error))
-			die("%s%s", error.message,
-			    rec->explain ?
-				    "\nTo explain for another CPU, add --cpu NAME." :
-				    "");
-	}
-	ibsrec__choose_events(rec, &cpu);
+	else if (needs_ibs(plan))
+		choose_backend(rec);
+	limits = evlist__filter_limits(&rec->evlist, &cpu,
+				       rec->cpu_name ? NULL : &rec->host,
+				       &rec->target);
+	limits.privileged = host__allows(&rec->host, HOST_KERNEL);
+	if (recording_plan__complete(plan, &limits, &error))
+		error__die(&error);
+
+	for (size_t i = 0; i < plan->events.nr; i++)
+		evlist__add(&rec->evlist, &plan->events.at[i],
+			    i < plan->nr_sampled ? EVSEL_SAMPLE : EVSEL_TOTAL);
+	rec->evlist.data_mappings = plan->data_mappings;
+	for (const struct preset *preset = presets; preset->name; preset++)
+		if (plan->presets & 1U << (preset - presets))
+			text__append(&rec->recorder.run.purpose, ",", "%s",
+				     preset->name);
 }
 
 static int explain(const struct ibsrec *rec)
 {
-	enum backend backend = rec->evlist.backend;
-	bool module = backend == BACKEND_MODULE;
+	const struct recording_plan *plan = &rec->plan;
+	struct event_list sampled = plan->events;
 
-	if (backend == BACKEND_AUTO)
-		module = rec->cpu_name || host__has_module(&rec->host);
-	event_list__explain(&rec->events, module, stdout);
-	array__for_each(spec, &rec->parents)
-		printf("%s: only its total is stored\n", spec->name);
+	sampled.nr = plan->nr_sampled;
+	event_list__explain(&sampled, rec->evlist.backend != BACKEND_KERNEL,
+			    stdout);
+	for (size_t i = plan->nr_sampled; i < plan->events.nr; i++)
+		printf("%s: only its total is stored\n",
+		       plan->events.at[i].name);
 	return finish_output(stdout, EXIT_SUCCESS);
 }
 
@@ -49,41 +73,39 @@ static int print_failure(int err, struct error *error)
 	return err;
 }
 
-static int commit(struct run *run)
+static int commit(struct run *run, struct error *error)
 {
 	struct ibsrec *rec =
 		(void *)((char *)run - offsetof(struct ibsrec, run));
-	struct error error = {};
 
-	return print_failure(recorder__commit(&rec->recorder, &error), &error);
+	return recorder__commit(&rec->recorder, error);
 }
 
-static int start(struct ibsrec *rec, char **argv)
+static int start(struct ibsrec *rec, char **argv, struct error *error)
 {
 	struct recorder *recorder = &rec->recorder;
 	struct run *run = &rec->run;
-	struct error error = {};
 
-	if (recorder__open(recorder, &rec->evlist, rec->output, &error))
-		return print_failure(error.code, &error);
+	if (recorder__open(recorder, &rec->evlist, rec->output, error))
+		return error->code;
 
 	run->started = commit;
 	run->workload.stdout_to_stderr = output__is_stdout(&recorder->output);
 	if (!rec->quiet && isatty(STDERR_FILENO))
 		run->tick_ns = NS_PER_SECOND;
-	if (run__open(run, &rec->evlist, &rec->host, &rec->target) ||
-	    print_failure(recorder__begin(recorder, argv, &error), &error))
-		return -1;
+	if (run__open(run, &rec->evlist, &rec->host, &rec->target, error) ||
+	    recorder__begin(recorder, argv, error))
+		return error->code;
 
 	recorder__synthesize(recorder);
-	return run__start(run);
+	return run__start(run, error);
 }
 
 static int record(struct ibsrec *rec, char **argv)
 {
 	struct run *run = &rec->run;
-	int err = start(rec, argv), status;
 	struct error error = {};
+	int err = print_failure(start(rec, argv, &error), &error), status;
 
 	if (!err) {
 		while (run__wait(run))

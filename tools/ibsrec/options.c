@@ -38,14 +38,18 @@ static void take_cpu(void *data, const char *text)
 		rec->cpu_name = text;
 }
 
-static void take_presets(void *rec, const char *list)
+static void take_presets(void *plan, const char *text)
 {
-	ibsrec__add_purposes(rec, list);
+	struct error error = {};
+
+	if (recording_plan__add_presets(plan, text, &error))
+		die_usage("%s", error.message);
 }
 
 static void complete_presets(void)
 {
-	puts("numa\nsharing\nbranches\nmemory\ntlb");
+	for (const struct preset *preset = presets; preset->name; preset++)
+		puts(preset->name);
 }
 
 static void take_call_graph(void *data, const char *mode)
@@ -98,13 +102,13 @@ static void add_event_options(struct cli_command *command, struct ibsrec *rec)
 	const struct cli_option options[] = {
 		{ 'e', "event", "EVENTS",
 		  "as ibslist names them; may be repeated",
-		  .take = cli__take_events, .data = &rec->events,
+		  .take = cli__take_events, .data = &rec->plan.events,
 		  .complete = complete__events },
 		{ 0, "filter", "EXPR",
 		  "a condition on the samples of the -e before it",
-		  .take = cli__take_filter, .data = &rec->events },
+		  .take = cli__take_filter, .data = &rec->plan.events },
 		{ 0, "for", "PURPOSE", "numa, sharing, branches, memory or tlb",
-		  .take = take_presets, .data = rec,
+		  .take = take_presets, .data = &rec->plan,
 		  .complete = complete_presets },
 		{ 'g', NULL, NULL, "call chains, by frame pointer",
 		  .flag = &rec->evlist.callchains },
@@ -136,6 +140,19 @@ static void add_target_options(struct cli_command *command, struct ibsrec *rec)
 	};
 
 	cli__add_target_options(command, &rec->target);
+	cli__add_options(command, NULL, options);
+}
+
+static void add_time_options(struct cli_command *command, struct ibsrec *rec)
+{
+	const struct cli_option options[] = {
+		{ 0, "samples", "N", "stop when each event has N samples",
+		  .number = { &rec->evlist.enough_samples, NUMBER_COUNT, 1,
+			      INT64_MAX } },
+		{}
+	};
+
+	cli__add_time_options(command, &rec->run);
 	cli__add_options(command, NULL, options);
 }
 
@@ -196,7 +213,7 @@ void ibsrec__parse_options(struct ibsrec *rec, int argc, char **argv)
 	rec->output = "ibs.data";
 	add_event_options(&command, rec);
 	add_target_options(&command, rec);
-	cli__add_time_options(&command, &rec->run);
+	add_time_options(&command, rec);
 	add_output_options(&command, rec);
 	workload = cli__parse(&command, argc, argv);
 	rec->run.workload.argv = *workload ? workload : NULL;

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "evlist/audit.h"
 #include "host/sysfs.h"
 #include "ibsrec.h"
 #include "util/escape.h"
@@ -95,11 +96,28 @@ static void print_events(const struct evlist *evlist)
 
 		if (evsel->use != EVSEL_SAMPLE)
 			continue;
-		name = escape__printable(evsel->spec->name);
+		name = escape__printable(evsel->name);
 		fprintf(stderr, "%12llu %12llu %12llu %12llu  %s%s%s\n", seen,
 			evsel->delivered, seen - evsel->delivered - lost, lost,
 			name, filter ? " where " : "", filter ?: "");
 		free(name);
+	}
+}
+
+/* A failed audit has been told when it failed. */
+static void print_filters(const struct ibsrec *rec)
+{
+	array__for_each(it, &rec->evlist.audits) {
+		char *plan = event_list__explain_filter(&rec->plan.events,
+							(*it)->unit);
+		char *verdict = filter_audit__describe(*it);
+
+		if (plan)
+			message("%s", plan);
+		if ((*it)->verdict != VERDICT_FAILED)
+			message("%s", verdict);
+		free(verdict);
+		free(plan);
 	}
 }
 
@@ -140,10 +158,17 @@ static void advise(const struct ibsrec *rec, const struct evsel *evsel)
 {
 	u64 seen = interrupts_of(evsel), kept = evsel->delivered;
 	const char *name = evsel->spec->name;
-	char *wait = duration_text(seconds(rec) * ENOUGH_SAMPLES /
-				   (double)MAX(kept, 1));
+	bool filtered = evsel->mode & IBS_CONFIG_FILTERS &&
+			evsel->total.running_ns;
+	char *wait;
 
-	if (!seen)
+	if (evsel->spec->role != EVENT_ASKED || kept >= FEW_SAMPLES ||
+	    evsel->total.lost)
+		return;
+
+	wait = duration_text(seconds(rec) * ENOUGH_SAMPLES /
+			     (double)MAX(kept, 1));
+	if (!seen && !filtered)
 		message("%s: no samples: %s", name,
 			why_no_interrupt(&evsel->total));
 	else if (!kept && wants_absent_node(rec, evsel->spec))
@@ -153,8 +178,8 @@ static void advise(const struct ibsrec *rec, const struct evsel *evsel)
 		message("%s: no samples: none of %llu interrupts matched. If it happens at all, %d samples would take over %s at this rate",
 			name, seen, ENOUGH_SAMPLES, wait);
 	else
-		message("%s: few samples: %llu of %llu interrupts matched. For %d, record for about %s, or sample more often",
-			name, kept, seen, ENOUGH_SAMPLES, wait);
+		message("%s: few samples: %llu of %llu interrupts matched. For %d, record for about %s (--samples %d), or sample more often",
+			name, kept, seen, ENOUGH_SAMPLES, wait, ENOUGH_SAMPLES);
 	free(wait);
 }
 
@@ -167,10 +192,11 @@ void ibsrec__summarise(const struct ibsrec *rec)
 			rec->target.description, seconds(rec), megabytes(rec),
 			rec->recorder.name);
 		print_events(&rec->evlist);
-		for (size_t i = 0; i < rec->first_thinned; i++)
-			if (rec->evlist.evsels.at[i].delivered < FEW_SAMPLES &&
-			    !rec->evlist.evsels.at[i].total.lost)
-				advise(rec, &rec->evlist.evsels.at[i]);
+		print_filters(rec);
+		for (size_t i = 0; i < rec->plan.nr_sampled; i++)
+			advise(rec, evlist__trusted_evsel(
+					    &rec->evlist,
+					    &rec->evlist.evsels.at[i]));
 		if (tracker->nr_archived)
 			message("kept %u files%s in %s", tracker->nr_archived,
 				tracker->keep_all ?

@@ -3,21 +3,22 @@
 #include <errno.h>
 #include <math.h>
 
+#include "output/audit-table.h"
 #include "tables.h"
 #include "util/escape.h"
 
 /* With fewer interrupts, a share of 1% is a handful of samples. */
 #define FEW_INTERRUPTS 1000
 
-static bool uses_ibs(const struct ledger *ledger)
+static bool uses_ibs(const struct interval_counts *totals)
 {
-	return event_list__has_ibs(&ledger->selection->events);
+	return event_list__has_ibs(&totals->selection->events);
 }
 
-static void add_run(struct document *doc, const struct ledger *ledger,
+static void add_run(struct document *doc, const struct interval_counts *totals,
 		    double seconds)
 {
-	const struct evlist *evlist = ledger->evlist;
+	const struct evlist *evlist = totals->evlist;
 	struct table *table = document__add_table(
 		doc, "run", NULL, TABLE_RECORD | TABLE_DATA_ONLY);
 
@@ -28,41 +29,78 @@ static void add_run(struct document *doc, const struct ledger *ledger,
 	table__text(table, evlist->target->description);
 	table__number(table, seconds);
 	table__text(table,
-		    uses_ibs(ledger) ? backend__name(evlist->backend) : NULL);
+		    uses_ibs(totals) ? backend__name(evlist->backend) : NULL);
 	table__count(table, evlist->interrupts);
 }
 
-static void add_notes(struct document *doc, const struct ledger *ledger,
-		      bool whole_run)
+static void add_audits(struct document *doc, const struct evlist *evlist)
 {
-	const u64 biasing = UNIT_MODE & ~IBS_CONFIG_MASK(RAND_EN);
-	const struct selection *selection = ledger->selection;
+	struct table *table = audit_table__add(doc, TABLE_DATA_ONLY);
 
-	for (size_t i = 0; i < selection->nr_asked; i++) {
-		const struct event_spec *spec = &selection->events.at[i];
+	array__for_each(it, &evlist->audits) {
+		struct meta_audit note = filter_audit__to_note(*it);
 
-		if (spec->ibs && spec->attr.config & biasing)
-			document__note(
-				doc,
-				"%s is biased: sampled by cycles or through a hardware filter, its count is no estimate of how often it happened.",
-				spec->name);
+		audit_table__add_row(table, &note);
+		free(note.filter);
 	}
-	if (uses_ibs(ledger) && whole_run &&
-	    ledger->evlist->interrupts < FEW_INTERRUPTS)
+}
+
+static void note_mode(struct document *doc, const struct evsel *evsel)
+{
+	if (!evsel->spec->ibs)
+		return;
+	if (IBS_CONFIG_GET(CYCLES, evsel->attr.config))
+		document__note(
+			doc,
+			"%s is biased: sampled by cycles, its count is no estimate of how often it happened.",
+			evsel->name);
+	else if (evsel->mode && !evsel->audit)
+		document__note(
+			doc,
+			"%s counts only what passed its hardware filter, which was not audited.",
+			evsel->name);
+	else if (evsel->mode && !evsel->equals_twin)
+		document__note(
+			doc, "%s counts only what passed its hardware filter.",
+			evsel->name);
+}
+
+static void add_notes(struct document *doc,
+		      const struct interval_counts *totals, bool whole_run)
+{
+	const struct selection *selection = totals->selection;
+
+	for (size_t i = 0; i < selection->nr_asked; i++)
+		note_mode(doc, &totals->evlist->evsels.at[i]);
+	array__for_each(audit, &totals->evlist->audits) {
+		char *plan = event_list__explain_filter(&selection->events,
+							(*audit)->unit);
+		char *verdict = filter_audit__describe(*audit);
+
+		if (plan)
+			document__note(doc, "%s.", plan);
+		if (whole_run)
+			document__note(doc, "%s.", verdict);
+		free(verdict);
+		free(plan);
+	}
+	if (uses_ibs(totals) && whole_run && !totals->evlist->audits.nr &&
+	    totals->evlist->interrupts < FEW_INTERRUPTS)
 		document__note(
 			doc,
 			"These figures rest on only %llu interrupts: run for longer, or sample faster with -F.",
-			ledger->evlist->interrupts);
+			totals->evlist->interrupts);
 }
 
-static void print_title(const struct ledger *ledger, double seconds, FILE *out)
+static void print_title(const struct interval_counts *totals, double seconds,
+			FILE *out)
 {
-	char *target = escape__printable(ledger->evlist->target->description);
+	char *target = escape__printable(totals->evlist->target->description);
 
 	fprintf(out, "Counts for %s, over %.3f s", target, seconds);
-	if (uses_ibs(ledger))
+	if (uses_ibs(totals))
 		fprintf(out, ", from %llu interrupts",
-			ledger->evlist->interrupts);
+			totals->evlist->interrupts);
 	fputs("\n\n", out);
 	free(target);
 }
@@ -82,8 +120,8 @@ static void print_rows(const struct display *display,
 	print(tables->metrics, display->out);
 }
 
-void display__print(struct display *display, const struct ledger *ledger,
-		    u64 elapsed_ns)
+void display__print(struct display *display,
+		    const struct interval_counts *totals, u64 elapsed_ns)
 {
 	double seconds = (double)elapsed_ns / NS_PER_SECOND;
 	struct tables tables = {
@@ -92,21 +130,23 @@ void display__print(struct display *display, const struct ledger *ledger,
 	};
 	struct document doc = {};
 
-	add_run(&doc, ledger, seconds);
+	add_run(&doc, totals, seconds);
+	if (totals->evlist->audits.nr)
+		add_audits(&doc, totals->evlist);
 	tables__init(&tables, &doc,
-		     tables.for_people && ledger->selection->overview &&
-			     !ledger->evlist->per_cpu);
-	for (size_t row = 0; row < ledger->nr_rows; row++) {
-		struct reading reading = ledger__reading(ledger, row);
+		     tables.for_people && totals->selection->overview &&
+			     !totals->evlist->per_cpu);
+	for (size_t row = 0; row < totals->nr_rows; row++) {
+		struct reading reading = interval_counts__reading(totals, row);
 
 		tables__add(&tables, &reading);
 	}
 	if (!display->nr_printed)
-		add_notes(&doc, ledger, !display->periodic);
+		add_notes(&doc, totals, !display->periodic);
 
 	if (tables.for_people) {
 		if (!display->periodic)
-			print_title(ledger, seconds, display->out);
+			print_title(totals, seconds, display->out);
 		else if (display->nr_printed)
 			fputc('\n', display->out);
 		document__print_text(&doc, display->out);

@@ -4,6 +4,7 @@
 
 #include "cli/message.h"
 #include "events/metrics.h"
+#include "evlist/audit.h"
 #include "evlist/run.h"
 #include "util/estimate.h"
 
@@ -15,7 +16,7 @@ struct chosen_metric {
 
 /* What is counted. Starts zeroed. */
 struct selection {
-	/* Those of -e, then those of the metrics, then the rulers. */
+	/* Those of -e, then those of the metrics, then the period references. */
 	struct event_list events;
 	size_t nr_asked, nr_shown;
 
@@ -29,7 +30,8 @@ struct selection {
 void selection__add_metrics(struct selection *selection, const char *text);
 /* Whether it needs IBS. Chooses the overview if nothing else was asked for. */
 bool selection__close(struct selection *selection);
-void selection__resolve(struct selection *selection, const struct host *host);
+void selection__resolve(struct selection *selection,
+			const struct hardware_filter_limits *limits);
 
 /* The evsels come out in the order of selection.events. */
 void selection__add_to(const struct selection *selection,
@@ -37,14 +39,14 @@ void selection__add_to(const struct selection *selection,
 /* The index of the event that a metric's @event is counted by. */
 size_t selection__counter_of(const struct selection *selection,
 			     const struct ibs_event *event);
-/* The index of the unfiltered event that has the periods of @spec, or -1. */
-ssize_t selection__ruler_of(const struct selection *selection,
-			    const struct event_spec *spec);
+/* The index of the evsel that keeps every sample that evsel @index sees, or -1. */
+ssize_t selection__reference_evsel(const struct selection *selection,
+				   const struct evlist *evlist, size_t index);
 void selection__exit(struct selection *selection);
 
 struct entry {
 	struct counts counts;
-	double power; /* the sum of (period x value) squared; NAN if not known */
+	double variance; /* the sum of (period x value) squared; NAN if not known */
 };
 
 /* One CPU, or all, over some time: an entry for each event. */
@@ -55,7 +57,7 @@ struct reading {
 	int cpu; /* -1 for the sum over CPUs */
 };
 
-struct ledger {
+struct interval_counts {
 	const struct selection *selection;
 	const struct evlist *evlist;
 	size_t nr_rows;
@@ -63,20 +65,23 @@ struct ledger {
 	struct counts *previous; /* by CPU, then by event */
 };
 
-/* Call ledger__update() about this often, each time after evlist__read(). */
-#define LEDGER_SLICE_NS (200 * NS_PER_MS)
+/* Call interval_counts__update() about this often, each time after evlist__read(). */
+#define COUNTS_SLICE_NS (200 * NS_PER_MS)
 
 /* @evlist must be open. */
-void ledger__init(struct ledger *ledger, const struct selection *selection,
-		  const struct evlist *evlist);
-void ledger__update(struct ledger *ledger);
-struct reading ledger__reading(const struct ledger *ledger, size_t row);
-void ledger__clear(struct ledger *ledger);
-void ledger__exit(struct ledger *ledger);
+void interval_counts__init(struct interval_counts *totals,
+			   const struct selection *selection,
+			   const struct evlist *evlist);
+void interval_counts__update(struct interval_counts *totals);
+struct reading interval_counts__reading(const struct interval_counts *totals,
+					size_t row);
+void interval_counts__clear(struct interval_counts *totals);
+void interval_counts__exit(struct interval_counts *totals);
 
 /* NAN wherever a figure cannot be told. */
 struct figure {
 	double value;
+	u64 count; /* exactly, if that is what @value is */
 	struct interval interval;
 	u64 samples, seen;
 	double running_percent;
@@ -97,8 +102,8 @@ struct display {
 	int error; /* the errno of a failed write */
 };
 
-void display__print(struct display *display, const struct ledger *ledger,
-		    u64 elapsed_ns);
+void display__print(struct display *display,
+		    const struct interval_counts *totals, u64 elapsed_ns);
 
 struct ibsstat {
 	struct run run; /* first, for its callback */
@@ -106,7 +111,7 @@ struct ibsstat {
 	struct host host;
 	struct target target;
 	struct evlist evlist;
-	struct ledger ledger;
+	struct interval_counts totals;
 	struct display display;
 	const char *output;
 	u64 interval_ns, interval_count;

@@ -8,13 +8,16 @@
 
 static void prepare(struct ibsstat *stat)
 {
+	struct hardware_filter_limits limits;
 	struct error error = {};
 
 	host__probe(&stat->host);
 	if (selection__close(&stat->selection) &&
-	    host__check_ibs(&stat->host, &error))
-		error__die(&error);
-	selection__resolve(&stat->selection, &stat->host);
+	    evlist__choose_backend(&stat->evlist, &stat->host, &error))
+		die("%s", error.message);
+	limits = evlist__filter_limits(&stat->evlist, &stat->host.cpu,
+				       &stat->host, &stat->target);
+	selection__resolve(&stat->selection, &limits);
 	selection__add_to(&stat->selection, &stat->evlist);
 }
 
@@ -22,8 +25,6 @@ static int explain(struct ibsstat *stat)
 {
 	struct event_list shown = stat->selection.events;
 
-	if (evlist__choose_backend(&stat->evlist, &stat->host))
-		return EXIT_FAILURE;
 	shown.nr = stat->selection.nr_shown;
 	event_list__explain(&shown, stat->evlist.backend != BACKEND_KERNEL,
 			    stdout);
@@ -31,13 +32,14 @@ static int explain(struct ibsstat *stat)
 }
 
 /* Only now is an older result given up. A pipe or a device cannot be cut. */
-static int started(struct run *run)
+static int started(struct run *run, struct error *error)
 {
 	const struct ibsstat *stat = (const struct ibsstat *)run;
 
 	if (stat->output && ftruncate(fileno(stat->display.out), 0) &&
 	    errno != EINVAL)
-		message("cannot empty %s: %m", stat->output);
+		return error__set(error, -EIO, "cannot empty %s: %m",
+				  stat->output);
 	return 0;
 }
 
@@ -49,12 +51,12 @@ static bool watch(struct ibsstat *stat, u64 interval_ns)
 
 	while (run__wait(&stat->run)) {
 		evlist__read(&stat->evlist);
-		ledger__update(&stat->ledger);
+		interval_counts__update(&stat->totals);
 		if (!display->periodic || stat->run.elapsed_ns < due)
 			continue;
 
-		display__print(display, &stat->ledger, stat->run.elapsed_ns);
-		ledger__clear(&stat->ledger);
+		display__print(display, &stat->totals, stat->run.elapsed_ns);
+		interval_counts__clear(&stat->totals);
 		due = roundup(stat->run.elapsed_ns + 1, interval_ns);
 		if (display->nr_printed == stat->interval_count ||
 		    display->error)
@@ -65,10 +67,11 @@ static bool watch(struct ibsstat *stat, u64 interval_ns)
 
 static int measure(struct ibsstat *stat)
 {
-	u64 interval_ns = stat->interval_ns ?: LEDGER_SLICE_NS;
-	u64 nr_slices = howmany(interval_ns, LEDGER_SLICE_NS);
+	u64 interval_ns = stat->interval_ns ?: COUNTS_SLICE_NS;
+	u64 nr_slices = howmany(interval_ns, COUNTS_SLICE_NS);
 	struct display *display = &stat->display;
 	struct run *run = &stat->run;
+	struct error error = {};
 	bool printed;
 	int status;
 
@@ -79,16 +82,19 @@ static int measure(struct ibsstat *stat)
 
 	run->tick_ns = interval_ns / nr_slices;
 	run->started = started;
-	if (run__open(run, &stat->evlist, &stat->host, &stat->target) ||
-	    run__start(run))
+	if (run__open(run, &stat->evlist, &stat->host, &stat->target, &error) ||
+	    run__start(run, &error)) {
+		error__print(&error);
+		error__exit(&error);
 		return run__exit(run);
+	}
 
-	ledger__init(&stat->ledger, &stat->selection, &stat->evlist);
+	interval_counts__init(&stat->totals, &stat->selection, &stat->evlist);
 	printed = watch(stat, run->tick_ns * nr_slices);
 	run__stop(run);
 	if (!printed) {
-		ledger__update(&stat->ledger);
-		display__print(display, &stat->ledger, run->elapsed_ns);
+		interval_counts__update(&stat->totals);
+		display__print(display, &stat->totals, run->elapsed_ns);
 	}
 	evlist__warn(&stat->evlist);
 	status = run__exit(run);
@@ -110,7 +116,7 @@ int main(int argc, char **argv)
 	prepare(&stat);
 	status = stat.explain ? explain(&stat) : measure(&stat);
 
-	ledger__exit(&stat.ledger);
+	interval_counts__exit(&stat.totals);
 	evlist__exit(&stat.evlist);
 	target__exit(&stat.target);
 	selection__exit(&stat.selection);

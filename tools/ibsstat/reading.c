@@ -8,7 +8,7 @@
 static double mean_period(const struct entry *entry)
 {
 	return entry->counts.squares ?
-		       entry->power / (double)entry->counts.squares :
+		       entry->variance / (double)entry->counts.squares :
 		       NAN;
 }
 
@@ -16,7 +16,8 @@ static struct interval interval_of(const struct reading *reading, size_t index)
 {
 	const struct evsel *evsel = &reading->evlist->evsels.at[index];
 	const struct entry *entry = &reading->entries[index];
-	ssize_t ruler = selection__ruler_of(reading->selection, evsel->spec);
+	ssize_t reference = selection__reference_evsel(reading->selection,
+						       reading->evlist, index);
 	struct estimate estimate = {
 		.count = (double)entry->counts.count,
 		.squares = (double)entry->counts.squares,
@@ -24,29 +25,36 @@ static struct interval interval_of(const struct reading *reading, size_t index)
 	};
 
 	/* Without a sample, nothing bounds the values that a sum may have missed. */
-	if (!entry->counts.kept && !evsel->words.sum && ruler >= 0)
-		estimate.period = mean_period(&reading->entries[ruler]);
+	if (!entry->counts.kept && !evsel->words.sum && reference >= 0)
+		estimate.period = mean_period(&reading->entries[reference]);
 	if (isnan(estimate.period))
 		return (struct interval){ NAN, NAN };
-	if (ruler >= 0)
-		estimate.seen = (double)reading->entries[ruler].counts.count /
-				estimate.period;
+	/* Turns make the number of interrupts vary too. */
+	if (reference >= 0 && !evsel->mode)
+		estimate.seen =
+			(double)reading->entries[reference].counts.count /
+			estimate.period;
 	return estimate__interval(&estimate);
 }
 
-struct figure reading__event(const struct reading *reading, size_t index)
+static struct figure figure_of(const struct reading *reading, size_t index)
 {
 	const struct evsel *evsel = &reading->evlist->evsels.at[index];
 	const struct counts *counts = &reading->entries[index].counts;
-	size_t watcher = evsel->use == EVSEL_TOTAL ? evsel->spec->leader :
-						     index;
+	size_t watcher = index;
+	size_t leader = evsel->spec->leader;
 	struct figure figure = {
 		.value = (double)counts->count,
+		.count = counts->count,
 		.samples = counts->kept,
-		.seen = reading->entries[watcher].counts.seen,
 		.running_percent = 100,
 	};
 
+	if (evsel->use == EVSEL_TOTAL)
+		watcher = evsel->kind == EVSEL_TWIN ?
+				  reading->evlist->evsels.at[leader].twin :
+				  leader;
+	figure.seen = reading->entries[watcher].counts.seen;
 	if (counts->running_ns < counts->enabled_ns)
 		figure.running_percent *=
 			(double)counts->running_ns / (double)counts->enabled_ns;
@@ -58,6 +66,27 @@ struct figure reading__event(const struct reading *reading, size_t index)
 
 	if (figure.running_percent == 0)
 		figure.value = NAN;
+	return figure;
+}
+
+struct figure reading__event(const struct reading *reading, size_t index)
+{
+	const struct evsel *evsel = &reading->evlist->evsels.at[index];
+	struct figure figure = figure_of(reading, index), twin;
+
+	if (!evsel->audit || evsel->audit->verdict == VERDICT_PASSED)
+		return figure;
+
+	twin = figure_of(reading, evsel->twin);
+	if (evsel->audit->verdict == VERDICT_FAILED && evsel->equals_twin)
+		return twin;
+	if (evsel->audit->verdict == VERDICT_FAILED) {
+		figure.value = NAN;
+		figure.interval = (struct interval){ NAN, NAN };
+	} else if (evsel->equals_twin) {
+		figure.interval =
+			interval__union(figure.interval, twin.interval);
+	}
 	return figure;
 }
 

@@ -168,36 +168,48 @@ size_t selection__counter_of(const struct selection *selection,
 	return index;
 }
 
-ssize_t selection__ruler_of(const struct selection *selection,
-			    const struct event_spec *spec)
+static ssize_t period_reference_of(const struct selection *selection,
+				   const struct event_spec *spec)
 {
 	for (size_t i = selection->nr_shown; i < selection->events.nr; i++) {
-		const struct event_spec *ruler = &selection->events.at[i];
+		const struct event_spec *reference = &selection->events.at[i];
 
-		if (ruler->unit == spec->unit &&
-		    ruler->attr.config == (spec->attr.config & UNIT_MODE) &&
-		    ruler->attr.freq == spec->attr.freq &&
-		    ruler->attr.sample_period == spec->attr.sample_period)
+		if (reference->unit == spec->unit &&
+		    reference->attr.config ==
+			    (spec->attr.config & IBS_UNIT_MODE) &&
+		    reference->attr.freq == spec->attr.freq &&
+		    reference->attr.sample_period == spec->attr.sample_period)
 			return (ssize_t)i;
 	}
 	return -1;
 }
 
-/* An interval needs the period, which neither a sum nor a count of 0 shows. */
-static void add_ruler(struct selection *selection, struct event_spec spec)
+ssize_t selection__reference_evsel(const struct selection *selection,
+				   const struct evlist *evlist, size_t index)
 {
-	struct event_spec *ruler;
+	const struct evsel *evsel = &evlist->evsels.at[index];
+	ssize_t reference = period_reference_of(selection, evsel->spec);
+
+	if (reference >= 0 && evsel->kind == EVSEL_TWIN)
+		return (ssize_t)evlist->evsels.at[reference].twin;
+	return reference;
+}
+
+/* An interval needs the period, which neither a sum nor a count of 0 shows. */
+static void add_period_reference(struct selection *selection,
+				 struct event_spec spec)
+{
+	struct event_spec *reference;
 
 	if (!spec.ibs || selection->events.at[spec.leader].attr.exclusive ||
-	    selection__ruler_of(selection, &spec) >= 0)
+	    period_reference_of(selection, &spec) >= 0)
 		return;
-	ruler = event_list__add(&selection->events,
-				event__find(spec.unit == IBS_UNIT_OP ?
-						    "ibs_op:ALL" :
-						    "ibs_fetch:ALL"));
-	ruler->attr.config = spec.attr.config & UNIT_MODE;
-	ruler->attr.freq = spec.attr.freq;
-	ruler->attr.sample_period = spec.attr.sample_period;
+	reference = event_list__add(&selection->events, event__all(spec.unit));
+	reference->role = EVENT_PERIOD_REFERENCE;
+	reference->attr.pinned = selection->events.at[spec.leader].attr.pinned;
+	reference->attr.config = spec.attr.config & IBS_UNIT_MODE;
+	reference->attr.freq = spec.attr.freq;
+	reference->attr.sample_period = spec.attr.sample_period;
 }
 
 static void restrict_modes(const struct selection *selection,
@@ -212,21 +224,23 @@ static void restrict_modes(const struct selection *selection,
 	spec->attr.exclude_hv = 1;
 }
 
-void selection__resolve(struct selection *selection, const struct host *host)
+void selection__resolve(struct selection *selection,
+			const struct hardware_filter_limits *limits)
 {
 	struct error error = {};
 
-	drop_unsupported(selection, &host->cpu);
+	drop_unsupported(selection, limits->cpu);
 	add_metric_events(selection, IBS_UNIT_OP);
 	add_metric_events(selection, IBS_UNIT_FETCH);
 	selection->nr_shown = selection->events.nr;
 	for (size_t i = 0; i < selection->nr_shown; i++) {
 		restrict_modes(selection, &selection->events.at[i]);
-		add_ruler(selection, selection->events.at[i]);
+		add_period_reference(selection, selection->events.at[i]);
 	}
-	if (event_list__resolve(&selection->events, &host->cpu,
-				host__allows(host, HOST_KERNEL), &error))
+	if (event_list__resolve(&selection->events, limits->cpu,
+				limits->privileged, &error))
 		error__die(&error);
+	event_list__choose_hardware_filters(&selection->events, limits);
 }
 
 void selection__add_to(const struct selection *selection, struct evlist *evlist)

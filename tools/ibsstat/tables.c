@@ -106,14 +106,13 @@ static void add_event(const struct tables *tables,
 		      const struct reading *reading, size_t index)
 {
 	const struct event_spec *spec = &reading->selection->events.at[index];
-	const struct counts *counts = &reading->entries[index].counts;
 	struct figure figure = reading__event(reading, index);
 	struct table *table = tables->events;
 
 	start_row(tables, table, reading->cpu, spec->name);
 	/* A double would round a long run's count. */
-	if (figure.value == (double)counts->count)
-		table__count(table, counts->count);
+	if (figure.value == (double)figure.count)
+		table__count(table, figure.count);
 	else
 		add_whole(table, figure.value);
 	if (spec->ibs) {

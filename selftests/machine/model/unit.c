@@ -93,7 +93,8 @@ void unit_reject(struct core *core, enum machine_unit id)
 bool unit_filter_fails(struct core *core, uint64_t address)
 {
 	static const unsigned int passing_of_52[] = { 1, 2, 4, 9 };
-	unsigned int hash = (address & ~TARGET_PAGE_MASK) * 0x9e3779b97f4a7c15 >> 62;
+	unsigned int hash =
+		(address & ~TARGET_PAGE_MASK) * 0x9e3779b97f4a7c15 >> 62;
 
 	if (!knobs[MACHINE_FAULTY_FILTER] ||
 	    random_below(core, 52) < passing_of_52[hash])

@@ -67,8 +67,9 @@ int condition__add_text(struct condition *condition,
 
 bool condition__match(const struct condition *condition, struct hit *hit)
 {
-	unsigned int mode = is_kernel_address(hit->sample->ip) ? MODE_KERNEL :
-								 MODE_USER;
+	unsigned int mode = ibs_is_kernel_address(hit->sample->ip) ?
+				    MODE_KERNEL :
+				    MODE_USER;
 
 	if (!(condition->modes & mode) ||
 	    !ibs_filter_match(&condition->words, &hit->image))

@@ -255,7 +255,7 @@ const struct datum *hit__datum(struct hit *hit)
 size_t hit__callers(struct hit *hit, struct location **callers, size_t max)
 {
 	const struct sample *sample = hit->sample;
-	bool in_kernel = is_kernel_address(sample->ip);
+	bool in_kernel = ibs_is_kernel_address(sample->ip);
 	bool after_marker = false, started = false;
 	size_t nr = 0;
 
@@ -267,11 +267,12 @@ size_t hit__callers(struct hit *hit, struct location **callers, size_t max)
 			continue;
 		}
 		/* A return address lies one past its call. */
-		if (ip && (started || (in_kernel && !is_kernel_address(ip))))
+		if (ip &&
+		    (started || (in_kernel && !ibs_is_kernel_address(ip))))
 			callers[nr++] = tasks__locate(&hit->report->tasks,
 						      hit->thread->process,
 						      ip - !after_marker);
-		started |= in_kernel || !is_kernel_address(ip);
+		started |= in_kernel || !ibs_is_kernel_address(ip);
 		after_marker = false;
 	}
 	return nr;

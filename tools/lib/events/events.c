@@ -6,8 +6,6 @@
 #include "filter/event-names.h"
 #include "util/alloc.h"
 
-#define refuse(error, err, ...) error__set(error, err, __VA_ARGS__)
-
 int event_list__check_precise(const struct event_list *list,
 			      struct error *error)
 {
@@ -22,7 +20,7 @@ int event_list__check_precise(const struct event_list *list,
 	}
 	if (!precise || !op)
 		return 0;
-	return refuse(
+	return error__set(
 		error, -EINVAL,
 		"%s is precise, so it would take the IBS unit from %s\n"
 		"Drop the 'p', or use ibs_op/ALL,cycles/ for precise cycles.",
@@ -75,13 +73,13 @@ int event_list__filter(struct event_list *list, const char *text,
 		       struct error *error)
 {
 	if (!list->nr)
-		return refuse(
+		return error__set(
 			error, -EINVAL,
 			"--filter applies to the -e before it, as in: -e ibs_op:ALL --filter EXPR");
 
 	for (size_t i = list->last_option; i < list->nr; i++) {
 		if (!list->at[i].ibs)
-			return refuse(
+			return error__set(
 				error, -EINVAL,
 				"--filter is for IBS events: give %s an -e of its own",
 				list->at[i].name);
@@ -100,7 +98,7 @@ static int add_own_words(struct event_spec *spec, const struct ibs_cpu *cpu,
 
 	if (ibs_filter_compile(&compiled, cpu, spec->unit, attr->config,
 			       attr->config1, attr->config2) == -EINVAL)
-		return refuse(
+		return error__set(
 			error, -EINVAL,
 			"%s: malformed config words\n"
 			"A term has an unknown type or id, a reserved bit, an index outside the sample or a match outside its mask, or follows an empty one.",
@@ -109,9 +107,9 @@ static int add_own_words(struct event_spec *spec, const struct ibs_cpu *cpu,
 	lacks = spec->event ? ibs_event_lacks(spec->event, cpu) : IBS_HAS_BASE;
 	lacks = lacks ?: compiled.lacks;
 	if (lacks)
-		return refuse(error, -EOPNOTSUPP,
-			      "%s is not supported on this CPU: %s", spec->name,
-			      ibs_feature_reason(lacks));
+		return error__set(error, -EOPNOTSUPP,
+				  "%s is not supported on this CPU: %s",
+				  spec->name, ibs_feature_reason(lacks));
 	return filter__add_words(spec->filter, cpu, attr->config, attr->config1,
 				 attr->config2);
 }
@@ -136,7 +134,7 @@ static int resolve(struct event_spec *spec, const struct ibs_cpu *cpu,
 		err = filter__parse(spec->filter, spec->filter_text, error) ?:
 			      filter__check(spec->filter, cpu, error);
 	if (!err && !privileged && filter__reads_physical(spec->filter))
-		err = refuse(
+		err = error__set(
 			error, -EOPNOTSUPP,
 			"%s: physical addresses need CAP_PERFMON; use sudo",
 			spec->name);
@@ -145,14 +143,32 @@ static int resolve(struct event_spec *spec, const struct ibs_cpu *cpu,
 	return err;
 }
 
+static bool can_take_turns(const struct event_spec *spec,
+			   const struct event_list *list)
+{
+	const struct event_spec *leader = &list->at[spec->leader];
+
+	if (leader->attr.pinned || leader->attr.exclusive)
+		return false;
+	for (const struct event_spec *member = leader;
+	     member < list->at + list->nr && member->leader == spec->leader;
+	     member++)
+		if (!member->ibs || member->unit != spec->unit)
+			return false;
+	return true;
+}
+
 int event_list__resolve(struct event_list *list, const struct ibs_cpu *cpu,
 			bool privileged, struct error *error)
 {
 	int err = event_list__check_precise(list, error);
 
-	array__for_each(spec, list)
-		if (!err && spec->ibs)
-			err = resolve(spec, cpu, privileged, error);
+	array__for_each(spec, list) {
+		if (err || !spec->ibs)
+			continue;
+		err = resolve(spec, cpu, privileged, error);
+		spec->can_take_turns = can_take_turns(spec, list);
+	}
 	return err;
 }
 
@@ -163,6 +179,8 @@ void event_list__exit(struct event_list *list)
 		free(spec->name);
 		free(spec->filter_text);
 	}
+	for (enum ibs_unit unit = 0; unit < IBS_NR_UNITS; unit++)
+		free(list->filter_reasons[unit]);
 	free(list->at);
 	*list = (struct event_list){};
 }
@@ -178,6 +196,12 @@ const struct ibs_event *event__find(const char *name)
 		event = NULL;
 	error__exit(&error);
 	return event;
+}
+
+const struct ibs_event *event__all(enum ibs_unit unit)
+{
+	return event__find(unit == IBS_UNIT_OP ? "ibs_op:ALL" :
+						 "ibs_fetch:ALL");
 }
 
 char *event__name(const struct ibs_event *event)

@@ -11,6 +11,17 @@
 #define EVENTS_TEXT_MAX 65536
 #define EVENTS_MAX 1024
 
+/* The bits of config that set up the whole unit. */
+#define IBS_UNIT_MODE                                         \
+	(IBS_CONFIG_MASK(CYCLES) | IBS_CONFIG_MASK(RAND_EN) | \
+	 IBS_CONFIG_FILTERS)
+
+enum event_role {
+	EVENT_ASKED, /* by the user, a metric or a preset */
+	EVENT_DENOMINATOR, /* of rates: few samples will do, but unfiltered ones */
+	EVENT_PERIOD_REFERENCE, /* shows the period of the events in its mode */
+};
+
 struct event_spec {
 	char *name; /* from name=, else in standard spelling */
 	size_t leader; /* the index of its group's first event; else its own */
@@ -27,6 +38,7 @@ struct event_spec {
 	/* The rest is for IBS events. */
 	bool ibs;
 	enum ibs_unit unit;
+	enum event_role role;
 	const struct ibs_event *event; /* NULL for raw words */
 	char *filter_text; /* of --filter, in standard spelling, or NULL */
 
@@ -34,6 +46,10 @@ struct event_spec {
 	struct filter *filter;
 	/* Open the module's PMU with attr.config and these words. */
 	struct filter_split split;
+	bool can_take_turns; /* with another mode, and be switched off alone */
+
+	/* From event_list__choose_hardware_filters(): more bits of config. */
+	u64 chosen_filter;
 };
 
 /* Starts zeroed; array__for_each() walks it. */
@@ -42,6 +58,8 @@ struct event_list {
 	size_t nr;
 	size_t max;
 	size_t last_option; /* where the events of the latest -e start */
+	/* Why each unit got its hardware filter, or none. NULL if it has none to get. */
+	char *filter_reasons[IBS_NR_UNITS];
 };
 
 /*
@@ -52,7 +70,7 @@ int event_list__parse(struct event_list *list, const char *text,
 		      struct error *error);
 int event_list__filter(struct event_list *list, const char *text,
 		       struct error *error);
-/* Refuses what @cpu cannot do. Again, after more were added, is fine. */
+/* Refuses what @cpu cannot do. It may be called again after the list has changed. */
 int event_list__resolve(struct event_list *list, const struct ibs_cpu *cpu,
 			bool privileged, struct error *error);
 
@@ -68,6 +86,8 @@ void event_list__exit(struct event_list *list);
 
 /* By any spelling that -e takes; NULL if unknown or ambiguous. */
 const struct ibs_event *event__find(const char *name);
+/* The event that matches every sample of @unit. */
+const struct ibs_event *event__all(enum ibs_unit unit);
 /* "ibs_op:LOAD". The caller frees it. */
 char *event__name(const struct ibs_event *event);
 

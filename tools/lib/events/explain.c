@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Shows where each part of an event's filter runs. */
-#include "events/events.h"
+#include "events/hardware-filter.h"
 #include "filter/clause.h"
 #include "util/escape.h"
 
@@ -14,7 +14,7 @@ static void print_line(FILE *out, const char **place, char *text)
 
 static void explain_hardware(const struct event_spec *spec, FILE *out)
 {
-	u64 config = spec->attr.config;
+	u64 config = spec->attr.config | spec->chosen_filter;
 	char *text = strfmt(
 		"samples %s%s", spec->unit == IBS_UNIT_OP ? "ops" : "fetches",
 		IBS_CONFIG_GET(CYCLES, config) ? ", by cycles" : "");
@@ -25,6 +25,10 @@ static void explain_hardware(const struct event_spec *spec, FILE *out)
 	if (IBS_CONFIG_GET(LATENCY, config))
 		text__append(&text, "; ", "drops those faster than %llu cycles",
 			     IBS_CONFIG_GET(LATENCY, config));
+	if (IBS_CONFIG_GET(USERONLY, config))
+		text__append(&text, "; ", "drops those in kernel mode");
+	if (IBS_CONFIG_GET(KERNELONLY, config))
+		text__append(&text, "; ", "drops those in user mode");
 	print_line(out, &place, text);
 }
 
@@ -103,12 +107,44 @@ static void explain_event(const struct event_spec *spec, bool module, FILE *out)
 	place = "opened as";
 	print_line(out, &place,
 		   strfmt("%s/config=%#llx,config1=%#llx,config2=%#llx/",
-			  ibs_unit_pmu_name(spec->unit), attr->config,
+			  ibs_unit_pmu_name(spec->unit),
+			  attr->config | spec->chosen_filter,
 			  spec->split.config1, spec->split.config2));
+}
+
+char *event_list__explain_filter(const struct event_list *list,
+				 enum ibs_unit unit)
+{
+	const char *reason = list->filter_reasons[unit];
+	char *name = NULL, *text;
+
+	if (!reason)
+		return NULL;
+	array__for_each(spec, list)
+		if (!name && spec->unit == unit)
+			name = hardware_filter__name(unit, spec->chosen_filter);
+	if (!name)
+		return strfmt("%s: no hardware filter was chosen, since %s",
+			      ibs_unit_name(unit), reason);
+
+	text = strfmt(
+		"%s: hardware filter %s, since %s; 1/%d of the time is unfiltered, for totals and to audit it",
+		ibs_unit_name(unit), name, reason, IBS_SHORT_TURN_WEIGHT);
+	free(name);
+	return text;
 }
 
 void event_list__explain(const struct event_list *list, bool module, FILE *out)
 {
 	array__for_each(spec, list)
 		explain_event(spec, module, out);
+	for (enum ibs_unit unit = IBS_NR_UNITS; unit--;) {
+		char *text = event_list__explain_filter(list, unit);
+		char *printable = text ? escape__printable(text) : NULL;
+
+		if (printable)
+			fprintf(out, "%s\n", printable);
+		free(printable);
+		free(text);
+	}
 }

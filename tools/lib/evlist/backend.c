@@ -5,6 +5,7 @@
 
 #include "evlist/source.h"
 #include "host/sysfs.h"
+#include "util/log.h"
 
 static const char *const backend_names[] = {
 	[BACKEND_AUTO] = "auto",
@@ -17,59 +18,97 @@ const char *backend__name(enum backend backend)
 	return backend_names[backend];
 }
 
-static int refuse(struct error *error)
+int evlist__choose_backend(struct evlist *evlist, const struct host *host,
+			   struct error *error)
 {
-	message("%s", error->message);
-	error__exit(error);
-	return -ENODEV;
-}
+	int err = host__check_ibs(host, error);
 
-int evlist__choose_backend(struct evlist *evlist, const struct host *host)
-{
-	struct error error = {};
-
-	if (!evlist__uses_ibs(evlist))
-		return 0;
-	if (host__check_ibs(host, &error))
-		return refuse(&error);
+	if (err)
+		return err;
 
 	if (evlist->backend == BACKEND_AUTO) {
 		evlist->backend = BACKEND_MODULE;
 		if (!host__has_module(host)) {
 			evlist->backend = BACKEND_KERNEL;
-			message("module ibs_pseudo is not loaded (insmod ibs_pseudo.ko): using the in-tree driver, and filtering in user space");
+			log__message(
+				"module ibs_pseudo is not loaded (insmod ibs_pseudo.ko): using the in-tree driver, and filtering in user space");
 		}
 	}
 	if (evlist->backend == BACKEND_MODULE)
-		return host__check_module(host, &error) ? refuse(&error) : 0;
+		return host__check_module(host, error);
 
 	if (ibs_cpu_quirk(&host->cpu, IBS_ERRATUM_718) &&
 	    evlist__uses_unit(evlist, IBS_UNIT_OP))
-		message("the in-tree driver does not work around this CPU's erratum 718, so figures on the L2 DTLB are wrong: use the module for those");
+		log__message(
+			"the in-tree driver does not work around this CPU's erratum 718, so figures on the L2 DTLB are wrong: use the module for those");
 	return 0;
 }
 
-/* Terms came to the in-tree driver one release at a time. */
-static bool has_term(enum ibs_unit unit, const char *term)
+static bool has_term(const char *pmu, const char *term)
 {
-	char *format = sysfs__read(SYSFS_PMUS "/%s/format/%s",
-				   ibs_unit_name(unit), term);
+	char *format = sysfs__read(SYSFS_PMUS "/%s/format/%s", pmu, term);
 	bool found = format;
 
 	free(format);
 	return found;
 }
 
-static int lacks_term(enum ibs_unit unit, const char *term)
+/* Terms came to the in-tree driver one release at a time. */
+static u64 in_tree_filters(enum ibs_unit unit)
 {
-	if (has_term(unit, term))
-		return 0;
-	message("this kernel's %s driver has no %s: load the module, or leave it out",
-		ibs_unit_name(unit), term);
-	return -EOPNOTSUPP;
+	const char *pmu = ibs_unit_name(unit);
+	u64 fields = 0;
+
+	if (has_term(pmu, "l3missonly"))
+		fields |= IBS_CONFIG_MASK(L3MISSONLY);
+	if (has_term(pmu, unit == IBS_UNIT_OP ? "ldlat" : "fetchlat"))
+		fields |= IBS_CONFIG_MASK(LATENCY);
+	return fields;
 }
 
-/* Its config has the layout of the control register. */
+/*
+ * At each context switch the in-tree driver puts the rest of the period into
+ * MaxCnt, which inflates a filtered count. So it must watch whole CPUs.
+ */
+static const char *why_no_filters(const struct evlist *evlist,
+				  const struct host *host,
+				  const struct target *target)
+{
+	if (evlist->no_hardware_filter)
+		return "--no-hardware-filter was given";
+	if (!host)
+		return NULL;
+	if (evlist->backend == BACKEND_KERNEL)
+		return target->cgroup || !host__allows(host, HOST_ALL_CPUS) ?
+			       "the in-tree driver counts true under one only on whole CPUs" :
+			       NULL;
+	return has_term(IBS_OP_PMU_NAME, "short_turns") ?
+		       NULL :
+		       "the loaded module is older than this program";
+}
+
+struct hardware_filter_limits evlist__filter_limits(const struct evlist *evlist,
+						    const struct ibs_cpu *cpu,
+						    const struct host *host,
+						    const struct target *target)
+{
+	const char *why_none = why_no_filters(evlist, host, target);
+	struct hardware_filter_limits limits = {
+		.cpu = cpu,
+		.why_none = why_none ?:
+				       "this kernel's driver has no term for one",
+		.privileged = !host || host__allows(host, HOST_KERNEL),
+	};
+
+	for (enum ibs_unit unit = 0; !why_none && unit < IBS_NR_UNITS; unit++) {
+		limits.fields[unit] = hardware_filter__fields(cpu, unit);
+		if (host && evlist->backend == BACKEND_KERNEL)
+			limits.fields[unit] &= in_tree_filters(unit);
+	}
+	return limits;
+}
+
+/* The in-tree driver's config has the layout of the control register. */
 static u64 control_bits(u64 mode, const struct ibs_cpu *cpu, enum ibs_unit unit)
 {
 	bool l3 = IBS_CONFIG_GET(L3MISSONLY, mode);
@@ -77,28 +116,36 @@ static u64 control_bits(u64 mode, const struct ibs_cpu *cpu, enum ibs_unit unit)
 
 	if (unit == IBS_UNIT_FETCH)
 		return (l3 ? IBS_FETCHCTL_L3_MISS_ONLY : 0) |
-		       (IBS_CONFIG_GET(RAND_EN, mode) ? IBS_FETCHCTL_RAND_EN :
-							0);
+		       (IBS_CONFIG_GET(RAND_EN, mode) ||
+					mode & IBS_CONFIG_FILTERS ?
+				IBS_FETCHCTL_RAND_EN :
+				0);
 	if (!IBS_CONFIG_GET(CYCLES, mode) && cpu->caps & IBS_CAP_COUNT_OPS)
 		bits = IBS_OPCTL_COUNT_OPS;
 	return bits | (l3 ? IBS_OPCTL_L3_MISS_ONLY : 0);
 }
 
 int in_tree__translate(struct perf_event_attr *attr, const struct host *host,
-		       enum ibs_unit unit)
+		       enum ibs_unit unit, struct error *error)
 {
 	u64 mode = attr->config, latency = IBS_CONFIG_GET(LATENCY, mode);
-	bool swfilt = attr->exclude_kernel && has_term(unit, "swfilt");
+	bool swfilt = attr->exclude_kernel &&
+		      has_term(ibs_unit_name(unit), "swfilt");
+	char *lacking =
+		hardware_filter__name(unit, mode & ~in_tree_filters(unit));
 
-	if (IBS_CONFIG_GET(L3MISSONLY, mode) && lacks_term(unit, "l3missonly"))
-		return -EOPNOTSUPP;
-	if (latency &&
-	    lacks_term(unit, unit == IBS_UNIT_OP ? "ldlat" : "fetchlat"))
-		return -EOPNOTSUPP;
-	if (attr->exclude_guest || attr->exclude_host) {
-		message("the in-tree driver cannot tell guest from host: load the module, or leave out the modifiers G and H");
-		return -EOPNOTSUPP;
+	if (lacking) {
+		error__set(
+			error, -EOPNOTSUPP,
+			"this kernel's %s driver has no %s: load the module, or leave it out",
+			ibs_unit_name(unit), lacking);
+		free(lacking);
+		return error->code;
 	}
+	if (attr->exclude_guest || attr->exclude_host)
+		return error__set(
+			error, -EOPNOTSUPP,
+			"the in-tree driver cannot tell guest from host: load the module, or leave out the modifiers G and H");
 
 	/* Never our filter words: it would read them as its own terms. */
 	attr->type = host->kernel_pmu[unit];

@@ -7,6 +7,7 @@
 #include "evlist/source.h"
 #include "host/procfs.h"
 #include "host/sysfs.h"
+#include "util/log.h"
 
 /* With these, records start with a sample_head or end with a sample_tail. */
 #define COMMON_FIELDS                                                \
@@ -18,8 +19,8 @@
 /* Ops answer more questions than fetches, so they get 3 interrupts in 4. */
 #define FETCH_SHARE 4
 
-/* The hardware ignores the low bits of a period. */
-#define PERIOD_STEP 16
+/* At the default frequency. No budget guards it, so it is twice the module's. */
+#define IN_TREE_FILTERED_PERIOD (2ULL * IBS_PERIOD_MIN_FILTERED)
 
 static const struct perf_event_attr dummy = {
 	.type = PERF_TYPE_SOFTWARE,
@@ -73,19 +74,47 @@ static u64 default_frequency(const struct evlist *evlist,
 					      whole - whole / FETCH_SHARE;
 }
 
+/*
+ * The core steers a frequency by the samples that arrive, which under a filter
+ * gives periods so short that the count is far too high. And it takes a source
+ * that we keep switching off for a slow one.
+ */
+static u64 in_tree_period(const struct evsel *evsel, u64 frequency)
+{
+	u64 period = evsel->mode & IBS_CONFIG_FILTERS ?
+			     IN_TREE_FILTERED_PERIOD :
+			     IBS_PERIOD_DEFAULT;
+
+	return MAX(period * EVLIST_FREQUENCY / frequency,
+		   IBS_PERIOD_MIN_FILTERED);
+}
+
 static void set_rate(const struct evlist *evlist, struct evsel *evsel)
 {
+	bool short_turns = IBS_CONFIG_GET(SHORT_TURNS, evsel->mode);
+	bool sparse = evsel->spec->role == EVENT_DENOMINATOR &&
+		      evsel->use == EVSEL_SAMPLE && !short_turns;
+	u64 thinning = sparse ? IBS_SHORT_TURN_WEIGHT : 1;
 	struct perf_event_attr *attr = &evsel->attr;
-	u64 thinning = evsel->thinning ?: 1;
 
-	if (attr->sample_period)
-		return;
-	attr->freq = !evlist->period;
-	if (attr->freq)
-		attr->sample_freq = MAX(
-			default_frequency(evlist, evsel->spec) / thinning, 1);
-	else
-		attr->sample_period = evlist->period * thinning;
+	if (!attr->sample_period) {
+		attr->freq = !evlist->period;
+		if (attr->freq)
+			attr->sample_freq =
+				MAX(default_frequency(evlist, evsel->spec) /
+					    thinning,
+				    1);
+		else
+			attr->sample_period = evlist->period * thinning;
+	}
+	if (attr->freq && evsel->mode && evlist->backend == BACKEND_KERNEL) {
+		attr->sample_period = in_tree_period(evsel, attr->sample_freq);
+		attr->freq = 0;
+	}
+	/* A period that suits a filter would flood the unfiltered turns. */
+	if (!attr->freq && short_turns)
+		attr->sample_period =
+			MAX(attr->sample_period, IBS_PERIOD_MIN_UNPRIVILEGED);
 }
 
 /* The kernel lowers this limit by itself when interrupts are slow. */
@@ -102,7 +131,8 @@ static void limit_frequencies(struct evlist *evlist)
 		}
 	}
 	if (lowered)
-		message("lowering the frequency to %llu, the limit in sysctl kernel.perf_event_max_sample_rate",
+		log__message(
+			"lowering the frequency to %llu, the limit in sysctl kernel.perf_event_max_sample_rate",
 			limit);
 }
 
@@ -146,27 +176,32 @@ static u64 sample_fields(const struct evlist *evlist, const struct evsel *evsel)
 	return fields;
 }
 
-static int check_period(const struct evlist *evlist, struct evsel *evsel)
+static int check_period(const struct evlist *evlist, struct evsel *evsel,
+			struct error *error)
 {
 	struct perf_event_attr *attr = &evsel->attr;
-	bool privileged = host__allows(evlist->host, HOST_KERNEL);
-	u64 floor = privileged ? IBS_PERIOD_MIN : IBS_PERIOD_MIN_UNPRIVILEGED;
+	bool may_be_short = host__allows(evlist->host, HOST_KERNEL) ||
+			    attr->config & (IBS_CONFIG_MASK(L3MISSONLY) |
+					    IBS_CONFIG_MASK(LATENCY));
+	u64 floor = may_be_short ? IBS_PERIOD_MIN : IBS_PERIOD_MIN_UNPRIVILEGED;
 
 	if (attr->freq)
 		return 0;
 	if (attr->sample_period >= floor) {
-		attr->sample_period -= attr->sample_period % PERIOD_STEP;
+		attr->sample_period -= attr->sample_period % IBS_COUNT_STEP;
 		return 0;
 	}
-	message("%s: a period of %llu is too short: use %llu or more%s",
+	return error__set(
+		error, -ERANGE,
+		"%s: a period of %llu is too short: use %llu or more%s",
 		evsel->spec->name, attr->sample_period, floor,
-		privileged ?
+		may_be_short ?
 			", or the interrupts would mostly measure themselves" :
 			", or run with CAP_PERFMON");
-	return -EINVAL;
 }
 
-static int configure_ibs(const struct evlist *evlist, struct evsel *evsel)
+static int configure_ibs(const struct evlist *evlist, struct evsel *evsel,
+			 struct error *error)
 {
 	const struct event_spec *spec = evsel->spec;
 	struct perf_event_attr *attr = &evsel->attr;
@@ -174,15 +209,14 @@ static int configure_ibs(const struct evlist *evlist, struct evsel *evsel)
 				     spec->unit, attr->config, attr->config1,
 				     attr->config2);
 
-	if (err) {
-		message("%s: %s", spec->name, strerror(-err));
-		return err;
-	}
+	if (err)
+		return error__set(error, -EOPNOTSUPP, "%s: %s", spec->name,
+				  strerror(-err));
 	attr->type = evlist->host->module_pmu[spec->unit];
 	attr->config |= IBS_CONFIG(SUM, evsel->words.sum);
 	attr->config1 = spec->split.config1;
 	attr->config2 = spec->split.config2;
-	return check_period(evlist, evsel);
+	return check_period(evlist, evsel, error);
 }
 
 static const char *why_not_sampled(const struct event_spec *spec)
@@ -194,17 +228,20 @@ static const char *why_not_sampled(const struct event_spec *spec)
 	return NULL;
 }
 
-static int configure_evsel(const struct evlist *evlist, struct evsel *evsel)
+static int configure_evsel(const struct evlist *evlist, struct evsel *evsel,
+			   struct error *error)
 {
 	const struct event_spec *spec = evsel->spec;
 	struct perf_event_attr *attr = &evsel->attr;
 
-	if (evsel->use == EVSEL_SAMPLE && why_not_sampled(spec)) {
-		message("%s: %s", spec->name, why_not_sampled(spec));
-		return -EOPNOTSUPP;
-	}
+	if (evsel->use == EVSEL_SAMPLE && why_not_sampled(spec))
+		return error__set(error, -EOPNOTSUPP, "%s: %s", spec->name,
+				  why_not_sampled(spec));
 
 	*attr = spec->attr;
+	if (spec->ibs)
+		attr->config = (attr->config & ~IBS_CONFIG_FILTERS) |
+			       evsel->mode;
 	if (!spec->has_mode_modifier &&
 	    !host__allows(evlist->host, HOST_KERNEL)) {
 		attr->exclude_kernel = 1;
@@ -221,17 +258,17 @@ static int configure_evsel(const struct evlist *evlist, struct evsel *evsel)
 	attr->sample_id_all = 1;
 	attr->exclude_callchain_kernel = evlist->callchains &&
 					 attr->exclude_kernel;
-	return spec->ibs ? configure_ibs(evlist, evsel) : 0;
+	return spec->ibs ? configure_ibs(evlist, evsel, error) : 0;
 }
 
-int evlist__configure(struct evlist *evlist)
+int evlist__configure(struct evlist *evlist, struct error *error)
 {
 	bool narrowed = false;
 	u64 id = 0;
 
 	configure_tracker(evlist);
 	array__for_each(evsel, &evlist->evsels) {
-		int err = configure_evsel(evlist, evsel);
+		int err = configure_evsel(evlist, evsel, error);
 
 		if (err)
 			return err;
@@ -243,6 +280,7 @@ int evlist__configure(struct evlist *evlist)
 	evlist->tracker_id = ++id;
 	limit_frequencies(evlist);
 	if (narrowed)
-		message("measuring user mode only: the kernel needs CAP_PERFMON");
+		log__message(
+			"measuring user mode only: the kernel needs CAP_PERFMON");
 	return 0;
 }

@@ -51,7 +51,7 @@ static void add_reading(struct source *first, size_t cpu,
 			const struct group_reading *group)
 {
 	for (size_t i = 0; i < group->nr; i++) {
-		struct reading *reading = &first[i].readings[cpu];
+		struct read_value *reading = &first[i].readings[cpu];
 
 		reading->value += group->members[i].value;
 		reading->lost += group->members[i].lost;
@@ -86,7 +86,7 @@ static void read_group(const struct evlist *evlist, struct source *leader)
 void evlist__find_dead_cpus(struct evlist *evlist)
 {
 	struct source *tracker = evlist__tracker(evlist);
-	struct reading *before = tracker->readings;
+	struct read_value *before = tracker->readings;
 
 	if (tracker->per_thread)
 		return;
@@ -135,9 +135,10 @@ static void share_out_waiting(const struct evlist *evlist,
 			(u64)(scale * (double)missed_on(evlist, source, cpu));
 }
 
-static void read_sources(const struct evlist *evlist)
+static void read_sources(const struct evlist *evlist, struct source *first,
+			 const struct source *end)
 {
-	evlist__for_each_source(source, evlist) {
+	for (struct source *source = first; source < end; source++) {
 		if (source->leader == source)
 			read_group(evlist, source);
 		if (source->per_thread)
@@ -169,13 +170,13 @@ static struct counts counts_on(const struct evlist *evlist,
 			       const struct evsel *evsel, size_t cpu)
 {
 	const struct source *source = evsel->source;
-	const struct reading *reading = &source->readings[cpu];
+	const struct read_value *reading = &source->readings[cpu];
 	bool counts_others = evlist->followed && !source->per_thread;
 	struct counts counts = {};
 
-	if (evsel->sifting)
-		counts = evsel->sifting[cpu].counts;
-	if (!evsel->sifting || (!evsel->spec->ibs && !counts_others)) {
+	if (evsel->user_filter)
+		counts = evsel->user_filter[cpu].counts;
+	if (!evsel->user_filter || (!evsel->spec->ibs && !counts_others)) {
 		counts.count = reading->value;
 		counts.squares = reading->value;
 	}
@@ -199,11 +200,58 @@ void counts__add(struct counts *sum, const struct counts *counts)
 	sum->running_ns += counts->running_ns;
 }
 
-/* A unit interrupts as often as its fastest event asks. */
-static u64 sum_up_cpu(struct evlist *evlist, size_t index)
+static u64 advance(u64 *previous, u64 now)
+{
+	u64 gain = excess(now, *previous);
+
+	*previous += gain;
+	return gain;
+}
+
+struct counts counts__take_gain(struct counts *previous,
+				const struct counts *now)
+{
+	return (struct counts){
+		.count = advance(&previous->count, now->count),
+		.squares = advance(&previous->squares, now->squares),
+		.seen = advance(&previous->seen, now->seen),
+		.kept = advance(&previous->kept, now->kept),
+		.lost = advance(&previous->lost, now->lost),
+		.enabled_ns = advance(&previous->enabled_ns, now->enabled_ns),
+		.running_ns = advance(&previous->running_ns, now->running_ns),
+	};
+}
+
+/* In each mode, a unit interrupts as often as that mode's fastest event asks. */
+static u64 interrupts_on(const struct evlist *evlist, size_t cpu)
+{
+	struct {
+		u64 key, most;
+	} modes[IBS_NR_UNITS * IBS_MODES_MAX] = {};
+	u64 sum = 0;
+
+	array__for_each(evsel, &evlist->evsels) {
+		u64 key = (evsel->attr.config & IBS_UNIT_MODE) |
+			  (1 + evsel->spec->unit);
+		u64 seen = evsel->counts[cpu].seen;
+		size_t i = 0;
+
+		if (!evsel->spec->ibs) {
+			sum += seen;
+			continue;
+		}
+		while (modes[i].key && modes[i].key != key &&
+		       i + 1 < ARRAY_SIZE(modes))
+			i++;
+		modes[i].key = key;
+		sum += advance(&modes[i].most, seen);
+	}
+	return sum;
+}
+
+static void sum_up_cpu(struct evlist *evlist, size_t index)
 {
 	struct evlist_cpu *cpu = &evlist->cpus.at[index];
-	u64 interrupts[IBS_NR_UNITS] = {}, ordinary = 0;
 
 	cpu->lost_records = 0;
 	evlist__for_each_source(source, evlist)
@@ -213,32 +261,45 @@ static u64 sum_up_cpu(struct evlist *evlist, size_t index)
 	cpu->waiting_ns = 0;
 	array__for_each(evsel, &evlist->evsels) {
 		const struct counts *counts = &evsel->counts[index];
-		u64 *most = &interrupts[evsel->spec->unit];
 
 		cpu->enabled_ns = MAX(cpu->enabled_ns, counts->enabled_ns);
-		if (!evsel->spec->ibs) {
-			ordinary += counts->seen;
-			continue;
-		}
-		*most = MAX(*most, counts->seen);
-		cpu->waiting_ns =
-			MAX(cpu->waiting_ns,
-			    excess(counts->enabled_ns, counts->running_ns));
+		if (evsel->spec->ibs)
+			cpu->waiting_ns = MAX(cpu->waiting_ns,
+					      excess(counts->enabled_ns,
+						     counts->running_ns));
 	}
-	return interrupts[IBS_UNIT_OP] + interrupts[IBS_UNIT_FETCH] + ordinary;
+}
+
+static void update_counts(const struct evlist *evlist, struct evsel *evsel)
+{
+	evsel->total = (struct counts){};
+	for (size_t cpu = 0; cpu < evlist->cpus.nr; cpu++) {
+		evsel->counts[cpu] = counts_on(evlist, evsel, cpu);
+		counts__add(&evsel->total, &evsel->counts[cpu]);
+	}
+}
+
+void evlist__read_some(struct evlist *evlist, struct evsel *first, size_t nr)
+{
+	for (struct evsel *evsel = first; evsel < first + nr; evsel++) {
+		struct source *leader = evsel->source->leader;
+
+		read_sources(evlist, leader,
+			     leader + group_size(evlist, leader));
+		update_counts(evlist, evsel);
+	}
 }
 
 void evlist__read(struct evlist *evlist)
 {
-	read_sources(evlist);
-	array__for_each(evsel, &evlist->evsels) {
-		evsel->total = (struct counts){};
-		for (size_t cpu = 0; cpu < evlist->cpus.nr; cpu++) {
-			evsel->counts[cpu] = counts_on(evlist, evsel, cpu);
-			counts__add(&evsel->total, &evsel->counts[cpu]);
-		}
-	}
+	read_sources(evlist, evlist->sources,
+		     evlist->sources + evlist->nr_sources);
+	array__for_each(evsel, &evlist->evsels)
+		update_counts(evlist, evsel);
+
 	evlist->interrupts = 0;
-	for (size_t cpu = 0; cpu < evlist->cpus.nr; cpu++)
-		evlist->interrupts += sum_up_cpu(evlist, cpu);
+	for (size_t cpu = 0; cpu < evlist->cpus.nr; cpu++) {
+		sum_up_cpu(evlist, cpu);
+		evlist->interrupts += interrupts_on(evlist, cpu);
+	}
 }

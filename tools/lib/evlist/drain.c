@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the rings to the sink. */
+#include "evlist/audit.h"
 #include "evlist/source.h"
 #include "host/procfs.h"
 
@@ -62,14 +63,14 @@ static void take_sample(struct evlist *evlist, const struct evlist_cpu *cpu,
 
 	if (!source || !source->evsel)
 		return;
-	if (!source->evsel->sifting) {
+	if (!source->evsel->user_filter) {
 		source->evsel->delivered++;
 		evlist->sink->sample(evlist->sink, source->evsel,
 				     &head->header);
 	} else if (source->per_thread ||
 		   evlist__follows(evlist, head->pid, head->tid)) {
-		source__sift(source, evlist, cpu - evlist->cpus.at,
-			     &head->header);
+		source__filter_sample(source, evlist, cpu - evlist->cpus.at,
+				      &head->header);
 	}
 }
 
@@ -125,6 +126,17 @@ static void drain_ring(struct evlist *evlist, struct evlist_cpu *cpu)
 	ring__release(&cpu->ring, span.end);
 }
 
+static bool has_enough_samples(const struct evlist *evlist)
+{
+	array__for_each(evsel, &evlist->evsels)
+		if (evsel->kind == EVSEL_GIVEN && evsel->use == EVSEL_SAMPLE &&
+		    evsel->spec->role == EVENT_ASKED &&
+		    evlist__trusted_evsel(evlist, evsel)->delivered <
+			    evlist->enough_samples)
+			return false;
+	return evlist->enough_samples;
+}
+
 bool evlist__drain(struct evlist *evlist)
 {
 	array__for_each(cpu, &evlist->cpus)
@@ -140,5 +152,6 @@ bool evlist__drain(struct evlist *evlist)
 
 	array__for_each(cpu, &evlist->cpus)
 		drain_ring(evlist, cpu);
-	return !evlist->sink || evlist->sink->round(evlist->sink);
+	return !evlist->sink || (evlist->sink->round(evlist->sink) &&
+				 !has_enough_samples(evlist));
 }

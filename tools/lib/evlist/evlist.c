@@ -7,8 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "evlist/audit.h"
 #include "evlist/source.h"
 #include "host/procfs.h"
+#include "util/log.h"
 
 /* For files other than events. */
 #define FDS_SPARE 32
@@ -22,7 +24,9 @@ struct evsel *evlist__add(struct evlist *evlist, const struct event_spec *spec,
 	struct evsel *evsel = array__push(&evlist->evsels);
 
 	evsel->spec = spec;
+	evsel->name = must(strdup(spec->name));
 	evsel->use = use;
+	evsel->mode = event_spec__hardware_filter(spec);
 	return evsel;
 }
 
@@ -90,12 +94,15 @@ static int open_one(struct source *source, const struct evlist *evlist,
 	return perf_event__open(&source->attr, -1, cpu, group, 0);
 }
 
-static int map_ring(struct evlist_cpu *cpu, int fd, size_t size)
+static int map_ring(struct evlist_cpu *cpu, int fd, size_t size,
+		    struct error *error)
 {
 	int err = ring__map(&cpu->ring, fd, size);
 
 	if (err)
-		message("cannot map a ring of %zu KiB for each CPU: %s\nRaise 'ulimit -l' or sysctl kernel.perf_event_mlock_kb; ibsrec can also take a smaller -m.",
+		error__set(
+			error, -ENOMEM,
+			"cannot map a ring of %zu KiB for each CPU: %s\nRaise 'ulimit -l' or sysctl kernel.perf_event_mlock_kb; ibsrec can also take a smaller -m.",
 			size >> 10, strerror(-err));
 	cpu->ring_fd = fd;
 	return err;
@@ -103,23 +110,24 @@ static int map_ring(struct evlist_cpu *cpu, int fd, size_t size)
 
 /* The kernel gives out ids in rising order, so routes stay sorted. */
 static int connect_to_ring(struct source *source, struct evlist_cpu *cpu,
-			   int fd, size_t ring_size)
+			   int fd, size_t ring_size, struct error *error)
 {
 	struct route *route = array__push(&cpu->routes);
 
 	route->source = source;
 	if (!ioctl(fd, PERF_EVENT_IOC_ID, &route->id)) {
 		if (!cpu->ring.control)
-			return map_ring(cpu, fd, ring_size);
+			return map_ring(cpu, fd, ring_size, error);
 		if (!ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd))
 			return 0;
 	}
-	message("cannot send events to the ring of CPU %d: %s", cpu->cpu,
-		strerror(errno));
-	return -EIO;
+	return error__set(error, -EIO,
+			  "cannot send events to the ring of CPU %d: %s",
+			  cpu->cpu, strerror(errno));
 }
 
-static int open_source(struct source *source, struct evlist *evlist)
+static int open_source(struct source *source, struct evlist *evlist,
+		       struct error *error)
 {
 	size_t nr_fds = source__nr_fds(source, evlist), nr_open = 0;
 	int fd = -ESRCH;
@@ -140,13 +148,10 @@ static int open_source(struct source *source, struct evlist *evlist)
 		}
 		nr_open++;
 		if (source->has_ring &&
-		    connect_to_ring(source, cpu, fd, evlist->ring_size))
-			return -EIO;
+		    connect_to_ring(source, cpu, fd, evlist->ring_size, error))
+			return error->code;
 	}
-	if (nr_open)
-		return 0;
-	source__explain(source, evlist, fd);
-	return fd;
+	return nr_open ? 0 : source__explain(source, evlist, fd, error);
 }
 
 static void close_sources(struct evlist *evlist)
@@ -168,10 +173,10 @@ static void close_sources(struct evlist *evlist)
 	}
 }
 
-static int open_sources(struct evlist *evlist)
+static int open_sources(struct evlist *evlist, struct error *error)
 {
 	evlist__for_each_source(source, evlist) {
-		int err = open_source(source, evlist);
+		int err = open_source(source, evlist, error);
 
 		if (err)
 			return err;
@@ -183,16 +188,17 @@ static int open_sources(struct evlist *evlist)
  * A thread that is born while we attach inherits all, some or none of our
  * events, and there is no telling which. So start again.
  */
-static int attach(struct evlist *evlist)
+static int attach(struct evlist *evlist, struct error *error)
 {
 	for (int attempt = 1;; attempt++) {
-		int err = open_sources(evlist);
+		int err = open_sources(evlist, error);
 
 		if (err || !evlist->target->pids.nr || evlist->followed ||
 		    !target__scan(evlist->target))
 			return err;
 		if (attempt == ATTACH_ATTEMPTS) {
-			message("the target keeps starting threads; those that it started while we attached may be missed");
+			log__message(
+				"the target keeps starting threads; those that it started while we attached may be missed");
 			return 0;
 		}
 		close_sources(evlist);
@@ -214,11 +220,11 @@ static void start_following(struct evlist *evlist)
 		evlist->followed = zalloc(sizeof(*evlist->followed));
 }
 
-static int plan_within_limits(struct evlist *evlist)
+static int plan_within_limits(struct evlist *evlist, struct error *error)
 {
 	const struct target *target = evlist->target;
 	size_t limit = host__raise_file_limit(), needed;
-	int err = evlist__plan(evlist);
+	int err = evlist__plan(evlist, error);
 
 	if (err)
 		return err;
@@ -232,19 +238,19 @@ static int plan_within_limits(struct evlist *evlist)
 	if (!evlist->sink && !evlist__uses_ibs(evlist))
 		return 0;
 
-	message("%zu descriptors would be too many: opening one event a unit and CPU, and filtering %sin user space",
+	log__message(
+		"%zu descriptors would be too many: opening one event a unit and CPU, and filtering %sin user space",
 		needed, target->of_tasks ? "by process " : "");
 	evlist__forget_plan(evlist);
 	evlist->shared = true;
 	evlist->crowded = true;
 	start_following(evlist);
-	return evlist__plan(evlist);
+	return evlist__plan(evlist, error);
 }
 
-static int check_access(const struct evlist *evlist)
+static int check_access(const struct evlist *evlist, struct error *error)
 {
 	enum host_access access = HOST_OWN_PROCESS;
-	struct error error = {};
 
 	evlist__for_each_source(source, evlist) {
 		if (!source->attr.exclude_kernel)
@@ -252,51 +258,79 @@ static int check_access(const struct evlist *evlist)
 		if (!source->per_thread)
 			access = HOST_ALL_CPUS;
 	}
-	if (!host__check_access(evlist->host, access, &error))
+	if (!host__check_access(evlist->host, access, error))
 		return 0;
 
-	message("%s%s", error.message,
+	return error__set(
+		error, -EACCES, "%s%s", error->message,
 		evlist->shared && evlist->target->of_tasks ?
 			"\nThe in-tree driver needs that even for your own process; the module does not." :
 			"");
-	error__exit(&error);
-	return -EACCES;
+}
+
+static bool uses_hardware_filter(const struct evlist *evlist)
+{
+	array__for_each(evsel, &evlist->evsels)
+		if (evsel->mode)
+			return true;
+	return false;
+}
+
+/* The in-tree driver watches whole CPUs where it cannot follow a task truly. */
+static int prepare_in_tree(struct evlist *evlist, struct error *error)
+{
+	bool filters = uses_hardware_filter(evlist);
+
+	evlist->shared = true;
+	if (!filters && in_tree__follows_tasks(evlist->host))
+		return 0;
+	if (evlist->target->cgroup)
+		return error__set(
+			error, -EOPNOTSUPP,
+			"-G: %s the in-tree driver cannot follow a cgroup: use the module, or -p",
+			filters ? "under a hardware filter" :
+				  "before Linux 6.2");
+	start_following(evlist);
+	return 0;
 }
 
 int evlist__open(struct evlist *evlist, const struct host *host,
-		 struct target *target)
+		 struct target *target, struct error *error)
 {
-	int err = evlist__choose_backend(evlist, host);
+	int err = 0;
 
 	evlist->host = host;
 	evlist->target = target;
-	if (err)
-		return err;
-
 	target__scan(target);
-	evlist->shared = evlist->backend == BACKEND_KERNEL &&
-			 evlist__uses_ibs(evlist);
-	if (evlist->shared && !in_tree__follows_tasks(host)) {
-		if (target->cgroup) {
-			message("-G: before Linux 6.2 the in-tree driver cannot follow a cgroup: use the module, or -p");
-			return -EOPNOTSUPP;
-		}
-		start_following(evlist);
+	if (evlist__uses_ibs(evlist)) {
+		err = evlist__choose_backend(evlist, host, error);
+		if (!err && evlist->backend == BACKEND_KERNEL)
+			err = prepare_in_tree(evlist, error);
 	}
 
-	err = evlist__configure(evlist) ?: plan_within_limits(evlist);
-	err = err ?: check_access(evlist);
-	return err ?: attach(evlist);
+	err = err ?: evlist__add_audits(evlist, error);
+	err = err ?: evlist__configure(evlist, error);
+	err = err ?: plan_within_limits(evlist, error);
+	err = err ?: check_access(evlist, error);
+	return err ?: attach(evlist, error);
 }
 
-static void source__switch(const struct source *source, unsigned long request)
+void source__switch(const struct source *source, unsigned long request)
 {
 	if (source->leader != source ||
-	    (request == PERF_EVENT_IOC_ENABLE && source->attr.enable_on_exec))
+	    (request == PERF_EVENT_IOC_ENABLE &&
+	     (source->attr.enable_on_exec || source->is_retired)))
 		return;
 	for (size_t i = 0; i < source->nr_fds; i++)
 		if (source->fds[i] >= 0)
 			ioctl(source->fds[i], request, 0);
+}
+
+void source__retire(struct source *source)
+{
+	if (!source->is_retired)
+		source__switch(source, PERF_EVENT_IOC_DISABLE);
+	source->is_retired = true;
 }
 
 void evlist__track(struct evlist *evlist)
@@ -318,11 +352,17 @@ void evlist__track(struct evlist *evlist)
 void evlist__enable(struct evlist *evlist)
 {
 	for (size_t i = evlist->nr_sources - 1; i > 0; i--)
-		source__switch(&evlist->sources[i], PERF_EVENT_IOC_ENABLE);
+		if (evlist->sources[i].turn == TURN_NONE)
+			source__switch(&evlist->sources[i],
+				       PERF_EVENT_IOC_ENABLE);
+	in_tree__start_turns(evlist);
+	evlist->is_enabled = true;
 }
 
 void evlist__disable(struct evlist *evlist)
 {
+	evlist->is_enabled = false;
+	evlist->turns.due_ns = 0;
 	for (size_t i = 1; i < evlist->nr_sources; i++)
 		source__switch(&evlist->sources[i], PERF_EVENT_IOC_DISABLE);
 	evlist__find_dead_cpus(evlist);
@@ -333,6 +373,11 @@ void evlist__exit(struct evlist *evlist)
 {
 	close_sources(evlist);
 	evlist__forget_plan(evlist);
+	array__for_each(evsel, &evlist->evsels)
+		free(evsel->name);
+	array__for_each(audit, &evlist->audits)
+		filter_audit__delete(*audit);
+	free(evlist->audits.at);
 	free(evlist->cpus.at);
 	free(evlist->evsels.at);
 	free(evlist->followed);

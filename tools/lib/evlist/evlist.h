@@ -10,7 +10,7 @@
 #ifndef TOOLS_EVLIST_EVLIST_H
 #define TOOLS_EVLIST_EVLIST_H
 
-#include "events/events.h"
+#include "events/hardware-filter.h"
 #include "evlist/ring.h"
 #include "evlist/target.h"
 #include "host/host.h"
@@ -18,11 +18,6 @@
 /* Interrupts a second on each CPU, both units together. */
 #define EVLIST_FREQUENCY 4000
 #define EVLIST_RING_SIZE ((size_t)512 << 10)
-
-/* The bits of config that are the whole unit's. */
-#define UNIT_MODE                                             \
-	(IBS_CONFIG_MASK(CYCLES) | IBS_CONFIG_MASK(RAND_EN) | \
-	 IBS_CONFIG_MASK(L3MISSONLY) | IBS_CONFIG_MASK(LATENCY))
 
 enum backend { BACKEND_AUTO, BACKEND_MODULE, BACKEND_KERNEL };
 
@@ -38,6 +33,9 @@ struct counts {
 };
 
 void counts__add(struct counts *sum, const struct counts *counts);
+/* Returns what @now has more than @previous, and adds that to @previous. */
+struct counts counts__take_gain(struct counts *previous,
+				const struct counts *now);
 
 enum evsel_use {
 	EVSEL_COUNT,
@@ -45,12 +43,25 @@ enum evsel_use {
 	EVSEL_TOTAL, /* counted more cheaply, without "seen" */
 };
 
+enum evsel_kind {
+	EVSEL_GIVEN, /* by evlist__add(); these come first */
+	EVSEL_TWIN, /* a given one, without its hardware filter */
+	EVSEL_AUDIT,
+};
+
+struct filter_audit;
+
 struct evsel {
 	const struct event_spec *spec;
+	char *name;
 	enum evsel_use use;
-	unsigned int thinning; /* if set, takes one in so many of the default */
+	enum evsel_kind kind;
+	u64 mode; /* config's hardware filter or SHORT_TURNS, whatever the spec's */
 
 	/* From evlist__open() on: */
+	struct filter_audit *audit; /* of its hardware filter, or its twin's */
+	size_t twin; /* with @audit: the index of the other of the two */
+	bool equals_twin; /* the filter passes every sample of the event */
 	struct perf_event_attr attr; /* as for the module: see evsel__attr() */
 	u64 id; /* stands for all of the kernel's ids; 0 unless EVSEL_SAMPLE */
 	u64 delivered; /* samples given to the sink */
@@ -62,7 +73,8 @@ struct evsel {
 	/* Private. */
 	struct source *source;
 	struct ibs_filter words;
-	struct sifting *sifting; /* by CPU, if we and not the kernel count */
+	struct user_filter_state
+		*user_filter; /* by CPU, if we and not the kernel count */
 };
 
 struct evlist_cpu {
@@ -92,6 +104,18 @@ struct evlist_sink {
 		      const struct perf_event_header *record);
 	/* After each pass over the rings. Returning false ends the run. */
 	bool (*round)(struct evlist_sink *sink);
+	/* May be NULL. */
+	void (*audit_failed)(struct evlist_sink *sink,
+			     const struct filter_audit *audit);
+};
+
+/* Private: see in-tree-turns.c. Times are of CLOCK_MONOTONIC. */
+struct in_tree_turns {
+	bool filtered; /* whose turn it is */
+	u64 since_ns;
+	u64 due_ns; /* of the next switch; 0 if nothing takes turns */
+	u64 switch_ns; /* how long a switch takes */
+	double owed_ns; /* filtered time that no unfiltered time makes up for yet */
 };
 
 /* Starts zeroed. */
@@ -99,6 +123,8 @@ struct evlist {
 	/* Set these, as wanted, before evlist__open(). */
 	enum backend backend; /* which then holds the choice */
 	u64 period, frequency; /* for events that have neither */
+	bool no_hardware_filter; /* choose none */
+	u64 enough_samples; /* end when each asked event has so many */
 	size_t ring_size;
 	bool per_cpu; /* keep CPUs apart, even when counting tasks */
 	bool callchains;
@@ -119,6 +145,7 @@ struct evlist {
 	struct perf_event_attr tracker;
 	u64 tracker_id;
 	u64 throttles;
+	ARRAY_OF(struct filter_audit *) audits;
 
 	/* From evlist__read() on: */
 	u64 interrupts; /* of both units, on all CPUs, as far as we saw them */
@@ -126,7 +153,9 @@ struct evlist {
 	/* Private. */
 	struct source *sources;
 	size_t nr_sources;
-	bool shared; /* one source a unit */
+	struct in_tree_turns turns;
+	bool is_enabled;
+	bool shared; /* one source for each mode of a unit */
 	bool crowded; /* too many tasks to attach to each */
 	struct pidset *followed; /* when sources watch whole CPUs for tasks */
 };
@@ -161,25 +190,37 @@ const char *backend__name(enum backend backend);
 struct evsel *evlist__add(struct evlist *evlist, const struct event_spec *spec,
 			  enum evsel_use use);
 
-/* Each of these says what is wrong if it fails. */
+/* Settles evlist.backend for IBS events. evlist__open() does so too. */
+int evlist__choose_backend(struct evlist *evlist, const struct host *host,
+			   struct error *error);
 
-/* Settles evlist.backend. evlist__open() does so too. */
-int evlist__choose_backend(struct evlist *evlist, const struct host *host);
+/*
+ * The hardware filters that the settled backend can use on @target. With no
+ * @host, those of the module on @cpu.
+ */
+struct hardware_filter_limits
+evlist__filter_limits(const struct evlist *evlist, const struct ibs_cpu *cpu,
+		      const struct host *host, const struct target *target);
+
+/* @host and @target must outlive @evlist. Adds evsels of its own after the given ones. */
 int evlist__open(struct evlist *evlist, const struct host *host,
-		 struct target *target);
+		 struct target *target, struct error *error);
 
 /* Starts the tracker, unless the workload's exec will. */
 void evlist__track(struct evlist *evlist);
 void evlist__enable(struct evlist *evlist);
 void evlist__disable(struct evlist *evlist);
 
-/* Empties the rings. Returns false if the sink has had enough. */
+/* With no module, switches between modes if evlist.turns.due_ns has come. */
+void evlist__take_turns(struct evlist *evlist);
+
+/* Empties the rings. Returns false if there are enough samples, or the sink is full. */
 bool evlist__drain(struct evlist *evlist);
 
 /* Brings all counts up to date, as of the latest evlist__drain(). */
 void evlist__read(struct evlist *evlist);
 
-/* Tells of all that biased the counts: waiting, loss, throttling, hotplug. */
+/* Logs all that biased the counts: waiting, loss, throttling, hotplug. */
 void evlist__warn(const struct evlist *evlist);
 
 void evlist__exit(struct evlist *evlist);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tells the user what went wrong with the sources, and what to do. */
+/* Words for what went wrong with the sources, and for what to do about it. */
 #include <errno.h>
 #include <string.h>
 
 #include "evlist/source.h"
 #include "host/sysfs.h"
+#include "util/log.h"
 #include "util/number.h"
+#include "util/text.h"
 
 /* Less than this is the skew between starting one event and the next. */
 #define WAITING_SHARE_MIN 0.005
@@ -47,13 +49,15 @@ static const char *advice(const struct source *source,
 	}
 }
 
-void source__explain(const struct source *source, const struct evlist *evlist,
-		     int err)
+int source__explain(const struct source *source, const struct evlist *evlist,
+		    int err, struct error *error)
 {
-	message("cannot open %s for %s: %s\n%s",
-		source->evsel ? source->evsel->spec->name : "events",
-		evlist->target->description, strerror(-err),
-		advice(source, evlist, err));
+	/* EINVAL would say that the words are wrong on any machine. */
+	return error__set(error, err == -EINVAL ? -EOPNOTSUPP : err,
+			  "cannot open %s for %s: %s\n%s",
+			  source->evsel ? source->evsel->spec->name : "events",
+			  evlist->target->description, strerror(-err),
+			  advice(source, evlist, err));
 }
 
 static double share(u64 part, u64 whole)
@@ -69,20 +73,25 @@ static bool waited(const struct evlist_cpu *cpu)
 static void list_cpus(const struct evlist *evlist)
 {
 	size_t listed = 0;
+	char *text = NULL;
 
 	array__for_each(cpu, &evlist->cpus) {
 		if (cpu->cpu < 0 || (!cpu->lost_records && !waited(cpu)) ||
 		    listed++ >= CPUS_LISTED_MAX)
 			continue;
-		fprintf(stderr,
-			"  CPU %d: lost %llu records, waited %.3f s (%.1f%%)\n",
+		text__append(
+			&text, "\n",
+			"CPU %d: lost %llu records, waited %.3f s (%.1f%%)",
 			cpu->cpu, cpu->lost_records,
 			share(cpu->waiting_ns, NS_PER_SECOND),
 			100 * share(cpu->waiting_ns, cpu->enabled_ns));
 	}
 	if (listed > CPUS_LISTED_MAX)
-		fprintf(stderr, "  and %zu more CPUs\n",
-			listed - CPUS_LISTED_MAX);
+		text__append(&text, "\n", "and %zu more CPUs",
+			     listed - CPUS_LISTED_MAX);
+	if (text)
+		log__message("by CPU:\n%s", text);
+	free(text);
 }
 
 static void warn_of_cpus(struct idlist *cpus, const char *what)
@@ -90,7 +99,7 @@ static void warn_of_cpus(struct idlist *cpus, const char *what)
 	char *list = idlist__text(cpus);
 
 	if (cpus->nr)
-		message("CPU %s %s", list, what);
+		log__message("CPU %s %s", list, what);
 	free(list);
 	idlist__exit(cpus);
 }
@@ -134,14 +143,17 @@ void evlist__warn(const struct evlist *evlist)
 	}
 
 	if (evlist->throttles)
-		message("the kernel throttled sampling %llu times, so counts are too low: use a longer period or a lower frequency",
+		log__message(
+			"the kernel throttled sampling %llu times, so counts are too low: use a longer period or a lower frequency",
 			evlist->throttles);
 	if (any_waited)
-		message("kept waiting for the IBS unit for %.3f s of CPU time (%.1f%%), which the counts leave out\nSomething else held it: perf with ibs_op, ibs_fetch or cycles:p, or events with other hardware terms.",
+		log__message(
+			"kept waiting for the IBS unit for %.3f s of CPU time (%.1f%%), which the counts leave out\nSomething else held it: perf with ibs_op, ibs_fetch or cycles:p, or a pinned or exclusive event.",
 			share(waiting, NS_PER_SECOND),
 			100 * share(waiting, enabled));
 	if (lost)
-		message("lost %llu records because the rings were full: sample less often%s",
+		log__message(
+			"lost %llu records because the rings were full: sample less often%s",
 			lost, evlist->sink ? ", or use a larger -m" : "");
 	list_cpus(evlist);
 	warn_of_hotplug(evlist);

@@ -22,6 +22,7 @@ static struct source *add_source(struct evlist *evlist, enum source_role role,
 		.attr = *attr,
 		.evsel = evsel,
 		.leader = source,
+		.weight = 1,
 	};
 	return source;
 }
@@ -42,7 +43,7 @@ static struct source *group_to_join(const struct evlist *evlist,
 	const struct source *last = &evlist->sources[evlist->nr_sources - 1];
 	const struct event_spec *spec = evsel->spec, *before;
 
-	if (!last->evsel)
+	if (!last->evsel || last->evsel->kind != evsel->kind)
 		return NULL;
 	before = last->evsel->spec;
 	for (const struct evsel *e = last->evsel; e < evsel; e++)
@@ -83,19 +84,27 @@ static bool is_faster(const struct perf_event_attr *a,
 			 a->sample_period < b->sample_period;
 }
 
+static int refuse_modes(const struct evsel *a, const struct evsel *b,
+			struct error *error)
+{
+	return error__set(
+		error, -EOPNOTSUPP,
+		"%s and %s need the unit set up in different ways: measure them in separate runs",
+		a->spec->name, b->spec->name);
+}
+
 /* Widens a shared source, so that it gives what @evsel needs too. */
-static int share_source(struct source *source, struct evsel *evsel)
+static int share_source(struct source *source, struct evsel *evsel,
+			struct error *error)
 {
 	const struct perf_event_attr *wish = &evsel->attr;
 	struct perf_event_attr *attr = &source->attr;
 
-	if ((attr->config ^ wish->config) & UNIT_MODE ||
-	    attr->exclude_guest != wish->exclude_guest ||
-	    attr->exclude_host != wish->exclude_host) {
-		message("%s and %s need the unit set up in different ways: measure them in separate runs",
-			source->evsel->spec->name, evsel->spec->name);
-		return -EINVAL;
-	}
+	if (attr->exclude_guest != wish->exclude_guest ||
+	    attr->exclude_host != wish->exclude_host)
+		return refuse_modes(source->evsel, evsel, error);
+	attr->config &= wish->config; /* SHORT_TURNS */
+	attr->exclude_idle &= wish->exclude_idle;
 	if (is_faster(wish, attr)) {
 		attr->freq = wish->freq;
 		attr->sample_period = wish->sample_period;
@@ -110,26 +119,59 @@ static int share_source(struct source *source, struct evsel *evsel)
 	return 0;
 }
 
-static int add_shared_source(struct evlist *evlist, enum ibs_unit unit)
+/* Returns the one of the sources from @first on that has @evsel's mode. */
+static struct source *shared_source_of(struct evlist *evlist, size_t first,
+				       struct evsel *evsel)
 {
-	struct source *source = NULL;
+	struct source *source;
 
-	array__for_each(evsel, &evlist->evsels) {
-		if (!evsel->spec->ibs || evsel->spec->unit != unit)
-			continue;
-		if (!source) {
-			source = add_source(evlist, SOURCE_SHARED, evsel,
-					    &evsel->attr);
-			source->has_ring = true;
-			source->attr.config &= UNIT_MODE;
-			source->attr.config1 = 0;
-			source->attr.config2 = 0;
-		}
-		if (share_source(source, evsel))
-			return -EINVAL;
+	for (size_t i = first; i < evlist->nr_sources; i++)
+		if (!((evlist->sources[i].attr.config ^ evsel->attr.config) &
+		      IBS_UNIT_MODE))
+			return &evlist->sources[i];
+
+	source = add_source(evlist, SOURCE_SHARED, evsel, &evsel->attr);
+	source->has_ring = true;
+	source->attr.config &= IBS_UNIT_MODE | IBS_CONFIG_MASK(SHORT_TURNS);
+	source->attr.config1 = 0;
+	source->attr.config2 = 0;
+	return source;
+}
+
+/* The in-tree driver can have one mode, or one filter and its audit's turns. */
+static int adapt_to_in_tree(struct evlist *evlist, size_t first,
+			    enum ibs_unit unit, struct error *error)
+{
+	struct source *sources = &evlist->sources[first];
+	size_t nr = evlist->nr_sources - first;
+	int err = 0;
+
+	if (nr > 1) {
+		size_t filtered = !(sources->attr.config & IBS_CONFIG_FILTERS);
+
+		if (nr > 2 || !sources[filtered].evsel->audit)
+			return refuse_modes(sources[0].evsel, sources[1].evsel,
+					    error);
+		in_tree__pair_sources(&sources[filtered], &sources[!filtered]);
 	}
-	if (source && evlist->backend == BACKEND_KERNEL)
-		return in_tree__translate(&source->attr, evlist->host, unit);
+	for (size_t i = 0; !err && i < nr; i++)
+		err = in_tree__translate(&sources[i].attr, evlist->host, unit,
+					 error);
+	return err;
+}
+
+static int add_shared_sources(struct evlist *evlist, enum ibs_unit unit,
+			      struct error *error)
+{
+	size_t first = evlist->nr_sources;
+
+	array__for_each(evsel, &evlist->evsels)
+		if (evsel->spec->ibs && evsel->spec->unit == unit &&
+		    share_source(shared_source_of(evlist, first, evsel), evsel,
+				 error))
+			return error->code;
+	if (evlist->backend == BACKEND_KERNEL)
+		return adapt_to_in_tree(evlist, first, unit, error);
 	return 0;
 }
 
@@ -194,10 +236,11 @@ static void prepare_counts(struct evlist *evlist, struct evsel *evsel)
 	if (source->role == SOURCE_SHARED || evsel->spec->split.remainder ||
 	    (evlist->followed && !source->per_thread) ||
 	    (source->has_ring && !evsel->spec->ibs))
-		evsel->sifting = zalloc(nr_cpus * sizeof(*evsel->sifting));
+		evsel->user_filter =
+			zalloc(nr_cpus * sizeof(*evsel->user_filter));
 }
 
-int evlist__plan(struct evlist *evlist)
+int evlist__plan(struct evlist *evlist, struct error *error)
 {
 	size_t most = 1 + evlist->evsels.nr * SOURCES_PER_EVSEL;
 	struct source *tracker;
@@ -211,8 +254,8 @@ int evlist__plan(struct evlist *evlist)
 		if (!evlist->shared || !evsel->spec->ibs)
 			add_own_source(evlist, evsel);
 	for (int unit = 0; evlist->shared && unit < IBS_NR_UNITS; unit++)
-		if (add_shared_source(evlist, unit))
-			return -EINVAL;
+		if (add_shared_sources(evlist, unit, error))
+			return error->code;
 
 	evlist__for_each_source(source, evlist)
 		tracker->has_ring |= source->has_ring;
@@ -233,9 +276,9 @@ void evlist__forget_plan(struct evlist *evlist)
 {
 	array__for_each(evsel, &evlist->evsels) {
 		free(evsel->counts);
-		free(evsel->sifting);
+		free(evsel->user_filter);
 		evsel->counts = NULL;
-		evsel->sifting = NULL;
+		evsel->user_filter = NULL;
 	}
 	evlist__for_each_source(source, evlist)
 		free(source->readings);

@@ -1,31 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "evlist/audit.h"
 #include "evlist/run.h"
 #include "host/capabilities.h"
+#include "util/clock.h"
+#include "util/log.h"
 
 /* Bounds what SIGKILL costs, and how long a new process goes unnoticed. */
 #define DRAIN_INTERVAL_NS (100 * NS_PER_MS)
 #define WAKEUPS_MAX 512
 
-static u64 now_ns(void)
-{
-	struct timespec now;
+/* An audit's slices grow with the run: a verdict comes soon, and stays cheap. */
+#define AUDIT_SLICE_MIN_NS (20 * NS_PER_MS)
+#define AUDIT_SLICE_MAX_NS NS_PER_SECOND
+#define AUDIT_SLICE_PER_ELAPSED 8
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
-static int fail(const char *what, int err)
+static int fail(struct error *error, const char *what, int err)
 {
-	message("cannot %s: %s", what, strerror(-err));
-	return err;
+	return error__set(error, err, "cannot %s: %s", what, strerror(-err));
 }
 
 static int catch_signals(struct run *run)
@@ -72,7 +71,7 @@ static int watch_all(struct run *run)
 }
 
 int run__open(struct run *run, struct evlist *evlist, const struct host *host,
-	      struct target *target)
+	      struct target *target, struct error *error)
 {
 	int err;
 
@@ -81,14 +80,14 @@ int run__open(struct run *run, struct evlist *evlist, const struct host *host,
 
 	err = run->workload.argv ? workload__fork(&run->workload) : 0;
 	if (err)
-		return fail("start a process", err);
-	err = target__resolve(target, run->workload.pid) ?:
-		      evlist__open(evlist, host, target);
+		return fail(error, "start a process", err);
+	err = target__resolve(target, run->workload.pid, error) ?:
+		      evlist__open(evlist, host, target, error);
 	if (err)
 		return err;
 	err = watch_all(run);
 	if (err)
-		return fail("wait for events", err);
+		return fail(error, "wait for events", err);
 
 	evlist__track(evlist);
 	run->state = RUN_OPEN;
@@ -99,26 +98,28 @@ static void switch_on(struct run *run)
 {
 	evlist__enable(run->evlist);
 	run->state = RUN_ON;
-	run->start_ns = now_ns();
+	run->start_ns = clock__now_ns();
 	run->next_tick_ns = run->tick_ns;
+	run->next_audit_ns = run->evlist->audits.nr ? AUDIT_SLICE_MIN_NS :
+						      UINT64_MAX;
 }
 
-int run__start(struct run *run)
+int run__start(struct run *run, struct error *error)
 {
 	int err;
 
 	run->state = RUN_DELAYED;
-	run->start_ns = now_ns();
+	run->start_ns = clock__now_ns();
 	if (!run->delay_ns)
 		switch_on(run);
 
-	err = run->workload.argv ? workload__start(&run->workload) : 0;
+	err = run->workload.argv ? workload__start(&run->workload, error) : 0;
 	if (!err && run->started)
-		err = run->started(run);
+		err = run->started(run, error);
 	if (err)
 		return err;
 	err = capabilities__keep(0);
-	return err ? fail("give up capabilities", err) : 0;
+	return err ? fail(error, "give up capabilities", err) : 0;
 }
 
 static u64 time_until(u64 deadline, u64 now)
@@ -129,7 +130,7 @@ static u64 time_until(u64 deadline, u64 now)
 static void sleep_until_needed(const struct run *run)
 {
 	u64 ns = run->evlist->drain_ns ?: DRAIN_INTERVAL_NS;
-	u64 now = now_ns() - run->start_ns;
+	u64 now = clock__now_ns() - run->start_ns;
 	struct epoll_event events[WAKEUPS_MAX];
 
 	if (run->state == RUN_DELAYED)
@@ -138,8 +139,28 @@ static void sleep_until_needed(const struct run *run)
 		ns = MIN(ns, time_until(run->next_tick_ns, now));
 	if (run->state == RUN_ON && run->duration_ns)
 		ns = MIN(ns, time_until(run->duration_ns, now));
-	epoll_wait(run->epoll, events, WAKEUPS_MAX,
-		   (int)howmany(ns, NS_PER_MS));
+	if (run->state == RUN_ON)
+		ns = MIN(ns, time_until(run->next_audit_ns, now));
+	if (run->evlist->turns.due_ns)
+		ns = MIN(ns, time_until(run->evlist->turns.due_ns,
+					run->start_ns + now));
+
+	/* epoll_wait() alone would round the time up to a millisecond. */
+	ppoll(&(struct pollfd){ .fd = run->epoll, .events = POLLIN }, 1,
+	      &(struct timespec){ (time_t)(ns / NS_PER_SECOND),
+				  (long)(ns % NS_PER_SECOND) },
+	      NULL);
+	epoll_wait(run->epoll, events, WAKEUPS_MAX, 0);
+}
+
+static void audit_if_due(struct run *run, u64 now)
+{
+	if (now < run->next_audit_ns)
+		return;
+	evlist__audit(run->evlist);
+	run->next_audit_ns = now + MIN(MAX(now / AUDIT_SLICE_PER_ELAPSED,
+					   AUDIT_SLICE_MIN_NS),
+				       AUDIT_SLICE_MAX_NS);
 }
 
 static void take_signals(struct run *run)
@@ -168,16 +189,18 @@ bool run__wait(struct run *run)
 		u64 now;
 
 		sleep_until_needed(run);
+		evlist__take_turns(run->evlist);
 		if (is_over(run) || !evlist__drain(run->evlist))
 			return false;
 
-		now = now_ns() - run->start_ns;
+		now = clock__now_ns() - run->start_ns;
 		if (run->state == RUN_DELAYED) {
 			if (now >= run->delay_ns)
 				switch_on(run);
 			continue;
 		}
 		run->elapsed_ns = now;
+		audit_if_due(run, now);
 		if (run->duration_ns && now >= run->duration_ns)
 			return false;
 		if (run->tick_ns && now >= run->next_tick_ns) {
@@ -191,9 +214,10 @@ void run__stop(struct run *run)
 {
 	evlist__disable(run->evlist);
 	if (run->state == RUN_ON)
-		run->elapsed_ns = now_ns() - run->start_ns;
+		run->elapsed_ns = clock__now_ns() - run->start_ns;
 	run->state = RUN_STOPPED;
 	evlist__drain(run->evlist);
+	evlist__audit(run->evlist);
 	evlist__read(run->evlist);
 }
 
@@ -220,7 +244,7 @@ int run__exit(struct run *run)
 	if (run->state != RUN_STOPPED)
 		return workload->status ?: EXIT_FAILURE;
 	if (workload->signal && workload->signal != run->signal)
-		message("%s was killed by a signal: %s", workload->argv[0],
-			strsignal(workload->signal));
+		log__message("%s was killed by a signal: %s", workload->argv[0],
+			     strsignal(workload->signal));
 	return workload->status;
 }

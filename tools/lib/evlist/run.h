@@ -2,7 +2,8 @@
 /*
  * One measurement, from opening its events to the exit status:
  *
- *	if (!run__open(&run, &evlist, &host, &target) && !run__start(&run)) {
+ *	if (!run__open(&run, &evlist, &host, &target, &error) &&
+ *	    !run__start(&run, &error)) {
  *		while (run__wait(&run))
  *			...a tick: evlist__read(), and show something...
  *		run__stop(&run);
@@ -27,25 +28,24 @@ struct run {
 	u64 duration_ns; /* after the delay */
 	u64 tick_ns;
 	/* Called when nothing can stop the start any more, still privileged. */
-	int (*started)(struct run *run);
+	int (*started)(struct run *run, struct error *error);
 
 	u64 elapsed_ns; /* with events on, as of the last wait or stop */
 
 	/* Private. */
 	struct evlist *evlist;
 	enum { RUN_NEW, RUN_OPEN, RUN_DELAYED, RUN_ON, RUN_STOPPED } state;
-	u64 start_ns, next_tick_ns;
+	u64 start_ns, next_tick_ns, next_audit_ns;
 	int epoll, signals;
 	sigset_t caught;
 	int signal; /* that ended the run */
 	bool signal_was_shared; /* from the terminal, so the workload got it too */
 };
 
-/* Each of these says what is wrong if it fails. */
 int run__open(struct run *run, struct evlist *evlist, const struct host *host,
-	      struct target *target);
+	      struct target *target, struct error *error);
 /* Gives up all capabilities. */
-int run__start(struct run *run);
+int run__start(struct run *run, struct error *error);
 
 /* Drains the rings until the next tick (true) or the end (false). */
 bool run__wait(struct run *run);

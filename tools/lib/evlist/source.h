@@ -9,10 +9,12 @@ enum source_role {
 	SOURCE_TRACKER,
 	SOURCE_OWN, /* of one evsel */
 	SOURCE_TALLY, /* counts something else for one evsel */
-	SOURCE_SHARED, /* of all evsels of a unit */
+	SOURCE_SHARED, /* of all evsels that use a unit in one mode */
 };
 
-struct reading {
+enum source_turn { TURN_NONE, TURN_FILTERED, TURN_UNFILTERED };
+
+struct read_value {
 	u64 value, lost;
 	u64 enabled_ns, running_ns;
 };
@@ -25,10 +27,13 @@ struct source {
 	struct source *leader; /* the members of a group follow it */
 	bool per_thread;
 	bool has_ring;
+	bool is_retired; /* its hardware filter failed the audit */
+	enum source_turn turn; /* with the in-tree driver */
+	double weight; /* 1 / its share of the time, if we and not the module switch */
 
 	int *fds; /* by thread, then by CPU; -1 where the thread has gone */
 	size_t nr_fds;
-	struct reading *readings; /* by CPU */
+	struct read_value *readings; /* by CPU */
 };
 
 /* Whose records bear one of the kernel's ids. Sorted by id. */
@@ -38,10 +43,10 @@ struct route {
 };
 
 /* What we found for one evsel among the samples of one CPU. */
-struct sifting {
+struct user_filter_state {
 	struct counts counts;
-	u64 credit; /* towards this evsel's next turn */
-	u64 weight; /* periods since its last turn */
+	u64 credit; /* towards the next sample that this evsel looks at */
+	u64 weight; /* periods since the last one */
 };
 
 #define evlist__for_each_source(source, evlist)         \
@@ -62,21 +67,34 @@ static inline bool evlist__uses_ibs(const struct evlist *evlist)
 }
 
 /* Sets evsel.attr and evsel.id, and the tracker's. */
-int evlist__configure(struct evlist *evlist);
+int evlist__configure(struct evlist *evlist, struct error *error);
 
 /* Sets evlist.sources and evlist.cpus. Makes no system call that lasts. */
-int evlist__plan(struct evlist *evlist);
+int evlist__plan(struct evlist *evlist, struct error *error);
 void evlist__forget_plan(struct evlist *evlist);
 
 /* Turns the attr of a shared source into one for the in-tree driver. */
 int in_tree__translate(struct perf_event_attr *attr, const struct host *host,
-		       enum ibs_unit unit);
-/* It learnt to follow tasks, and cgroups, in Linux 6.2. */
+		       enum ibs_unit unit, struct error *error);
+/* The in-tree driver learnt to follow tasks, and cgroups, in Linux 6.2. */
 bool in_tree__follows_tasks(const struct host *host);
 
+void in_tree__pair_sources(struct source *filtered, struct source *unfiltered);
+void in_tree__start_turns(struct evlist *evlist);
+/* Gives all of the time to @unit's unfiltered source. The other must be retired. */
+void in_tree__end_turns(struct evlist *evlist, enum ibs_unit unit);
+
+/* @request is PERF_EVENT_IOC_ENABLE or _DISABLE. Group members follow their leader. */
+void source__switch(const struct source *source, unsigned long request);
+/* Switches it off for good. */
+void source__retire(struct source *source);
+
+/* As evlist__read(), for @nr evsels from @first on only. */
+void evlist__read_some(struct evlist *evlist, struct evsel *first, size_t nr);
+
 /* Counts one sample, and hands it to the sink for each evsel that it suits. */
-void source__sift(const struct source *source, struct evlist *evlist,
-		  size_t cpu, const struct perf_event_header *record);
+void source__filter_sample(const struct source *source, struct evlist *evlist,
+			   size_t cpu, const struct perf_event_header *record);
 
 /* Sets went_offline. The tracker must be running. */
 void evlist__find_dead_cpus(struct evlist *evlist);
@@ -84,8 +102,8 @@ void evlist__find_dead_cpus(struct evlist *evlist);
 /* Whether the kernel would open @attr, switched off, on this thread. */
 int perf_event__probe(struct perf_event_attr attr);
 
-/* Says why @source could not be opened. */
-void source__explain(const struct source *source, const struct evlist *evlist,
-		     int err);
+/* Sets @error to why @source could not be opened, and returns its code. */
+int source__explain(const struct source *source, const struct evlist *evlist,
+		    int err, struct error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include "evlist/target.h"
 #include "host/procfs.h"
 #include "host/sysfs.h"
+#include "util/log.h"
 
 static const struct idlist *named_tasks(const struct target *target)
 {
@@ -18,25 +19,28 @@ static bool names_cpus(const struct target *target)
 	return target->all_cpus || target->cpus.nr || target->cgroup;
 }
 
-static int choose_cpus(struct target *target)
+static int choose_cpus(struct target *target, struct error *error)
 {
 	struct idlist online = {}, chosen = {};
-	struct error error = {};
 	char *text;
 
-	if (sysfs__online_cpus(&online, &error))
-		error__die(&error);
+	if (sysfs__online_cpus(&online, error))
+		return error->code;
 	array__for_each(cpu, &online)
 		if (!target->cpus.nr || idlist__has(&target->cpus, *cpu))
 			idlist__add(&chosen, *cpu);
 
 	if (chosen.nr < target->cpus.nr) {
 		text = idlist__text(&online);
-		message("-C: %s; the CPUs online are %s",
-			chosen.nr ?
-				"leaving out CPUs that are offline or absent" :
-				"no such CPU is online",
-			text);
+		if (chosen.nr)
+			log__message(
+				"-C: leaving out CPUs that are offline or absent; the CPUs online are %s",
+				text);
+		else
+			error__set(
+				error, -ENODEV,
+				"-C: no such CPU is online; the CPUs online are %s",
+				text);
 		free(text);
 	}
 	idlist__exit(&online);
@@ -45,46 +49,45 @@ static int choose_cpus(struct target *target)
 	return chosen.nr ? 0 : -ENODEV;
 }
 
-static int open_cgroup(struct target *target)
+static int open_cgroup(struct target *target, struct error *error)
 {
 	char *mount = procfs__cgroup_mount(), *path;
 	const char *name = target->cgroup;
 	int err = 0;
 
-	if (!mount) {
-		message("-G: no cgroup file system is mounted; try: mount -t cgroup2 none /sys/fs/cgroup");
-		return -ENOENT;
-	}
+	if (!mount)
+		return error__set(
+			error, -ENOENT,
+			"-G: no cgroup file system is mounted; try: mount -t cgroup2 none /sys/fs/cgroup");
 	/* As in /proc/PID/cgroup, or with the mount point before it. */
 	if (!strncmp(name, mount, strlen(mount)))
 		name += strlen(mount);
 	path = strfmt("%s/%s", mount, name + strspn(name, "/"));
 	target->cgroup_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (target->cgroup_fd < 0) {
-		err = -errno;
-		message("-G: cannot open cgroup %s: %s\nA process's cgroup is in /proc/PID/cgroup.",
-			path, strerror(-err));
-	}
+	if (target->cgroup_fd < 0)
+		err = error__set(
+			error, -ENOENT,
+			"-G: cannot open cgroup %s: %s\nA process's cgroup is in /proc/PID/cgroup.",
+			path, strerror(errno));
 	free(path);
 	free(mount);
 	return err;
 }
 
-static int check_tasks(const struct target *target)
+static int check_tasks(const struct target *target, struct error *error)
 {
 	array__for_each(id, named_tasks(target)) {
 		struct task_status task;
 
-		if (procfs__task(&task, *id) || task.has_ended) {
-			message("there is no %s %d",
+		if (procfs__task(&task, *id) || task.has_ended)
+			return error__set(
+				error, -ESRCH, "there is no %s %d",
 				target->tids.nr ? "thread" : "process", *id);
-			return -ESRCH;
-		}
-		if (target->pids.nr && task.tgid != *id) {
-			message("%d is a thread of process %d: use -p %d, or -t %d for that thread alone",
+		if (target->pids.nr && task.tgid != *id)
+			return error__set(
+				error, -ESRCH,
+				"%d is a thread of process %d: use -p %d, or -t %d for that thread alone",
 				*id, task.tgid, task.tgid, *id);
-			return -EINVAL;
-		}
 	}
 	return 0;
 }
@@ -119,7 +122,7 @@ static char *describe(const struct target *target)
 	return text;
 }
 
-int target__resolve(struct target *target, pid_t workload)
+int target__resolve(struct target *target, pid_t workload, struct error *error)
 {
 	if (!named_tasks(target)->nr && !names_cpus(target))
 		target->workload = workload;
@@ -127,18 +130,18 @@ int target__resolve(struct target *target, pid_t workload)
 	target->chose_cpus = target->cpus.nr;
 	target->description = describe(target);
 
-	if (target->cgroup && open_cgroup(target))
-		return -ENOENT;
-	return choose_cpus(target) ?: check_tasks(target);
+	if (target->cgroup && open_cgroup(target, error))
+		return error->code;
+	return choose_cpus(target, error) ?: check_tasks(target, error);
 }
 
-struct kinship {
+struct parent_link {
 	pid_t child, parent;
 };
 
-static void add_descendants(struct idlist *family)
+static void add_descendants(struct idlist *pids)
 {
-	ARRAY_OF(struct kinship) everyone = {};
+	ARRAY_OF(struct parent_link) links = {};
 	struct idlist all = {};
 	size_t known;
 
@@ -148,17 +151,17 @@ static void add_descendants(struct idlist *family)
 
 		/* Attached to our own shell, we would measure ourselves. */
 		if (*pid != getpid() && !procfs__task(&task, *pid))
-			*array__push(&everyone) =
-				(struct kinship){ *pid, task.ppid };
+			*array__push(&links) =
+				(struct parent_link){ *pid, task.ppid };
 	}
 	do {
-		known = family->nr;
-		array__for_each(kin, &everyone)
-			if (idlist__has(family, kin->parent))
-				idlist__add(family, kin->child);
-	} while (family->nr > known);
+		known = pids->nr;
+		array__for_each(link, &links)
+			if (idlist__has(pids, link->parent))
+				idlist__add(pids, link->child);
+	} while (pids->nr > known);
 
-	free(everyone.at);
+	free(links.at);
 	idlist__exit(&all);
 }
 

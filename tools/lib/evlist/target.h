@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "cli/message.h"
+#include "util/error.h"
 #include "util/idlist.h"
 
 /* Starts zeroed. With nothing chosen and no workload, it means all CPUs. */
@@ -28,8 +28,8 @@ struct target {
 	struct idlist threads;
 };
 
-/* @workload is 0 without one. Says what is wrong if it fails. */
-int target__resolve(struct target *target, pid_t workload);
+/* @workload is 0 without one. */
+int target__resolve(struct target *target, pid_t workload, struct error *error);
 
 /* Lists the tasks afresh. Returns whether any thread is new. */
 bool target__scan(struct target *target);

@@ -16,6 +16,8 @@ struct candidate {
 
 static bool is_excluded(const struct evsel *evsel, struct candidate *candidate)
 {
+	if (evsel->attr.exclude_idle && !candidate->sample.pid)
+		return true;
 	return ibs_mode_excluded(&candidate->image,
 				 ibs_is_kernel_address(candidate->sample.ip),
 				 evsel->attr.exclude_kernel,
@@ -26,7 +28,8 @@ static bool is_excluded(const struct evsel *evsel, struct candidate *candidate)
  * An event that is slower than its source looks at some samples only, and each
  * then weighs for those passed over. Returns that weight, or 0.
  */
-static u64 take_turn(struct sifting *sifting, const struct perf_event_attr *own,
+static u64 subsample(struct user_filter_state *user_filter,
+		     const struct perf_event_attr *own,
 		     const struct perf_event_attr *source, u64 period)
 {
 	u64 price = source->freq ? source->sample_freq : own->sample_period;
@@ -35,19 +38,20 @@ static u64 take_turn(struct sifting *sifting, const struct perf_event_attr *own,
 	if (own->freq != source->freq)
 		return period;
 
-	sifting->weight += period;
-	sifting->credit += own->freq ? own->sample_freq : period;
-	if (sifting->credit < price)
+	user_filter->weight += period;
+	user_filter->credit += own->freq ? own->sample_freq : period;
+	if (user_filter->credit < price)
 		return 0;
 
-	weight = sifting->weight;
-	sifting->weight = 0;
-	sifting->credit %= price;
+	weight = user_filter->weight;
+	user_filter->weight = 0;
+	user_filter->credit %= price;
 	return weight;
 }
 
 /* The in-tree driver passes on stale addresses, and knows fewer sources. */
-static void tidy(struct perf_event_header *record, struct candidate *candidate)
+static void sanitize_raw(struct perf_event_header *record,
+			 struct candidate *candidate)
 {
 	const struct sample *sample = &candidate->sample;
 	struct ibs_image *image = &candidate->image;
@@ -76,7 +80,7 @@ static void deliver(struct evlist *evlist, struct evsel *evsel,
 		memcpy(&copy, record, record->size);
 		sample__set_period(&copy.header, &candidate->source->attr,
 				   candidate->sample.period);
-		tidy(&copy.header, candidate);
+		sanitize_raw(&copy.header, candidate);
 		record = &copy.header;
 	}
 	evsel->delivered++;
@@ -87,7 +91,7 @@ static void deliver(struct evlist *evlist, struct evsel *evsel,
 static void keep(struct evlist *evlist, struct evsel *evsel,
 		 struct candidate *candidate, u16 value)
 {
-	struct counts *counts = &evsel->sifting[candidate->cpu].counts;
+	struct counts *counts = &evsel->user_filter[candidate->cpu].counts;
 
 	counts->kept++;
 	counts->count += candidate->sample.period;
@@ -96,17 +100,19 @@ static void keep(struct evlist *evlist, struct evsel *evsel,
 		deliver(evlist, evsel, candidate);
 }
 
-static void sift_shared(struct evlist *evlist, struct evsel *evsel,
-			struct candidate *candidate, u64 period)
+static void filter_shared(struct evlist *evlist, struct evsel *evsel,
+			  struct candidate *candidate, u64 period)
 {
-	struct sifting *sifting = &evsel->sifting[candidate->cpu];
-	u64 weight = take_turn(sifting, &evsel->attr, &candidate->source->attr,
-			       period);
+	struct user_filter_state *user_filter =
+		&evsel->user_filter[candidate->cpu];
+	u64 weight = subsample(user_filter, &evsel->attr,
+			       &candidate->source->attr, period);
 	u16 value;
 
 	if (!weight)
 		return;
-	sifting->counts.seen++;
+	weight = (u64)((double)weight * candidate->source->weight);
+	user_filter->counts.seen++;
 	if (!ibs_filter_match(&evsel->words, &candidate->image) ||
 	    is_excluded(evsel, candidate))
 		return;
@@ -120,8 +126,8 @@ static void sift_shared(struct evlist *evlist, struct evsel *evsel,
 }
 
 /* The module has applied the words; matching them again fetches the sum. */
-static void sift_rest(struct evlist *evlist, struct evsel *evsel,
-		      struct candidate *candidate)
+static void filter_remainder(struct evlist *evlist, struct evsel *evsel,
+			     struct candidate *candidate)
 {
 	if (ibs_filter_match(&evsel->words, &candidate->image) &&
 	    filter__match(evsel->spec->split.remainder, &candidate->sample,
@@ -130,8 +136,8 @@ static void sift_rest(struct evlist *evlist, struct evsel *evsel,
 		     ibs_filter_value(&evsel->words, &candidate->image));
 }
 
-void source__sift(const struct source *source, struct evlist *evlist,
-		  size_t cpu, const struct perf_event_header *record)
+void source__filter_sample(const struct source *source, struct evlist *evlist,
+			   size_t cpu, const struct perf_event_header *record)
 {
 	const struct event_spec *spec = source->evsel->spec;
 	struct candidate candidate;
@@ -144,7 +150,7 @@ void source__sift(const struct source *source, struct evlist *evlist,
 	if (sample__parse(sample, &source->attr, record))
 		return;
 	if (!spec->ibs) {
-		source->evsel->sifting[cpu].counts.seen++;
+		source->evsel->user_filter[cpu].counts.seen++;
 		keep(evlist, source->evsel, &candidate, 1);
 		return;
 	}
@@ -154,11 +160,11 @@ void source__sift(const struct source *source, struct evlist *evlist,
 	    ibs_image_bogus(&candidate.image))
 		return;
 	if (source->role == SOURCE_OWN) {
-		sift_rest(evlist, source->evsel, &candidate);
+		filter_remainder(evlist, source->evsel, &candidate);
 		return;
 	}
 	period = sample->period;
 	array__for_each(evsel, &evlist->evsels)
 		if (evsel->source == source)
-			sift_shared(evlist, evsel, &candidate, period);
+			filter_shared(evlist, evsel, &candidate, period);
 }

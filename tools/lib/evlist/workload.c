@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/message.h"
 #include "evlist/workload.h"
 #include "host/capabilities.h"
+#include "util/log.h"
 
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
@@ -67,7 +68,7 @@ static void hang_up(struct workload *workload)
 	workload->socket = -1;
 }
 
-int workload__start(struct workload *workload)
+int workload__start(struct workload *workload, struct error *error)
 {
 	int err = 0;
 
@@ -77,7 +78,8 @@ int workload__start(struct workload *workload)
 		err = errno;
 	hang_up(workload);
 	if (err) {
-		message("cannot run %s: %s", workload->argv[0], strerror(err));
+		error__set(error, -err, "cannot run %s: %s", workload->argv[0],
+			   strerror(err));
 		workload__reap(workload, true);
 	}
 	return -err;
@@ -108,7 +110,8 @@ void workload__end(struct workload *workload, int signal)
 	if (workload->socket >= 0) {
 		hang_up(workload);
 	} else if (kill(workload->pid, signal) && signal) {
-		message("%s is another user's now, and goes on running as process %d",
+		log__message(
+			"%s is another user's now, and goes on running as process %d",
 			workload->argv[0], workload->pid);
 		return;
 	}

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "util/error.h"
+
 struct workload {
 	char *const *argv; /* NULL: there is none */
 	bool stdout_to_stderr; /* when our own stdout carries data */
@@ -22,8 +24,8 @@ struct workload {
  */
 int workload__fork(struct workload *workload);
 
-/* Returns once the command runs. If it cannot, says why and sets status. */
-int workload__start(struct workload *workload);
+/* Returns once the command runs. If it cannot, sets status too. */
+int workload__start(struct workload *workload, struct error *error);
 
 /* Whether it has ended; if so, status is set. */
 bool workload__reap(struct workload *workload, bool wait);

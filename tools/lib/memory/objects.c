@@ -157,9 +157,9 @@ void objects__resolve(struct objects *objects, const struct process *process,
 {
 	const struct map *map = NULL;
 
-	if (is_kernel_address(address))
+	if (ibs_is_kernel_address(address))
 		process = &objects->tasks->kernel;
-	if (process->layout && !is_kernel_address(address))
+	if (process->layout && !ibs_is_kernel_address(address))
 		map = maps__search(&process->layout->all, address).found;
 
 	*datum = (struct datum){ .space = process, .position = address };

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "perfdata/metadata.h"
+#include "util/agreement.h"
+#include "util/alloc.h"
 
 struct field {
 	const char *key;
@@ -51,6 +53,11 @@ static const struct field event_fields[] = {
 	FIELD(struct meta_event, cycles),
 	FIELD(struct meta_event, l3missonly),
 	FIELD(struct meta_event, ldlat),
+	FIELD(struct meta_event, useronly),
+	FIELD(struct meta_event, kernelonly),
+	FIELD(struct meta_event, audit),
+	FIELD(struct meta_event, twin_of),
+	FIELD(struct meta_event, short_turns),
 	FIELD(struct meta_event, count),
 	FIELD(struct meta_event, squares),
 	FIELD(struct meta_event, seen),
@@ -58,6 +65,18 @@ static const struct field event_fields[] = {
 	FIELD(struct meta_event, lost),
 	FIELD(struct meta_event, enabled_ns),
 	FIELD(struct meta_event, running_ns),
+	{}
+};
+
+static const struct field audit_fields[] = {
+	FIELD(struct meta_audit, index),
+	FIELD(struct meta_audit, pmu),
+	FIELD(struct meta_audit, filter),
+	FIELD(struct meta_audit, verdict),
+	FIELD(struct meta_audit, filtered),
+	FIELD(struct meta_audit, filtered_samples),
+	FIELD(struct meta_audit, unfiltered),
+	FIELD(struct meta_audit, unfiltered_samples),
 	{}
 };
 
@@ -109,9 +128,32 @@ struct note *meta_event__encode(const struct meta_event *event)
 	return encode(NOTE_EVENT, event_fields, event);
 }
 
+struct note *meta_audit__encode(const struct meta_audit *audit)
+{
+	return encode(NOTE_AUDIT, audit_fields, audit);
+}
+
 struct note *meta_cpu__encode(const struct meta_cpu *cpu)
 {
 	return encode(NOTE_CPU, cpu_fields, cpu);
+}
+
+char *meta_audit__describe(const struct meta_audit *audit)
+{
+	static const char *const outcomes[] = {
+		[VERDICT_UNDECIDED] = "is undecided",
+		[VERDICT_PASSED] = "passed",
+		[VERDICT_FAILED] = "FAILED",
+	};
+
+	return strfmt(
+		"%s: the audit of %s %s. Of all that should pass, it counted %" PRIu64
+		" from %" PRIu64 " samples; unfiltered, %" PRIu64
+		" from %" PRIu64,
+		audit->pmu ?: "IBS", audit->filter ?: "a filter",
+		outcomes[verdict__from_name(audit->verdict)], audit->filtered,
+		audit->filtered_samples, audit->unfiltered,
+		audit->unfiltered_samples);
 }
 
 static void free_texts(const struct field *field, void *object)
@@ -164,21 +206,6 @@ static int decode(const struct field *fields, void *object,
 	return err;
 }
 
-/* The array, grown with zeroes until it has an element @index. */
-static void *reach(void *array, size_t *count, size_t size, size_t index)
-{
-	if (index < *count)
-		return array;
-
-	array = reallocarray(array, index + 1, size);
-	if (array) {
-		memset((char *)array + *count * size, 0,
-		       (index + 1 - *count) * size);
-		*count = index + 1;
-	}
-	return array;
-}
-
 static int decode_run(struct meta *meta, const struct note *note)
 {
 	struct meta_run run = {};
@@ -191,42 +218,43 @@ static int decode_run(struct meta *meta, const struct note *note)
 	return 0;
 }
 
-static int decode_event(struct meta *meta, const struct note *note)
+/* An array in struct meta. Each item's first field is its index. */
+struct items {
+	const struct field *fields;
+	void *at; /* the address of the array's pointer */
+	size_t *nr;
+	size_t size, limit;
+};
+
+/* Decodes @note into the zeroed @item, and moves that to its place in @items. */
+static int decode_item(struct items items, void *item, const struct note *note)
 {
-	struct meta_event event = {}, *events = NULL;
-	int err = decode(event_fields, &event, note);
+	int err = decode(items.fields, item, note);
+	size_t index = *(uint64_t *)item;
+	char **array = items.at;
 
 	if (err)
 		return err;
-	if (event.index < META_EVENTS_MAX)
-		events = reach(meta->events, &meta->nr_events, sizeof(event),
-			       event.index);
-	if (!events) {
-		free_texts(event_fields, &event);
-		return event.index < META_EVENTS_MAX ? -ENOMEM : -EBADMSG;
-	}
-	meta->events = events;
-	free_texts(event_fields, &events[event.index]);
-	events[event.index] = event;
-	return 0;
-}
-
-static int decode_cpu(struct meta *meta, const struct note *note)
-{
-	struct meta_cpu cpu = {}, *cpus;
-	int err = decode(cpu_fields, &cpu, note);
-
-	if (err)
-		return err;
-	if (cpu.cpu >= META_CPUS_MAX)
+	if (index >= items.limit) {
+		free_texts(items.fields, item);
 		return -EBADMSG;
-	cpus = reach(meta->cpus, &meta->nr_cpus, sizeof(cpu), cpu.cpu);
-	if (!cpus)
-		return -ENOMEM;
-	meta->cpus = cpus;
-	cpus[cpu.cpu] = cpu;
+	}
+	if (index >= *items.nr) {
+		*array = must(reallocarray(*array, index + 1, items.size));
+		memset(*array + *items.nr * items.size, 0,
+		       (index + 1 - *items.nr) * items.size);
+		*items.nr = index + 1;
+	}
+	free_texts(items.fields, *array + index * items.size);
+	memcpy(*array + index * items.size, item, items.size);
 	return 0;
 }
+
+#define DECODE_ITEM(meta, kind, limit, note)                             \
+	decode_item((struct items){ kind##_fields, &(meta)->kind##s,     \
+				    &(meta)->nr_##kind##s,               \
+				    sizeof(struct meta_##kind), limit }, \
+		    &(struct meta_##kind){}, note)
 
 int meta__decode(struct meta *meta, const struct note *note)
 {
@@ -234,9 +262,11 @@ int meta__decode(struct meta *meta, const struct note *note)
 	case NOTE_RUN:
 		return decode_run(meta, note);
 	case NOTE_EVENT:
-		return decode_event(meta, note);
+		return DECODE_ITEM(meta, event, META_EVENTS_MAX, note);
+	case NOTE_AUDIT:
+		return DECODE_ITEM(meta, audit, META_EVENTS_MAX, note);
 	case NOTE_CPU:
-		return decode_cpu(meta, note);
+		return DECODE_ITEM(meta, cpu, META_CPUS_MAX, note);
 	default:
 		return 0;
 	}
@@ -247,6 +277,9 @@ void meta__exit(struct meta *meta)
 	free_texts(run_fields, &meta->run);
 	for (size_t i = 0; i < meta->nr_events; i++)
 		free_texts(event_fields, &meta->events[i]);
+	for (size_t i = 0; i < meta->nr_audits; i++)
+		free_texts(audit_fields, &meta->audits[i]);
+	free(meta->audits);
 	free(meta->events);
 	free(meta->cpus);
 	*meta = (struct meta){};

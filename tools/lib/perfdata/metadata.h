@@ -13,7 +13,7 @@
 
 #include "perfdata/note.h"
 
-#define META_EVENTS_MAX 4096
+#define META_EVENTS_MAX 32768
 #define META_CPUS_MAX 8192
 
 struct meta_run {
@@ -47,8 +47,13 @@ struct meta_event {
 	uint64_t sum; /* the image index that is added up; 0 counts samples */
 	uint64_t period, freq; /* one of them is 0 */
 
-	/* Any of these makes the samples a biased choice of ops. */
-	uint64_t cycles, l3missonly, ldlat;
+	uint64_t cycles; /* makes the samples a biased choice of ops */
+
+	/* The hardware filter that it ran under. */
+	uint64_t l3missonly, ldlat, useronly, kernelonly;
+	uint64_t audit; /* 1 + the index of that filter's audit; 0 if none */
+	uint64_t twin_of; /* 1 + the index of the event that this one is, unfiltered */
+	uint64_t short_turns; /* it ran in the unfiltered share of the time only */
 
 	uint64_t count; /* the estimate, lost samples included */
 	uint64_t squares; /* the sum of period x value^2 */
@@ -56,6 +61,18 @@ struct meta_event {
 	uint64_t kept; /* those that passed the whole filter */
 	uint64_t lost; /* samples that found no room in a ring */
 	uint64_t enabled_ns, running_ns; /* summed over CPUs or threads */
+};
+
+/* Noted at the start, when it fails, and at the end. */
+struct meta_audit {
+	uint64_t index; /* in meta.audits */
+	char *pmu; /* "ibs_op" or "ibs_fetch" */
+	char *filter; /* as terms, such as "l3missonly" */
+	char *verdict; /* "undecided", "passed" or "failed" */
+
+	/* Two estimates of all that the filter should pass. */
+	uint64_t filtered, filtered_samples;
+	uint64_t unfiltered, unfiltered_samples;
 };
 
 /* Noted at the end, for each CPU that was watched. */
@@ -73,12 +90,18 @@ struct meta {
 	size_t nr_events;
 	struct meta_cpu *cpus; /* by CPU number */
 	size_t nr_cpus;
+	struct meta_audit *audits;
+	size_t nr_audits;
 };
 
 /* These return what note__new() does. */
 struct note *meta_run__encode(const struct meta_run *run);
 struct note *meta_event__encode(const struct meta_event *event);
+struct note *meta_audit__encode(const struct meta_audit *audit);
 struct note *meta_cpu__encode(const struct meta_cpu *cpu);
+
+/* A sentence for the user, with no full stop. The caller frees it. */
+char *meta_audit__describe(const struct meta_audit *audit);
 
 /*
  * Take in a note that passed note__check(). Other kinds are ignored.

@@ -26,6 +26,7 @@ enum note_kind {
 	NOTE_FEATURE = 4, /* u64 feature, then an early copy of its bytes */
 	NOTE_HEAP = 5, /* struct heap_event */
 	NOTE_HEAP_TOTALS = 6, /* struct heap_totals */
+	NOTE_AUDIT = 7, /* struct meta_audit */
 };
 
 struct note {

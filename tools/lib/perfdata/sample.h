@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <ibs/exclude.h>
+
 /* A field that was not recorded is 0. Pointers point into the record. */
 struct sample {
 	uint64_t id; /* ID or IDENTIFIER */
@@ -56,10 +58,5 @@ void sample__set_period(struct perf_event_header *record,
 void sample__set_data_src(struct perf_event_header *record,
 			  const struct perf_event_attr *attr,
 			  uint64_t data_src);
-
-static inline bool is_kernel_address(uint64_t address)
-{
-	return address >> 63;
-}
 
 #endif

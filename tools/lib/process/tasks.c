@@ -279,7 +279,7 @@ bool tasks__update(struct tasks *tasks, const struct record *record)
 struct place tasks__place(struct tasks *tasks, struct process *process,
 			  uint64_t ip)
 {
-	bool kernel = is_kernel_address(ip);
+	bool kernel = ibs_is_kernel_address(ip);
 	struct layout *layout = kernel ? tasks->kernel.layout : process->layout;
 	const struct map *map = layout ? &layout->last_code : NULL;
 

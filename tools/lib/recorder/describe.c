@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "evlist/audit.h"
 #include "recorder/describe.h"
 
 static void add_note(struct blob *notes, struct note *note)
@@ -44,6 +45,29 @@ static void describe_ibs(struct meta_event *event, const struct evsel *evsel,
 			(op && !(cpu->caps & IBS_CAP_COUNT_OPS));
 	event->l3missonly = IBS_CONFIG_GET(L3MISSONLY, config);
 	event->ldlat = IBS_CONFIG_GET(LATENCY, config);
+	event->useronly = IBS_CONFIG_GET(USERONLY, config);
+	event->kernelonly = IBS_CONFIG_GET(KERNELONLY, config);
+	event->short_turns = IBS_CONFIG_GET(SHORT_TURNS, config);
+}
+
+static size_t index_of_audit(const struct evlist *evlist,
+			     const struct filter_audit *audit)
+{
+	size_t index = 0;
+
+	while (evlist->audits.at[index] != audit)
+		index++;
+	return index;
+}
+
+void describe__audit(struct blob *notes, const struct evlist *evlist,
+		     const struct filter_audit *audit)
+{
+	struct meta_audit note = filter_audit__to_note(audit);
+
+	note.index = index_of_audit(evlist, audit);
+	add_note(notes, meta_audit__encode(&note));
+	free(note.filter);
 }
 
 static void describe_event(struct blob *notes, const struct evlist *evlist,
@@ -54,7 +78,7 @@ static void describe_event(struct blob *notes, const struct evlist *evlist,
 	struct meta_event event = {
 		.index = evsel - evlist->evsels.at,
 		.id = evsel->id,
-		.name = evsel->spec->name,
+		.name = evsel->name,
 		.exclude_user = attr->exclude_user,
 		.exclude_kernel = attr->exclude_kernel,
 		.period = attr->freq ? 0 : attr->sample_period,
@@ -70,6 +94,10 @@ static void describe_event(struct blob *notes, const struct evlist *evlist,
 
 	if (evsel->spec->ibs)
 		describe_ibs(&event, evsel, &evlist->host->cpu);
+	if (evsel->kind == EVSEL_TWIN)
+		event.twin_of = 1 + evsel->twin;
+	else if (evsel->audit)
+		event.audit = 1 + index_of_audit(evlist, evsel->audit);
 	add_note(notes, meta_event__encode(&event));
 	free(event.event);
 }
@@ -79,7 +107,10 @@ void describe__evlist(struct blob *notes, const struct evlist *evlist,
 {
 	describe_run(notes, evlist, &run);
 	array__for_each(evsel, &evlist->evsels)
-		describe_event(notes, evlist, evsel);
+		if (evsel->kind != EVSEL_AUDIT)
+			describe_event(notes, evlist, evsel);
+	array__for_each(audit, &evlist->audits)
+		describe__audit(notes, evlist, *audit);
 	if (!run.finished)
 		return;
 

@@ -11,4 +11,8 @@
 void describe__evlist(struct blob *notes, const struct evlist *evlist,
 		      struct meta_run run);
 
+/* Appends the note on one of @evlist's audits, as it stands. */
+void describe__audit(struct blob *notes, const struct evlist *evlist,
+		     const struct filter_audit *audit);
+
 #endif

@@ -70,6 +70,18 @@ static bool end_round(struct evlist_sink *sink)
 	return !writer->error;
 }
 
+/* At once, since a recording that is cut short has no closing notes. */
+static void note_failed_audit(struct evlist_sink *sink,
+			      const struct filter_audit *audit)
+{
+	struct recorder *recorder = recorder_of(sink);
+	struct blob note = {};
+
+	describe__audit(&note, recorder->evlist, audit);
+	writer__add(&recorder->writer, (const void *)note.data);
+	blob__exit(&note);
+}
+
 static int cannot_write(const struct recorder *recorder, int err,
 			struct error *error)
 {
@@ -107,8 +119,8 @@ int recorder__open(struct recorder *recorder, struct evlist *evlist,
 			error, -ENOTTY,
 			"a recording is not for a terminal: pipe it, or use -o FILE");
 
-	recorder->sink =
-		(struct evlist_sink){ take_sample, take_other, end_round };
+	recorder->sink = (struct evlist_sink){ take_sample, take_other,
+					       end_round, note_failed_audit };
 	recorder->writer.output = &recorder->output;
 	recorder->evlist = evlist;
 	evlist->sink = &recorder->sink;
@@ -127,7 +139,7 @@ static bool samples_kernel(const struct evlist *evlist)
 static struct writer_event event_for_file(const struct evsel *evsel)
 {
 	struct writer_event event = { *evsel__attr(evsel), evsel->id,
-				      evsel->spec->name };
+				      evsel->name };
 
 	/* A shared source is wider and faster than what we keep of it. */
 	event.attr.exclude_user = evsel->attr.exclude_user;

@@ -70,6 +70,13 @@ struct interval estimate__interval(const struct estimate *estimate)
 	return wilson(estimate, Z_95);
 }
 
+struct interval interval__union(struct interval a, struct interval b)
+{
+	if (isnan(a.high) || isnan(b.high))
+		return (struct interval){ NAN, NAN };
+	return (struct interval){ fmin(a.low, b.low), fmax(a.high, b.high) };
+}
+
 /* Bonferroni's correction: each of the comparisons gets its share of the 5%. */
 double estimate__z_for(double comparisons)
 {

@@ -62,6 +62,9 @@ struct interval {
 /* The 95% interval. With no sample, every missed value is taken to be 1. */
 struct interval estimate__interval(const struct estimate *estimate);
 
+/* The least interval that covers both. It is unknown if either is. */
+struct interval interval__union(struct interval a, struct interval b);
+
 /* The normal quantile at which @comparisons intervals all hold, 95 times in 100. */
 double estimate__z_for(double comparisons);
 
