@@ -30,6 +30,7 @@ struct ibs_client {
 	bool writes_samples;
 	bool stopped;
 	bool short_turns;
+	bool was_added;
 	bool pinned; /* its leader was, at the last add */
 	struct ibs_mode mode;
 	struct ibs_interval saved_interval; /* unfinished at the last stop */

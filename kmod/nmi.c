@@ -17,6 +17,9 @@
  */
 #define LATE_NMI_US 20
 
+/* The same after a stop by the in-tree driver, once for each time it was used. */
+#define ORPHAN_NMI_US 1000
+
 /*
  * The period that this sample stands for to @client, or 0 if @client skips it.
  * An event with a longer period than the unit's takes the samples at which the
@@ -168,9 +171,9 @@ handle_sample(struct ibs_unit_cpu *uc, enum ibs_unit unit, struct pt_regs *regs)
 	return true;
 }
 
-static bool is_recent(u64 tsc)
+static bool is_recent(u64 tsc, unsigned int us)
 {
-	return rdtsc() - tsc < ibs_us_to_tsc(LATE_NMI_US);
+	return rdtsc() - tsc < ibs_us_to_tsc(us);
 }
 
 /*
@@ -187,10 +190,11 @@ static bool claim_late_nmi(struct ibs_unit_cpu *uc, bool had_sample)
 	if (!READ_ONCE(uc->late_nmi))
 		return false;
 
-	expected = since == IBS_STILL_STOPPING || is_recent(since);
+	expected = since == IBS_NO_INTERRUPT_YET ||
+		   is_recent(since, LATE_NMI_US);
 	if (!expected || !had_sample)
 		WRITE_ONCE(uc->late_nmi, false);
-	else if (since != IBS_STILL_STOPPING)
+	else if (since != IBS_NO_INTERRUPT_YET)
 		WRITE_ONCE(uc->late_since, rdtsc());
 	return expected;
 }
@@ -235,7 +239,7 @@ static int resume_after_nmi(unsigned int type, struct pt_regs *regs)
 
 		/* The in-tree handler clears En if a sample landed meanwhile. */
 		if (!ibs_hw_enabled(&uc->hw)) {
-			ibs_expect_late_nmi(uc, rdtsc());
+			ibs_expect_late_nmi(uc);
 			ibs_hw_start(&uc->hw, uc->armed, uc->armed);
 		}
 		ibs_hw_resume(&uc->hw);
@@ -252,13 +256,13 @@ static int resume_after_nmi(unsigned int type, struct pt_regs *regs)
  */
 static bool is_orphan_nmi(struct ibs_unit_cpu *uc)
 {
-	const struct ibs_unit_cpu *other = this_unit_cpu(
-		uc->hw.unit == IBS_UNIT_OP ? IBS_UNIT_FETCH : IBS_UNIT_OP);
+	const struct ibs_unit_cpu *other =
+		this_unit_cpu(ibs_other_unit(uc->hw.unit));
 	u64 ctl = ibs_hw_read_ctl(&uc->hw);
 
 	return ibs_hw_fired(&uc->hw, ctl) ||
 	       (ctl && !ibs_hw_enabled(&uc->hw) &&
-		is_recent(other->irqs_off_sample));
+		is_recent(other->irqs_off_sample, ORPHAN_NMI_US));
 }
 
 static bool claim_unknown_nmi(struct ibs_unit_cpu *uc)
@@ -267,8 +271,7 @@ static bool claim_unknown_nmi(struct ibs_unit_cpu *uc)
 	case IBS_STOPPED:
 		if (!is_orphan_nmi(uc))
 			return false;
-		WRITE_ONCE(uc->orphan_nmi, true);
-		irq_work_queue(&uc->commit_work);
+		ibs_unit_cpu_clear_soon(uc);
 		return true;
 	case IBS_RUNNING:
 		if (!is_idle_task(current) || !ibs_hw_lost_sample(&uc->hw))

@@ -104,16 +104,17 @@ static u64 halt_unit(struct ibs_unit_cpu *uc)
 
 	set_state(uc, IBS_STOPPING);
 	ctl = ibs_hw_stop(&uc->hw);
-	ibs_expect_late_nmi(uc, IBS_STILL_STOPPING);
+	ibs_expect_late_nmi(uc);
 	set_state(uc, IBS_STOPPED);
 	return ctl;
 }
 
-/* Ends every call that may have halted the unit. */
-static void start_late_nmi_window(struct ibs_unit_cpu *uc)
+static void run_late_work(struct irq_work *work)
 {
-	if (uc->late_since == IBS_STILL_STOPPING)
-		WRITE_ONCE(uc->late_since, rdtsc());
+	struct ibs_unit_cpu *uc =
+		container_of(work, struct ibs_unit_cpu, late_work);
+
+	WRITE_ONCE(uc->late_since, rdtsc());
 }
 
 static void start_unit(struct ibs_unit_cpu *uc)
@@ -244,7 +245,6 @@ static void commit(struct ibs_unit_cpu *uc, bool by_timer)
 		WRITE_ONCE(uc->discard, false);
 	if (uc->state == IBS_STOPPED && uc->nr_clients)
 		start_unit(uc);
-	start_late_nmi_window(uc);
 }
 
 static void run_commit_work(struct irq_work *work)
@@ -279,6 +279,15 @@ static void commit_soon(struct ibs_unit_cpu *uc)
 	irq_work_queue(&uc->commit_work);
 }
 
+/* Clears the unit's Ctl, unless it is in use by then. Safe in any context. */
+void ibs_unit_cpu_clear_soon(struct ibs_unit_cpu *uc)
+{
+	if (READ_ONCE(uc->nr_clients))
+		return;
+	WRITE_ONCE(uc->orphan_nmi, true);
+	commit_soon(uc);
+}
+
 static const struct perf_event *
 exclusive_leader(const struct ibs_client *client)
 {
@@ -306,6 +315,16 @@ static int check_room(const struct ibs_unit_cpu *uc,
 	return 0;
 }
 
+/* An old user's Ctl could make nmi.c take a foreign NMI for an orphan. */
+static void clear_other_unit_once(enum ibs_unit unit, struct ibs_client *client)
+{
+	if (client->was_added || client->event->parent ||
+	    !ibs_host_has_unit(ibs_other_unit(unit)))
+		return;
+	client->was_added = true;
+	ibs_unit_cpu_clear_soon(this_unit_cpu(ibs_other_unit(unit)));
+}
+
 int ibs_unit_cpu_add(enum ibs_unit unit, struct ibs_client *client)
 {
 	struct ibs_unit_cpu *uc = this_unit_cpu(unit);
@@ -326,6 +345,7 @@ int ibs_unit_cpu_add(enum ibs_unit unit, struct ibs_client *client)
 	uc->nr_pinned += client->pinned;
 	uc->exclusive = exclusive_leader(client);
 	commit_soon(uc);
+	clear_other_unit_once(unit, client);
 	return 0;
 }
 
@@ -348,7 +368,6 @@ void ibs_unit_cpu_del(enum ibs_unit unit, struct ibs_client *client)
 		commit_soon(uc);
 	else
 		ibs_intree_release(unit);
-	start_late_nmi_window(uc);
 }
 
 /* Safe in any context. The new period starts at the next re-arm. */
@@ -387,6 +406,7 @@ IBS_DEFINE_SYSCORE(unit_syscore, .suspend = suspend_units,
 static void init_unit_cpu(struct ibs_unit_cpu *uc, enum ibs_unit unit)
 {
 	uc->commit_work = IRQ_WORK_INIT_HARD(run_commit_work);
+	uc->late_work = IRQ_WORK_INIT_HARD(run_late_work);
 	ibs_compat_hrtimer_setup(&uc->turn_timer, run_turn_timer,
 				 HRTIMER_MODE_REL_PINNED_HARD);
 	ibs_turns_init(&uc->turns);
@@ -421,6 +441,7 @@ void ibs_unit_cpus_exit(void)
 
 			irq_work_sync(&uc->commit_work);
 			hrtimer_cancel(&uc->turn_timer);
+			irq_work_sync(&uc->late_work);
 		}
 	}
 }

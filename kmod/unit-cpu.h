@@ -23,7 +23,7 @@ struct ibs_unit_cpu {
 	bool discard; /* the next sample may be from before the change */
 	bool retune; /* some event's period has changed */
 	bool late_nmi; /* an NMI without a sample may follow the last stop */
-	u64 late_since; /* TSC at the end of the call that stopped the unit */
+	u64 late_since; /* TSC of the first interrupt after that stop */
 	bool orphan_nmi; /* the in-tree driver left the unit in a bad state */
 	u64 irqs_off_sample; /* TSC of the last sample with interrupts off */
 
@@ -38,6 +38,7 @@ struct ibs_unit_cpu {
 	struct ibs_image image; /* not on the stack, which many kernels clear */
 
 	struct irq_work commit_work;
+	struct irq_work late_work;
 	struct hrtimer turn_timer;
 	u64 timer_due; /* TSC for which @turn_timer was last started */
 	unsigned int nr_clients;
@@ -55,13 +56,23 @@ static inline struct ibs_unit_cpu *this_unit_cpu(enum ibs_unit unit)
 	return this_cpu_ptr(&ibs_unit_cpus[unit]);
 }
 
-/* late_since while the call that stopped the unit has not returned. */
-#define IBS_STILL_STOPPING 0
-
-static inline void ibs_expect_late_nmi(struct ibs_unit_cpu *uc, u64 since)
+static inline enum ibs_unit ibs_other_unit(enum ibs_unit unit)
 {
-	WRITE_ONCE(uc->late_since, since);
+	return unit == IBS_UNIT_OP ? IBS_UNIT_FETCH : IBS_UNIT_OP;
+}
+
+#define IBS_NO_INTERRUPT_YET 0
+
+/*
+ * A late NMI comes within some hundred instructions. The clock alone cannot tell
+ * when those have run, as an SMI may come between. So the time for it starts
+ * when this CPU next takes an interrupt, which late_work provides.
+ */
+static inline void ibs_expect_late_nmi(struct ibs_unit_cpu *uc)
+{
+	WRITE_ONCE(uc->late_since, IBS_NO_INTERRUPT_YET);
 	WRITE_ONCE(uc->late_nmi, true);
+	irq_work_queue(&uc->late_work);
 }
 
 void ibs_unit_cpus_init(void);
@@ -70,6 +81,7 @@ void ibs_unit_cpus_exit(void);
 /* These run on the unit's CPU, with interrupts off. */
 int ibs_unit_cpu_add(enum ibs_unit unit, struct ibs_client *client);
 void ibs_unit_cpu_del(enum ibs_unit unit, struct ibs_client *client);
+void ibs_unit_cpu_clear_soon(struct ibs_unit_cpu *uc);
 void ibs_unit_cpu_retune(enum ibs_unit unit);
 void ibs_unit_cpu_choose_periods(struct ibs_unit_cpu *uc);
 

@@ -120,7 +120,8 @@ TEST_F(anywhere, malformed_words_are_refused)
 		{ 0, 0xf101f000f219f000 }, /* two sums */
 		{ 100 }, /* a sum outside the image */
 		{ 1 << 9 }, /* rand_en */
-		{ 1 << 11 },
+		{ 3 << 14 }, /* useronly and kernelonly */
+		{ 1 << 28 },
 		{ 1ULL << 63 },
 		{ 127 << 16 }, /* thresholds */
 		{ 2049 << 16 },

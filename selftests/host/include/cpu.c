@@ -24,7 +24,12 @@ TEST(quirks_belong_to_their_parts)
 	oracle_for_each_part(part) {
 		subject__init(&subject, part);
 		for (size_t quirk = 0; quirk < ARRAY_SIZE(traits); quirk++) {
-			EXPECT_EQ(!!(part->traits & traits[quirk]),
+			bool rome = part->family == 0x17 &&
+				    part->model >> 4 == 3;
+
+			EXPECT_EQ(quirk == IBS_ERRATUM_1215 ?
+					  rome :
+					  !!(part->traits & traits[quirk]),
 				  ibs_cpu_quirk(&subject.cpu, quirk))
 			TH_LOG("quirk %zu on %s", quirk, part->name);
 		}

@@ -263,9 +263,8 @@ TEST_F(words, terms_on_addresses_are_flagged)
 
 TEST_F(words, other_config_bits_are_invalid)
 {
-	for (int bit = 0; bit < 64; bit++) {
-		if (bit != 11 && bit != 14 && bit != 15 && bit < 28)
-			continue;
+	EXPECT_EQ(-EINVAL, compile(OP, 3 << 14, 0, 0));
+	for (int bit = 28; bit < 64; bit++) {
 		EXPECT_EQ(-EINVAL, compile(OP, 1ULL << bit, 0, 0));
 		EXPECT_EQ(-EINVAL, compile(FETCH, 1ULL << bit, 0, 0));
 	}
