@@ -384,8 +384,10 @@ static int suspend_units(IBS_SYSCORE_ARGS)
 {
 	enum ibs_unit unit;
 
-	for (unit = 0; unit < IBS_NR_UNITS; unit++)
+	for (unit = 0; unit < IBS_NR_UNITS; unit++) {
+		this_unit_cpu(unit)->suspended = true;
 		end_turn(this_unit_cpu(unit));
+	}
 	return 0;
 }
 
@@ -395,8 +397,12 @@ static void resume_units(IBS_SYSCORE_ARGS)
 	enum ibs_unit unit;
 
 	for (unit = 0; unit < IBS_NR_UNITS; unit++) {
-		this_unit_cpu(unit)->budget.paid_until = 0; /* as is the TSC */
-		commit(this_unit_cpu(unit), false);
+		struct ibs_unit_cpu *uc = this_unit_cpu(unit);
+
+		uc->suspended = false;
+		uc->late_nmi = false;
+		uc->budget.paid_until = 0; /* the TSC may have restarted */
+		commit(uc, false);
 	}
 }
 

@@ -24,6 +24,7 @@ struct ibs_unit_cpu {
 	bool retune; /* some event's period has changed */
 	bool late_nmi; /* an NMI without a sample may follow the last stop */
 	u64 late_since; /* TSC of the first interrupt after that stop */
+	bool suspended; /* an IPI would be lost, and block all irq_work */
 	bool orphan_nmi; /* the in-tree driver left the unit in a bad state */
 	u64 irqs_off_sample; /* TSC of the last sample with interrupts off */
 
@@ -72,7 +73,8 @@ static inline void ibs_expect_late_nmi(struct ibs_unit_cpu *uc)
 {
 	WRITE_ONCE(uc->late_since, IBS_NO_INTERRUPT_YET);
 	WRITE_ONCE(uc->late_nmi, true);
-	irq_work_queue(&uc->late_work);
+	if (!uc->suspended)
+		irq_work_queue(&uc->late_work);
 }
 
 void ibs_unit_cpus_init(void);
