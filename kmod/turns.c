@@ -22,8 +22,7 @@ void ibs_turns_init(struct ibs_turns *turns)
 {
 	struct ibs_mode_group *group;
 
-	for_each_group(group, turns)
-	{
+	for_each_group(group, turns) {
 		INIT_LIST_HEAD(&group->clients);
 		group->clock = get_random_u64();
 	}
@@ -37,8 +36,7 @@ int ibs_turns_find_group(struct ibs_turns *turns, struct ibs_client *client)
 {
 	struct ibs_mode_group *group, *oldest = NULL;
 
-	for_each_group(group, turns)
-	{
+	for_each_group(group, turns) {
 		if (ibs_mode_equal(group->mode, client->mode)) {
 			client->group = group;
 			return 0;
@@ -108,14 +106,14 @@ static struct turn turn_at(struct ibs_turns *turns, unsigned int step)
 	struct turn turn = {};
 	bool all_short;
 
-	for_each_group(group, turns) nr_full += !!group->nr_full_turns;
+	for_each_group(group, turns)
+		nr_full += !!group->nr_full_turns;
 	all_short = !nr_full;
 	if (all_short)
 		nr_full = turns->nr_groups;
 	full_steps -= (turns->nr_groups - nr_full) * SHORT_TURN_STEPS;
 
-	for_each_group(group, turns)
-	{
+	for_each_group(group, turns) {
 		unsigned int steps = SHORT_TURN_STEPS;
 
 		if (!group->nr_clients)

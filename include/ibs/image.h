@@ -60,6 +60,14 @@ u32 ibs_image_address_cells(const struct ibs_cpu *cpu, enum ibs_unit unit);
  */
 u32 ibs_image_data3_needed(unsigned int idx, u16 bits);
 
+#ifndef __KERNEL__
+/*
+ * Of two samples of one unit and CPU with the same result, every fact that is a
+ * set of flags is equal, and the same numbers are 0. So are OpData's flags.
+ */
+u64 ibs_image_pattern(struct ibs_image *image);
+#endif
+
 void ibs_image_fill(struct ibs_image *image, u32 cells);
 
 static inline void ibs_image_need(struct ibs_image *image, u32 cells)

@@ -511,6 +511,7 @@ u32 ibs_image_address_cells(const struct ibs_cpu *cpu, enum ibs_unit unit)
 		       IBS_REG_CELL(IBS_REG_OP_TARGET));
 }
 
+#ifndef __KERNEL__
 /* Older kernels leave optional registers out. */
 static u64 read_raw(const struct ibs_image *image, unsigned int reg)
 {
@@ -535,5 +536,47 @@ int ibs_image_from_raw(struct ibs_image *image, const struct ibs_cpu *cpu,
 	ibs_image_init(image, cpu, unit, read_raw);
 	image->source = (const u8 *)raw + sizeof(u32);
 	image->nr_source_regs = (size - sizeof(u32)) / sizeof(u64);
+
+	/* Nearly every use needs these, and they are always valid. */
+	image->regs[IBS_REG_CTL] = read_raw(image, IBS_REG_CTL);
+	image->filled = IBS_REG_CELL(IBS_REG_CTL);
+	if (unit == IBS_UNIT_FETCH)
+		return 0;
+#pragma GCC unroll 4
+	for (unsigned int reg = IBS_REG_OP_DATA; reg <= IBS_REG_OP_DATA3;
+	     reg++) {
+		image->regs[reg] = read_raw(image, reg);
+		image->filled |= IBS_REG_CELL(reg);
+	}
 	return 0;
 }
+
+#define FETCH_FLAGS IBS_BITS(61, 50)
+#define DATA_FLAGS IBS_BITS(40, 32)
+#define DATA2_FLAGS IBS_BITS(9, 0)
+#define DATA3_FLAGS IBS_BITS(25, 0)
+
+u64 ibs_image_pattern(struct ibs_image *image)
+{
+	u64 data, data3, pattern;
+
+	if (image->unit == IBS_UNIT_FETCH)
+		return (plain_reg(image, IBS_REG_CTL) & FETCH_FLAGS) |
+		       !ibs_image_fact(image, IBS_FACT_FETCH_LATENCY) << 1 |
+		       !ibs_image_fact(image, IBS_FACT_FETCH_TLB_LATENCY);
+
+	data = plain_reg(image, IBS_REG_OP_DATA);
+	data3 = op_data3(image);
+	pattern = (data & DATA_FLAGS) | (data3 & DATA3_FLAGS) |
+		  !(data & IBS_DATA_COMP_TO_RETIRE) << 26 |
+		  !(data & IBS_DATA_TAG_TO_RETIRE) << 27 |
+		  !(data3 & IBS_DATA3_OPEN_REQUESTS) << 28 |
+		  !(data3 & IBS_DATA3_MISS_LATENCY) << 29 |
+		  !(data3 & IBS_DATA3_TLB_LATENCY) << 30;
+	/* Data2 is stale unless the op missed, or is a streaming store. */
+	return pattern |
+	       (plain_reg(image, IBS_REG_OP_DATA2) &
+		(data3 & IBS_DATA3_DC_MISS ? DATA2_FLAGS : IBS_DATA2_STREAMING))
+		       << 48;
+}
+#endif /* !__KERNEL__ */

@@ -1,77 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Any bytes as a recording: through the reader, the tasks and the decoder. */
-#include <libelf.h>
+/* A recording, through the engine and every view of one recording. */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <ibs/memsrc.h>
-
-#include "memory/objects.h"
+#include "views/view.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-static void take_sample(struct recording *recording, struct objects *objects,
-			const struct record *record)
+static void run_views(struct engine *engine)
 {
-	const struct sample *sample = &record->sample;
-	struct thread *thread =
-		tasks__thread(objects->tasks, sample->pid, sample->tid);
-	struct ibs_image image;
-	struct datum datum;
+	static const struct view_options options = { .limit = 10,
+						     .window_ns = 1000000 };
+	ARRAY_OF(struct view *) views = {};
+	struct error error = {};
 
-	location__site(
-		tasks__locate(objects->tasks, thread->process, sample->ip));
-	origin__node_of_cpu(&recording->origin, sample->cpu);
-	if (!record->stream->ibs ||
-	    !recording__decode(recording, record, &image) ||
-	    image.unit != IBS_UNIT_OP)
-		return;
-	ibs_image_data_src(&image);
-	origin__node_of_memory(&recording->origin,
-			       ibs_image_reg(&image, IBS_REG_OP_PHYSICAL));
-	objects__resolve(objects, thread->process,
-			 ibs_image_reg(&image, IBS_REG_OP_LINEAR), &datum);
-}
+	for (const struct view_type *const *type = page_view_types; *type;
+	     type++)
+		*array__push(&views) =
+			view__new(*type, engine, &options, &error);
+	engine__run(engine);
+	array__for_each(view, &views) {
+		struct document doc = {};
 
-static void read_all(struct recording *recording)
-{
-	/* Under this root no path leads to a file. */
-	struct dsos dsos = { .pool = recording->pool,
-			     .warnings = recording->warnings,
-			     .origin = &recording->origin,
-			     .symfs = "/dev/null" };
-	struct tasks tasks = { .dsos = &dsos };
-	struct objects objects = { .tasks = &tasks };
-	struct record record;
-
-	dsos__init(&dsos);
-	while (recording__read(recording, &record, 1)) {
-		if (record.stream)
-			take_sample(recording, &objects, &record);
-		else
-			tasks__update(&tasks, &record);
+		view__render(*view, &doc);
+		document__exit(&doc);
+		view__delete(*view);
 	}
-	objects__exit(&objects);
-	tasks__exit(&tasks);
-	dsos__exit(&dsos);
+	free(views.at);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+	/* Under this root no path leads to a file. */
+	static const struct engine_options options = { .symfs = "/dev/null" };
 	int fd = memfd_create("recording", 0);
-	struct warnings warnings = {};
-	struct recording recording;
-	struct pool pool = {};
+	char *path = strfmt("/proc/self/fd/%d", fd);
+	struct engine *engine = engine__new(path, &options);
+	struct error error = {};
 
 	unsetenv("DEBUGINFOD_URLS");
-	elf_version(EV_CURRENT);
 	if (pwrite(fd, bytes, size, 0) != (ssize_t)size)
 		abort();
-	if (!recording__open(&recording, fd, NULL, &pool, &warnings))
-		read_all(&recording);
-	recording__close(&recording);
-	warnings__exit(&warnings);
-	pool__exit(&pool);
+	if (!engine__open(engine, &error))
+		run_views(engine);
+	engine__delete(engine);
+	error__exit(&error);
+	free(path);
 	close(fd);
 	return 0;
 }

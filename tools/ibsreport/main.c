@@ -1,39 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ibsreport: from a recording to the line and the data that cost the time. */
 #include <errno.h>
-#include <libelf.h>
+#include <inttypes.h>
 #include <locale.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "cli/message.h"
 #include "host/host.h"
+#include "options.h"
 #include "util/text.h"
-#include "views/views.h"
 
-const struct view *const all_views[] = { &summary_view,
-					 &counts_view,
-					 &top_view,
-					 &memory_view,
-					 &tlb_view,
-					 &data_view,
-					 &numa_view,
-					 &sharing_view,
-					 &branches_view,
-					 &annotate_view,
-					 &dump_view,
-					 &diff_view,
-					 NULL };
+#define VIEWS_MAX 32
 
-static const struct view *const page_views[] = {
-	&summary_view,	&counts_view,	&top_view,  &memory_view,
-	&tlb_view,	&data_view,	&numa_view, &sharing_view,
-	&branches_view, &annotate_view, NULL
-};
-
-/* Only the first is shown. It tells what the others find. */
-static const struct view *const summary_views[] = {
-	&summary_view, &memory_view,   &tlb_view, &numa_view,
-	&sharing_view, &branches_view, NULL
-};
+static void show_progress(uint64_t bytes, uint64_t total)
+{
+	if (!bytes) {
+		fputs("\r\033[K", stderr);
+		return;
+	}
+	fprintf(stderr, "\rReading: %" PRIu64 " MiB", bytes >> 20);
+	if (total)
+		fprintf(stderr, " of %" PRIu64, total >> 20);
+}
 
 static void print_csv(const struct document *doc, const char *key)
 {
@@ -61,19 +50,18 @@ static FILE *create_page(const char *path)
 	return out;
 }
 
-static int write_page(struct report *report, const struct document *docs,
-		      size_t nr)
+static int write_page(const struct options *options,
+		      const struct document *docs, size_t nr)
 {
-	FILE *out = create_page(report->options->html_path);
+	char *title = strfmt("IBS report: %s", basename(options->input));
+	FILE *out = create_page(options->html_path);
 	int status;
 
-	documents__print_html(docs, nr,
-			      pool__format(&report->pool, "IBS report: %s",
-					   basename(report->path)),
-			      out);
+	documents__print_html(docs, nr, title, out);
+	free(title);
 	status = finish_output(out, EXIT_SUCCESS);
 	if (out != stdout && fclose(out) && !status)
-		die("%s: %s", report->options->html_path, strerror(errno));
+		die("%s: %s", options->html_path, strerror(errno));
 	return status;
 }
 
@@ -87,15 +75,11 @@ static int finish_rows(const struct document *doc)
 	return status;
 }
 
-static int print(struct report *report, struct document *docs, size_t nr)
+static int print(const struct options *options, const struct engine *engine,
+		 struct document *docs, size_t nr)
 {
-	const struct options *options = report->options;
-	bool streamed = options->view == &dump_view ||
-			options->format == FORMAT_FOLDED;
-
-	if (options->format == FORMAT_CSV || streamed) {
-		if (!streamed)
-			print_csv(docs, options->table);
+	if (options->format == FORMAT_CSV) {
+		print_csv(docs, options->table);
 		return finish_rows(docs);
 	}
 	if (options->format == FORMAT_TEXT) {
@@ -103,56 +87,89 @@ static int print(struct report *report, struct document *docs, size_t nr)
 		return finish_output(stdout, EXIT_SUCCESS);
 	}
 
-	/* These are read later, far from our stderr. */
-	array__for_each(text, &report->warnings.texts)
+	/* JSON and pages are read later, far from our stderr. */
+	array__for_each(text, &engine->warnings.texts)
 		document__note(docs, "Warning: %s.", *text);
 	if (options->format == FORMAT_HTML)
-		return write_page(report, docs, nr);
+		return write_page(options, docs, nr);
 	document__print_json(docs, stdout);
 	return finish_output(stdout, EXIT_SUCCESS);
 }
 
-static int run(const struct options *options)
+/* Like run_exporter(), returns an exit status, which counts unless @error is set. */
+static int run_views(const struct options *options, struct engine *engine,
+		     struct error *error)
 {
-	const struct view *one[] = { options->view, NULL };
-	struct document docs[ARRAY_SIZE(all_views)] = {};
-	const struct view *const *views = one;
-	struct report *report;
-	size_t nr_shown = 1;
+	const struct view_type *const named[] = { options->view, NULL };
+	const struct view_type *const *types = options->view ? named :
+							       page_view_types;
+	struct document docs[VIEWS_MAX] = {};
+	struct view *views[VIEWS_MAX] = {};
+	int status = EXIT_FAILURE;
+	size_t nr = 0;
+
+	while (types[nr])
+		nr++;
+	/* Backwards, so that the summary finds the views that it draws on. */
+	for (size_t i = nr; !error->code && i--;)
+		views[i] = view__new(types[i], engine, &options->views, error);
+
+	if (!error->code) {
+		engine__run(engine);
+		for (size_t i = nr; i--;)
+			view__render(views[i], &docs[i]);
+		status = print(options, engine, docs, nr);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		document__exit(&docs[i]);
+		view__delete(views[i]);
+	}
+	return status;
+}
+
+static int run_exporter(const struct options *options, struct engine *engine,
+			struct error *error)
+{
+	enum export_syntax syntax = EXPORT_TEXT;
+	struct document notes = {};
 	int status;
 
-	if (options->format == FORMAT_FOLDED) {
-		one[0] = &folded_view;
-	} else if (options->format == FORMAT_HTML && !options->view) {
-		views = page_views;
-		nr_shown = ARRAY_SIZE(page_views) - 1;
-	} else if (!options->view || options->view == &summary_view) {
-		views = summary_views;
-	}
-
-	report = report__open(options->input, options);
-	report__run(report, views, docs);
-	status = print(report, docs, nr_shown);
-	for (size_t i = 0; views[i]; i++)
-		document__exit(&docs[i]);
-	report__close(report);
+	if (options->format == FORMAT_JSON || options->format == FORMAT_CSV)
+		syntax = options->format == FORMAT_JSON ? EXPORT_JSON :
+							  EXPORT_CSV;
+	exporter__run(options->exporter, engine, syntax, stdout, &notes, error);
+	status = finish_rows(&notes);
+	document__exit(&notes);
 	return status;
 }
 
 int main(int argc, char **argv)
 {
+	struct error error = {};
 	struct options options;
-	int status;
+	struct engine *engine;
+	int status = EXIT_FAILURE;
 
 	/* For the width of names. Numbers are the same in every locale. */
 	setlocale(LC_CTYPE, "");
 	print_library_messages();
 	options__parse(&options, argc, argv);
-	elf_version(EV_CURRENT);
+	if (isatty(STDERR_FILENO))
+		options.engine.progress = show_progress;
 	/* libdw keeps each binary open, and a server runs thousands. */
 	host__raise_file_limit();
-	status = run(&options);
-	free(options.selectors.at);
-	free(options.regions.at);
+
+	engine = engine__new(options.input, &options.engine);
+	if (!engine__open(engine, &error))
+		status = options.exporter ?
+				 run_exporter(&options, engine, &error) :
+				 run_views(&options, engine, &error);
+	engine__log_warnings(engine);
+	if (error.code)
+		error__die(&error);
+
+	engine__delete(engine);
+	free(options.engine.selectors.at);
+	free(options.engine.regions.at);
 	return status;
 }

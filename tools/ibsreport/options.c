@@ -3,12 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/sort-keys.h"
 #include "cli/arguments.h"
 #include "cli/complete.h"
+#include "cli/message.h"
 #include "cli/options.h"
+#include "options.h"
 #include "util/text.h"
-#include "views/views.h"
+#include "views/sort-keys.h"
 
 #define ROWS_ON_TERMINAL 15
 #define ROWS_ON_PAGE 100
@@ -17,8 +18,9 @@
 static void print_views_and_sort_keys(void)
 {
 	puts("\nViews:");
-	for (const struct view *const *view = all_views; *view; view++)
+	for (const struct view_type *const *view = view_types; *view; view++)
 		printf("  %-9s %s\n", (*view)->name, (*view)->help);
+	printf("  %-9s %s\n", dump_exporter.type.name, dump_exporter.type.help);
 	fputs("\nSort keys:\n ", stdout);
 	for (size_t i = 0; sort_keys[i].name; i++)
 		printf(i == 9 ? "\n  %s" : " %s", sort_keys[i].name);
@@ -27,8 +29,9 @@ static void print_views_and_sort_keys(void)
 
 static void complete_views(void)
 {
-	for (const struct view *const *view = all_views; *view; view++)
+	for (const struct view_type *const *view = view_types; *view; view++)
 		puts((*view)->name);
+	puts(dump_exporter.type.name);
 	complete__files();
 }
 
@@ -38,13 +41,20 @@ static void complete_sort_keys(void)
 		puts(sort_keys[i].name);
 }
 
-static const struct view *find_view(const char *name)
+static void take_view(struct options *options, const char *name)
 {
 	struct suggester suggester = { .word = name, .len = strlen(name) };
 
-	for (const struct view *const *view = all_views; *view; view++) {
-		if (!strcasecmp((*view)->name, name))
-			return *view;
+	if (!strcasecmp(dump_exporter.type.name, name)) {
+		options->exporter = &dump_exporter;
+		return;
+	}
+	suggester__offer(&suggester, dump_exporter.type.name);
+	for (const struct view_type *const *view = view_types; *view; view++) {
+		if (!strcasecmp((*view)->name, name)) {
+			options->view = *view;
+			return;
+		}
 		suggester__offer(&suggester, (*view)->name);
 	}
 	if (!access(name, F_OK))
@@ -75,7 +85,7 @@ static void take_event(void *data, const char *text)
 {
 	struct options *options = data;
 
-	*array__push(&options->selectors) =
+	*array__push(&options->engine.selectors) =
 		(struct selector_argument){ .text = text };
 }
 
@@ -83,7 +93,7 @@ static void take_filter(void *data, const char *text)
 {
 	struct options *options = data;
 
-	*array__push(&options->selectors) =
+	*array__push(&options->engine.selectors) =
 		(struct selector_argument){ .is_filter = true, .text = text };
 }
 
@@ -91,7 +101,7 @@ static void take_limit(void *data, const char *text)
 {
 	struct options *options = data;
 
-	options->limit =
+	options->views.limit =
 		cli__number("--limit", text, NUMBER_COUNT, 0, UINT32_MAX) ?:
 			SIZE_MAX;
 }
@@ -100,8 +110,8 @@ static void take_window(void *data, const char *text)
 {
 	struct options *options = data;
 
-	options->window_ns = cli__number("--window", text, NUMBER_MILLISECONDS,
-					 1, INT64_MAX);
+	options->views.window_ns = cli__number(
+		"--window", text, NUMBER_MILLISECONDS, 1, INT64_MAX);
 }
 
 static void take_json(void *options, const char *none __attribute__((unused)))
@@ -134,28 +144,29 @@ static void take_regions(void *data, const char *path)
 {
 	struct options *options = data;
 
-	*array__push(&options->regions) = path;
+	*array__push(&options->engine.regions) = path;
 }
 
 static void take_archive(void *data, const char *path)
 {
 	struct options *options = data;
 
-	options->archive = folder_option("--archive", path);
+	options->engine.archive = folder_option("--archive", path);
 }
 
 static void take_symfs(void *data, const char *path)
 {
 	struct options *options = data;
 
-	options->symfs = folder_option("--symfs", path);
+	options->engine.symfs = folder_option("--symfs", path);
 }
 
 static void take_cpu(void *data, const char *name)
 {
 	struct options *options = data;
 
-	options->has_cpu = cli__named_cpu(name, &options->cpu);
+	cli__named_cpu(name, &options->cpu);
+	options->engine.cpu = &options->cpu;
 }
 
 static void add_input_options(struct cli_command *command,
@@ -200,7 +211,8 @@ static void add_analysis_options(struct cli_command *command,
 		  .take = take_filter, .data = options },
 		{ 's', "sort", "KEYS",
 		  "what top adds up by (default symbol,dso)",
-		  .string = &options->sort, .complete = complete_sort_keys },
+		  .string = &options->views.sort,
+		  .complete = complete_sort_keys },
 		{ 0, "window", "TIME",
 		  "how close in time sharing must be (default 20ms)",
 		  .take = take_window, .data = options },
@@ -238,19 +250,28 @@ static void check_combination(struct options *options)
 {
 	bool page = options->format == FORMAT_HTML;
 
-	if (options->sort && !options->view && !page)
+	if (options->views.sort && !options->view && !page)
 		options->view = &top_view;
-	if (options->sort && options->view && options->view != &top_view)
+	if (options->views.sort &&
+	    (options->exporter ||
+	     (options->view && options->view != &top_view)))
 		die_usage("--sort is for the top view");
 	if (options->table && options->format != FORMAT_CSV)
 		die_usage("--table goes with --csv");
-	if (options->format == FORMAT_FOLDED && options->view)
+	if (options->format == FORMAT_FOLDED &&
+	    (options->view || options->exporter))
 		die_usage("--folded takes no view; choose its event with -e");
-	if (options->baseline && !strcmp(options->baseline, "-") &&
+	if (options->views.baseline && !strcmp(options->views.baseline, "-") &&
 	    !strcmp(options->input, "-"))
 		die_usage("only one of the recordings can come from a pipe");
-	if (page && options->view == &dump_view)
+	if (page && options->exporter)
 		die_usage("dump makes no page; use --json or --csv");
+
+	if (options->format == FORMAT_FOLDED)
+		options->exporter = &folded_exporter;
+	else if (!options->view && !options->exporter && !page)
+		options->view = &summary_view;
+	options->views.notes_warnings = options->format != FORMAT_TEXT;
 }
 
 void options__parse(struct options *options, int argc, char **argv)
@@ -266,15 +287,15 @@ void options__parse(struct options *options, int argc, char **argv)
 	char **operand;
 
 	*options = (struct options){ .input = "ibs.data",
-				     .window_ns = WINDOW_NS_DEFAULT };
+				     .views.window_ns = WINDOW_NS_DEFAULT };
 	add_input_options(&command, options);
 	add_analysis_options(&command, options);
 	add_output_options(&command, options);
 	operand = cli__parse(&command, argc, argv);
 	if (*operand)
-		options->view = find_view(*operand++);
+		take_view(options, *operand++);
 	if (options->view == &diff_view && *operand)
-		options->baseline = *operand++;
+		options->views.baseline = *operand++;
 	if (options->view == &diff_view && *operand)
 		options->input = *operand++;
 	if (options->view == &diff_view && *operand)
@@ -284,10 +305,11 @@ void options__parse(struct options *options, int argc, char **argv)
 		die_usage("one view at a time: %s is one too many", *operand);
 	check_combination(options);
 
-	if (options->limit)
+	if (options->views.limit)
 		return;
 	if (options->format == FORMAT_TEXT)
-		options->limit = ROWS_ON_TERMINAL;
+		options->views.limit = ROWS_ON_TERMINAL;
 	else
-		options->limit = options->html_path ? ROWS_ON_PAGE : SIZE_MAX;
+		options->views.limit = options->html_path ? ROWS_ON_PAGE :
+							    SIZE_MAX;
 }

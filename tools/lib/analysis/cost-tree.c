@@ -11,37 +11,37 @@ int cost__compare(const struct cost *a, const struct cost *b)
 						  DESCENDING(a->count, b->count);
 }
 
-struct node *forest__plant(struct forest *forest, size_t nr_costs)
+struct cost_node *cost_tree__new_root(struct cost_tree *tree, size_t nr_costs)
 {
-	struct node *node = pool__alloc(
-		forest->pool, sizeof(*node) + nr_costs * sizeof(struct cost));
+	struct cost_node *node = pool__alloc(
+		tree->pool, sizeof(*node) + nr_costs * sizeof(struct cost));
 
 	node->nr_costs = nr_costs;
 	return node;
 }
 
-struct node *forest__sprout(struct forest *forest, struct node *parent,
-			    uint64_t key)
+struct cost_node *cost_tree__add_child(struct cost_tree *tree,
+				       struct cost_node *parent, uint64_t key)
 {
-	struct node *node = forest__plant(forest, parent->nr_costs);
+	struct cost_node *node = cost_tree__new_root(tree, parent->nr_costs);
 
 	node->key.number = key;
-	node->serial = forest->nodes.nr;
+	node->serial = tree->nodes.nr;
 	node->parent = parent;
 	node->sibling = parent->child;
 	parent->child = node;
-	return pairmap__set(&forest->nodes, (uintptr_t)parent, key, node);
+	return pairmap__set(&tree->nodes, (uintptr_t)parent, key, node);
 }
 
-void forest__exit(struct forest *forest)
+void cost_tree__exit(struct cost_tree *tree)
 {
-	pairmap__exit(&forest->nodes);
+	pairmap__exit(&tree->nodes);
 }
 
 static int compare_costs(const void *left, const void *right, void *nth)
 {
-	const struct node *a = *(struct node *const *)left;
-	const struct node *b = *(struct node *const *)right;
+	const struct cost_node *a = *(struct cost_node *const *)left;
+	const struct cost_node *b = *(struct cost_node *const *)right;
 	size_t first = *(size_t *)nth;
 	int order = cost__compare(&a->costs[first], &b->costs[first]);
 
@@ -52,14 +52,15 @@ static int compare_costs(const void *left, const void *right, void *nth)
 
 static int compare_keys(const void *left, const void *right)
 {
-	const struct node *a = *(struct node *const *)left;
-	const struct node *b = *(struct node *const *)right;
+	const struct cost_node *a = *(struct cost_node *const *)left;
+	const struct cost_node *b = *(struct cost_node *const *)right;
 
 	return DESCENDING(b->key.number, a->key.number);
 }
 
 /* Only counts them while there is no room yet. */
-static void collect(struct ranking *ranking, struct node *node, size_t depth)
+static void collect(struct ranking *ranking, struct cost_node *node,
+		    size_t depth)
 {
 	if (!depth && ranking->at)
 		ranking->at[ranking->nr] = node;
@@ -67,47 +68,47 @@ static void collect(struct ranking *ranking, struct node *node, size_t depth)
 		ranking->nr++;
 		return;
 	}
-	node__for_each_child(child, node)
+	cost_node__for_each_child(child, node)
 		collect(ranking, child, depth - 1);
 }
 
-static struct ranking gather(struct forest *forest, struct node *root,
+static struct ranking gather(struct cost_tree *tree, struct cost_node *root,
 			     size_t depth)
 {
 	struct ranking ranking = {};
 
 	collect(&ranking, root, depth);
-	ranking.at = pool__alloc(forest->pool, ranking.nr * sizeof(void *));
+	ranking.at = pool__alloc(tree->scratch, ranking.nr * sizeof(void *));
 	ranking.nr = 0;
 	collect(&ranking, root, depth);
 	return ranking;
 }
 
-struct ranking forest__rank(struct forest *forest, struct node *root,
-			    size_t depth, size_t nth, size_t limit)
+struct ranking cost_tree__rank(struct cost_tree *tree, struct cost_node *root,
+			       size_t depth, size_t nth, size_t limit)
 {
-	struct ranking ranking = gather(forest, root, depth);
+	struct ranking ranking = gather(tree, root, depth);
 
 	qsort_r(ranking.at, ranking.nr, sizeof(void *), compare_costs, &nth);
 	ranking.nr = MIN(ranking.nr, limit);
 	return ranking;
 }
 
-struct ranking forest__list(struct forest *forest, struct node *parent)
+struct ranking cost_tree__list(struct cost_tree *tree, struct cost_node *parent)
 {
-	struct ranking ranking = gather(forest, parent, 1);
+	struct ranking ranking = gather(tree, parent, 1);
 
 	array__sort(&ranking, compare_keys);
 	return ranking;
 }
 
-struct node *node__dearest(const struct node *node)
+struct cost_node *cost_node__costliest_child(const struct cost_node *node)
 {
-	struct node *dearest = NULL;
+	struct cost_node *costliest = NULL;
 
-	node__for_each_child(child, node)
-		if (!dearest ||
-		    cost__compare(child->costs, dearest->costs) <= 0)
-			dearest = child;
-	return dearest;
+	cost_node__for_each_child(child, node)
+		if (!costliest ||
+		    cost__compare(child->costs, costliest->costs) <= 0)
+			costliest = child;
+	return costliest;
 }

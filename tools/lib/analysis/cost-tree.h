@@ -19,66 +19,68 @@ static inline void cost__add(struct cost *cost, uint64_t count,
 	cost->cycles += count * latency;
 }
 
-/* The dearer comes first: by cycles, then by count. */
+/* The costlier comes first: by cycles, then by count. */
 int cost__compare(const struct cost *a, const struct cost *b);
 
-/* Holds all trees of a report. */
-struct forest {
+/* Holds all trees of a view. Set both pools, and zero the rest. */
+struct cost_tree {
 	struct pool *pool;
+	struct pool *scratch; /* for rankings */
 	struct pairmap nodes;
 };
 
-struct node {
+struct cost_node {
 	union {
 		uint64_t number;
 		void *pointer;
 	} key;
-	struct node *parent, *child, *sibling;
+	struct cost_node *parent, *child, *sibling;
 	uint32_t serial; /* breaks ties the same way on every run */
 	uint32_t nr_costs;
 	struct cost costs[];
 };
 
 struct ranking {
-	struct node **at;
+	struct cost_node **at;
 	size_t nr;
 };
 
 /* A root. Each node under it has @nr_costs costs too. */
-struct node *forest__plant(struct forest *forest, size_t nr_costs);
-struct node *forest__sprout(struct forest *forest, struct node *parent,
-			    uint64_t key);
-void forest__exit(struct forest *forest);
+struct cost_node *cost_tree__new_root(struct cost_tree *tree, size_t nr_costs);
+struct cost_node *cost_tree__add_child(struct cost_tree *tree,
+				       struct cost_node *parent, uint64_t key);
+void cost_tree__exit(struct cost_tree *tree);
 
-static inline struct node *forest__child(struct forest *forest,
-					 struct node *parent, uint64_t key)
+static inline struct cost_node *
+cost_tree__child(struct cost_tree *tree, struct cost_node *parent, uint64_t key)
 {
-	return pairmap__get(&forest->nodes, (uintptr_t)parent, key) ?:
-		       forest__sprout(forest, parent, key);
+	return pairmap__get(&tree->nodes, (uintptr_t)parent, key) ?:
+		       cost_tree__add_child(tree, parent, key);
 }
 
 /* Adds to cost @nth of a child, which it returns. */
-static inline struct node *forest__add(struct forest *forest,
-				       struct node *parent, uint64_t key,
-				       size_t nth, uint64_t count,
-				       uint64_t latency)
+static inline struct cost_node *cost_tree__add(struct cost_tree *tree,
+					       struct cost_node *parent,
+					       uint64_t key, size_t nth,
+					       uint64_t count, uint64_t latency)
 {
-	struct node *child = forest__child(forest, parent, key);
+	struct cost_node *child = cost_tree__child(tree, parent, key);
 
 	cost__add(&child->costs[nth], count, latency);
 	return child;
 }
 
-/* The @limit dearest nodes, @depth levels down: by cost @nth, then the others. */
-struct ranking forest__rank(struct forest *forest, struct node *root,
-			    size_t depth, size_t nth, size_t limit);
+/* The @limit costliest nodes, @depth levels down: by cost @nth, then the others. */
+struct ranking cost_tree__rank(struct cost_tree *tree, struct cost_node *root,
+			       size_t depth, size_t nth, size_t limit);
 /* By key, as numbers. */
-struct ranking forest__list(struct forest *forest, struct node *parent);
+struct ranking cost_tree__list(struct cost_tree *tree,
+			       struct cost_node *parent);
 
 /* The child with the largest first cost, or NULL. */
-struct node *node__dearest(const struct node *node);
+struct cost_node *cost_node__costliest_child(const struct cost_node *node);
 
-#define node__for_each_child(it, of) \
-	for (struct node *it = (of)->child; it; it = it->sibling)
+#define cost_node__for_each_child(it, of) \
+	for (struct cost_node *it = (of)->child; it; it = it->sibling)
 
 #endif

@@ -2,278 +2,248 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libelf.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "analysis/engine.h"
 #include "perfdata/build-id.h"
+#include "util/log.h"
 
 #define RECORDS_PER_PROGRESS (1U << 18)
 #define BATCH 32
 #define EVENTS_LISTED 8
 
-static void print_warnings(const struct report *report)
+struct engine *engine__new(const char *path,
+			   const struct engine_options *options)
 {
-	array__for_each(text, &report->warnings.texts)
-		message("warning: %s: %s", report->path, *text);
+	struct engine *engine = zalloc(sizeof(*engine));
+
+	elf_version(EV_CURRENT);
+	engine->options = options;
+	engine->path = path;
+	recording__init(&engine->recording, &engine->pool, &engine->warnings);
+	tasks__init(&engine->tasks, &engine->dsos);
+	engine->resolver = (struct data_resolver){
+		.tasks = &engine->tasks,
+		.objects.pool = &engine->pool,
+		.regions = { .pool = &engine->pool,
+			     .warnings = &engine->warnings },
+	};
+	return engine;
 }
 
-static int open_input(const char *path)
+void engine__delete(struct engine *engine)
 {
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY) : dup(STDIN_FILENO);
-
-	if (fd < 0 && errno == ENOENT)
-		die("%s: %s; record with ibsrec, or name a recording with -i",
-		    path, strerror(errno));
-	if (fd < 0)
-		die("%s: %s", path, strerror(errno));
-	return fd;
+	if (!engine)
+		return;
+	query_set__exit(&engine->queries);
+	data_resolver__exit(&engine->resolver);
+	tasks__exit(&engine->tasks);
+	dsos__exit(&engine->dsos);
+	recording__close(&engine->recording);
+	warnings__exit(&engine->warnings);
+	pool__exit(&engine->pool);
+	free(engine->consumers.at);
+	free(engine);
 }
 
 static bool has_ibs_events(const struct recording *recording)
 {
-	array__for_each(stream, &recording->streams)
-		if ((*stream)->ibs)
+	array__for_each(desc, &recording->events)
+		if ((*desc)->ibs)
 			return true;
 	return false;
 }
 
-static _Noreturn void die_without_ibs(struct report *report)
+static int refuse_without_ibs(struct engine *engine, struct error *error)
 {
-	struct recording *recording = &report->recording;
+	struct recording *recording = &engine->recording;
 	const char *held = "";
 	struct record record;
 
 	while (recording__read(recording, &record, 1))
 		;
-	for (size_t i = 0; i < MIN(recording->streams.nr, EVENTS_LISTED); i++)
-		held = pool__format(&report->pool,
+	for (size_t i = 0; i < MIN(recording->events.nr, EVENTS_LISTED); i++)
+		held = pool__format(&engine->pool,
 				    "%s\n  %" PRIu64 " samples of %s", held,
-				    recording->streams.at[i]->samples,
-				    recording->streams.at[i]->name);
-	print_warnings(report);
-	die("%s: no IBS samples. It holds %zu event%s, recorded on %s%s%s\nRead it with `perf report`, or record with `ibsrec` or `perf record -e ibs_op// -R`.",
-	    report->path, recording->streams.nr,
-	    recording->streams.nr == 1 ? "" : "s",
-	    recording->origin.cpu_name ?: "an unnamed CPU", *held ? ":" : ".",
-	    held);
+				    recording->events.at[i]->samples,
+				    recording->events.at[i]->name);
+	return error__set(
+		error, -ENODATA,
+		"%s: no IBS samples. It holds %zu event%s, recorded on %s%s%s\nRead it with `perf report`, or record with `ibsrec` or `perf record -e ibs_op// -R`.",
+		engine->path, recording->events.nr,
+		recording->events.nr == 1 ? "" : "s",
+		recording->env.cpu_name ?: "an unnamed CPU", *held ? ":" : ".",
+		held);
 }
 
-static void read_regions(struct report *report)
+/* The recording knows its events and its CPU by now. */
+static int prepare(struct engine *engine, struct error *error)
 {
-	report->regions.pool = &report->pool;
-	report->regions.warnings = &report->warnings;
-	array__for_each(path, &report->options->regions)
-		regions__read(&report->regions, *path);
-	if (report->regions.all.nr)
-		report->objects.regions = &report->regions;
-}
+	const struct engine_options *options = engine->options;
 
-struct report *report__open(const char *path, const struct options *options)
-{
-	struct report *report = zalloc(sizeof(*report));
-	const char *error;
+	if (!has_ibs_events(&engine->recording))
+		return refuse_without_ibs(engine, error);
 
-	report->options = options;
-	report->path = path;
-	report->forest.pool = &report->pool;
-	error = recording__open(&report->recording, open_input(path),
-				options->has_cpu ? &options->cpu : NULL,
-				&report->pool, &report->warnings);
-	if (error)
-		die("%s: %s", path, error);
-	if (!has_ibs_events(&report->recording))
-		die_without_ibs(report);
-
-	report->dsos = (struct dsos){
-		.pool = &report->pool,
-		.warnings = &report->warnings,
-		.origin = &report->recording.origin,
-		.archive = options->archive ?:
-					      pool__format(&report->pool,
-							   "%s" ARCHIVE_SUFFIX, path),
+	engine->dsos = (struct dsos){
+		.pool = &engine->pool,
+		.warnings = &engine->warnings,
+		.env = &engine->recording.env,
+		.archive = options->archive,
 		.symfs = options->symfs,
 	};
-	dsos__init(&report->dsos);
-	report->tasks.dsos = &report->dsos;
-	report->objects.tasks = &report->tasks;
-	read_regions(report);
-	selection__init(&report->selection, &report->recording, options);
-	return report;
+	if (!options->archive && !engine->recording.is_live)
+		engine->dsos.archive = pool__format(
+			&engine->pool, "%s" ARCHIVE_SUFFIX, engine->path);
+	dsos__init(&engine->dsos);
+	array__for_each(path, &options->regions)
+		regions__read(&engine->resolver.regions, *path);
+	return query_set__init(&engine->queries, &engine->recording,
+			       &options->selectors, error);
 }
 
-void report__close(struct report *report)
+int engine__open(struct engine *engine, struct error *error)
 {
-	print_warnings(report);
-	selection__exit(&report->selection);
-	regions__exit(&report->regions);
-	objects__exit(&report->objects);
-	tasks__exit(&report->tasks);
-	dsos__exit(&report->dsos);
-	close(report->recording.input.fd);
-	recording__close(&report->recording);
-	forest__exit(&report->forest);
-	warnings__exit(&report->warnings);
-	pool__exit(&report->pool);
-	free(report->findings.at);
-	free(report);
+	const char *path = engine->path, *why;
+	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) :
+				     dup(STDIN_FILENO);
+
+	if (fd < 0)
+		return error__set(
+			error, -EIO, "%s: %s%s", path, strerror(errno),
+			errno == ENOENT ?
+				"; record with ibsrec, or name a recording with -i" :
+				"");
+	why = recording__open(&engine->recording, fd, engine->options->cpu);
+	if (why)
+		return error__set(error, -EBADMSG, "%s: %s", path, why);
+	return prepare(engine, error);
 }
 
-static bool make_hit(struct report *report, const struct record *record,
-		     struct hit *hit)
+void engine__feed(struct engine *engine, const void *bytes, size_t size)
+{
+	recording__feed(&engine->recording, bytes, size);
+}
+
+int engine__start(struct engine *engine, struct error *error)
+{
+	recording__identify(&engine->recording, engine->options->cpu);
+	return prepare(engine, error);
+}
+
+void engine__end_feed(struct engine *engine)
+{
+	engine->recording.input.done = true;
+}
+
+void engine__log_warnings(const struct engine *engine)
+{
+	array__for_each(text, &engine->warnings.texts)
+		log__message("warning: %s: %s", engine->path, *text);
+}
+
+void engine__attach(struct engine *engine, struct sample_consumer *consumer)
+{
+	*array__push(&engine->consumers) = consumer;
+}
+
+void engine__detach(struct engine *engine, struct sample_consumer *consumer)
+{
+	array__for_each(it, &engine->consumers)
+		if (*it == consumer)
+			*it = engine->consumers.at[--engine->consumers.nr];
+}
+
+/* Returns false for a sample that no consumer is to see. */
+static bool fill_ctx(struct engine *engine, const struct record *record,
+		     struct sample_ctx *ctx)
 {
 	const struct sample *sample = &record->sample;
 
-	hit->report = report;
-	hit->sample = sample;
-	hit->source = record->stream->owner;
-	hit->location = NULL;
-	hit->datum.space = NULL;
-	hit->ops = sample->period ?: 1;
-	if (!hit->source)
+	ctx->resolver = &engine->resolver;
+	ctx->sample = sample;
+	ctx->recorded_event = record->desc->owner;
+	ctx->insn = NULL;
+	ctx->ref.space = 0;
+	ctx->ops = sample->period ?: 1;
+	if (!ctx->recorded_event)
 		return false;
 
-	if (record->stream->ibs) {
-		if (!recording__decode(&report->recording, record, &hit->image))
+	if (record->desc->ibs) {
+		if (!recording__decode(&engine->recording, record, &ctx->image))
 			return false;
-		if (!report->nr_ibs_samples++)
-			report->first_time = sample->time;
-		report->last_time = sample->time;
+		if (!engine->nr_ibs_samples++)
+			engine->first_time = sample->time;
+		engine->last_time = sample->time;
 	}
-	selection__judge(&report->selection, hit);
+	query_set__classify(&engine->queries, ctx);
 	return true;
 }
 
-static void show_progress(const struct report *report)
-{
-	const struct recording *recording = &report->recording;
-
-	fprintf(stderr, "\rReading: %" PRIu64 " MiB",
-		recording->input.offset >> 20);
-	if (recording->file_size)
-		fprintf(stderr, " of %" PRIu64, recording->file_size >> 20);
-}
-
-/* Finding a sample's instruction misses the cache twice. Let a batch wait as one. */
-static void locate_batch(struct report *report, const struct record *records,
-			 struct hit *hits, size_t nr)
+/* Prefetch the hash slots of the whole batch, so that the cache misses overlap. */
+static void look_up_batch(struct engine *engine, const struct record *records,
+			  struct sample_ctx *ctxs, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
 		const struct sample *sample = &records[i].sample;
 
-		hits[i].thread =
-			tasks__thread(&report->tasks, sample->pid, sample->tid);
-		hits[i].place = tasks__place(
-			&report->tasks, hits[i].thread->process, sample->ip);
-		place__prefetch(hits[i].place);
+		ctxs[i].thread =
+			tasks__thread(&engine->tasks, sample->pid, sample->tid);
+		ctxs[i].dso_offset = tasks__dso_offset(
+			&engine->tasks, ctxs[i].thread->process, sample->ip);
+		dso_offset__prefetch(ctxs[i].dso_offset);
 	}
 	for (size_t i = 0; i < nr; i++) {
-		hits[i].known = place__known_location(hits[i].place);
-		if (hits[i].known)
-			__builtin_prefetch(&hits[i].known->symbol);
+		ctxs[i].known_insn = dso_offset__known_insn(ctxs[i].dso_offset);
+		if (ctxs[i].known_insn)
+			__builtin_prefetch(&ctxs[i].known_insn->symbol);
 	}
 }
 
-static void take_batch(struct report *report, const struct record *records,
-		       size_t nr, const struct view *const *views,
-		       void **states)
+static bool take_side_band(struct engine *engine, const struct record *record)
+{
+	if (record->header->type == PERF_RECORD_EVENT_UPDATE)
+		return data_resolver__take_heap_note(&engine->resolver,
+						     record->header);
+	return tasks__update(&engine->tasks, record);
+}
+
+static void take_batch(struct engine *engine, const struct record *records,
+		       size_t nr)
 {
 	const struct record *last = &records[nr - 1];
-	size_t nr_samples = nr - !last->stream;
-	struct hit hits[BATCH];
+	size_t nr_samples = nr - !last->desc;
+	struct sample_ctx ctxs[BATCH];
 
-	locate_batch(report, records, hits, nr_samples);
-	for (size_t i = 0; i < nr_samples; i++) {
-		if (!make_hit(report, &records[i], &hits[i]))
-			continue;
-		for (size_t view = 0; views[view]; view++)
-			views[view]->add(states[view], &hits[i]);
-	}
-	if (!last->stream && !tasks__update(&report->tasks, last))
-		recording__damaged(&report->recording, last->offset);
+	look_up_batch(engine, records, ctxs, nr_samples);
+	for (size_t i = 0; i < nr_samples; i++)
+		if (fill_ctx(engine, &records[i], &ctxs[i]))
+			array__for_each(consumer, &engine->consumers)
+				(*consumer)->add(*consumer, &ctxs[i]);
+	if (!last->desc && !take_side_band(engine, last))
+		recording__damaged(&engine->recording, last->offset);
 }
 
-void report__read(struct report *report, const struct view *const *views,
-		  void **states)
+void engine__run(struct engine *engine)
 {
-	bool progress = isatty(STDERR_FILENO);
+	void (*progress)(uint64_t bytes, uint64_t total) =
+		engine->options->progress;
+	struct recording *recording = &engine->recording;
 	struct record records[BATCH];
 	uint64_t nr = 0;
 	size_t more;
 
-	while ((more = recording__read(&report->recording, records, BATCH))) {
-		take_batch(report, records, more, views, states);
+	while (!engine->should_stop &&
+	       (more = recording__read(recording, records, BATCH))) {
+		take_batch(engine, records, more);
 		nr += more;
 		if (progress && nr % RECORDS_PER_PROGRESS < more)
-			show_progress(report);
+			progress(recording->input.offset, recording->file_size);
 	}
-	if (nr >= RECORDS_PER_PROGRESS && progress)
-		fputs("\r\033[K", stderr);
-	regions__warn_if_unused(&report->regions);
-}
-
-void report__run(struct report *report, const struct view *const *views,
-		 struct document *docs)
-{
-	ARRAY_OF(void *) states = {};
-
-	for (size_t i = 0; views[i]; i++)
-		*array__push(&states) = views[i]->start(report);
-	report__read(report, views, states.at);
-
-	/* Backwards: the summary comes first, and tells what the others found. */
-	for (size_t i = states.nr; i--;) {
-		docs[i].title = views[i]->title;
-		views[i]->finish(states.at[i], &docs[i]);
-		if (!views[i]->tells_caveats)
-			report__add_caveats(report, &docs[i]);
-	}
-	free(states.at);
-}
-
-const struct datum *hit__datum(struct hit *hit)
-{
-	uint64_t address;
-
-	if (hit->datum.space)
-		return &hit->datum;
-	if (!hit__op_fact(hit, IBS_FACT_OP_ACCESS))
-		return NULL;
-	address = ibs_image_reg(&hit->image, IBS_REG_OP_LINEAR);
-	if (!address)
-		return NULL;
-	objects__resolve(&hit->report->objects, hit->thread->process, address,
-			 &hit->datum);
-	return &hit->datum;
-}
-
-/*
- * A chain starts where the interrupt arrived, a little after the sampled op and
- * perhaps in the kernel by then. The sampled op takes the place of all that.
- */
-size_t hit__callers(struct hit *hit, struct location **callers, size_t max)
-{
-	const struct sample *sample = hit->sample;
-	bool in_kernel = ibs_is_kernel_address(sample->ip);
-	bool after_marker = false, started = false;
-	size_t nr = 0;
-
-	for (size_t i = 0; i < sample->callchain_len && nr < max; i++) {
-		uint64_t ip = sample->callchain[i];
-
-		if (ip >= PERF_CONTEXT_MAX) {
-			after_marker = true;
-			continue;
-		}
-		/* A return address lies one past its call. */
-		if (ip &&
-		    (started || (in_kernel && !ibs_is_kernel_address(ip))))
-			callers[nr++] = tasks__locate(&hit->report->tasks,
-						      hit->thread->process,
-						      ip - !after_marker);
-		started |= in_kernel || !ibs_is_kernel_address(ip);
-		after_marker = false;
-	}
-	return nr;
+	if (progress && nr >= RECORDS_PER_PROGRESS)
+		progress(0, 0);
+	if (recording->input.done)
+		regions__warn_if_unused(&engine->resolver.regions);
 }

@@ -1,117 +1,85 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One pass over one recording, which feeds any number of views. */
+/*
+ * The engine takes the records of one recording in order of time, keeps track
+ * of tasks and mappings, and hands each sample to its consumers. The records
+ * come from a file, or are fed to it as a live run makes them.
+ *
+ * One thread at a time may use an engine and what is attached to it.
+ */
 #ifndef TOOLS_ANALYSIS_ENGINE_H
 #define TOOLS_ANALYSIS_ENGINE_H
 
-#include "analysis/cost-tree.h"
-#include "analysis/selection.h"
-#include "cli/message.h"
-#include "ibsreport/options.h"
-#include "memory/objects.h"
-#include "memory/regions.h"
-#include "output/table.h"
+#include "analysis/query-set.h"
+#include "analysis/sample-ctx.h"
 
-/* A sample, as the views see it. */
-struct hit {
-	struct report *report;
-	const struct sample *sample;
-	const struct source *source;
-	struct ibs_image image; /* unless the source is an ordinary event */
-	uint64_t ops; /* or fetches: how many this sample stands for */
-	bool selected; /* by -e and --filter */
-	struct thread *thread;
-	struct place place;
-	struct location *known; /* there, if an earlier sample looked it up */
+/* The caller owns all that this points to, which must outlive the engine. */
+struct engine_options {
+	struct selector_arguments selectors; /* -e and --filter */
 
-	/* Looked up on demand. */
-	struct location *location;
-	struct datum datum;
+	ARRAY_OF(const char *) regions; /* the files of --regions */
+	const char *archive, *symfs; /* folders, or NULL */
+	const struct ibs_cpu *cpu; /* overrides the recording's, or NULL */
+
+	/* May be NULL. @total is 0 if not known; both are 0 after the last call. */
+	void (*progress)(uint64_t bytes, uint64_t total);
 };
 
-/* One of the largest costs, for the summary. */
-struct finding {
-	const char *view;
-	struct cost cost;
-	const struct site *site;
-	const struct object *object; /* or NULL */
-	const char *text;
+struct sample_consumer {
+	/* @ctx is valid only during the call. */
+	void (*add)(struct sample_consumer *consumer, struct sample_ctx *ctx);
 };
 
-struct report {
-	const struct options *options;
-	const char *path;
-	struct pool pool; /* views allocate here, and free nothing */
-	struct warnings warnings;
+struct engine {
+	const struct engine_options *options;
+	const char *path; /* or a live run's name */
+	struct pool pool;
+	struct warnings warnings; /* for the caller to show */
 	struct recording recording;
 	struct dsos dsos;
 	struct tasks tasks;
-	struct objects objects;
-	struct regions regions;
-	struct selection selection;
-	struct forest forest;
+	struct data_resolver resolver;
+	struct query_set queries;
 
-	ARRAY_OF(struct finding) findings;
+	ARRAY_OF(struct sample_consumer *) consumers;
+	bool should_stop; /* a consumer sets it to end engine__run() early */
 	uint64_t first_time, last_time; /* of IBS samples */
 	uint64_t nr_ibs_samples;
 };
 
-struct view {
-	const char *name, *title, *help;
-	bool tells_caveats; /* by itself */
-	/* Asks its questions, and returns its state. */
-	void *(*start)(struct report *report);
-	void (*add)(void *state, struct hit *hit);
-	void (*finish)(void *state, struct document *doc);
-};
+/* @path is what messages call the recording. It must outlive the engine. */
+struct engine *engine__new(const char *path,
+			   const struct engine_options *options);
+/* Detach every consumer first. @engine may be NULL. */
+void engine__delete(struct engine *engine);
 
-/* These exit with a message if the file or the selection is of no use. */
-struct report *report__open(const char *path, const struct options *options);
-/* Fills a document for each of @views, which ends in NULL. Call it once. */
-void report__run(struct report *report, const struct view *const *views,
-		 struct document *docs);
-/* Its middle step: gives each sample to each view's add(), with its state. */
-void report__read(struct report *report, const struct view *const *views,
-		  void **states);
-void report__close(struct report *report);
+/**
+ * engine__open() - read a file's events, and settle the queries
+ * @engine: a new one; its path names the file, or is "-" for standard input
+ * @error: set if the file, or the selection from it, is of no use
+ */
+int engine__open(struct engine *engine, struct error *error);
 
-/* Notes on whatever biases the figures. */
-void report__add_caveats(struct report *report, struct document *doc);
+/**
+ * engine__feed() - queue records of a live run
+ * @engine: one that engine__open() was not called on
+ * @bytes: whole records, as in a perf.data stream; they are copied
+ * @size: of @bytes
+ *
+ * Call engine__start() once the events and their notes have been fed.
+ */
+void engine__feed(struct engine *engine, const void *bytes, size_t size);
+int engine__start(struct engine *engine, struct error *error);
+/* No more will be fed, so the next engine__run() takes all that is queued. */
+void engine__end_feed(struct engine *engine);
 
-static inline struct location *hit__location(struct hit *hit)
-{
-	if (!hit->location) {
-		hit->location = hit->known ?: place__location(hit->place);
-		if (hit->location->symbol->is_unnamed)
-			hit->location->dso->unnamed_samples++;
-	}
-	return hit->location;
-}
+/* Passes each of engine.warnings to log__message(). */
+void engine__log_warnings(const struct engine *engine);
 
-static inline const struct site *hit__site(struct hit *hit)
-{
-	return location__site(hit__location(hit));
-}
+/* Consumers see the samples that are processed while they are attached. */
+void engine__attach(struct engine *engine, struct sample_consumer *consumer);
+void engine__detach(struct engine *engine, struct sample_consumer *consumer);
 
-/* 0 unless the sample is an op's. */
-static inline u16 hit__op_fact(struct hit *hit, unsigned int idx)
-{
-	if (!hit->source->stream->ibs || hit->image.unit != IBS_UNIT_OP)
-		return 0;
-	return ibs_image_fact(&hit->image, idx);
-}
-
-/* What the TLB did, for either unit. */
-static inline u16 hit__tlb(struct hit *hit)
-{
-	if (hit->source->stream->ibs && hit->image.unit == IBS_UNIT_FETCH)
-		return ibs_image_fact(&hit->image, IBS_FACT_FETCH_TLB);
-	return hit__op_fact(hit, IBS_FACT_OP_TLB);
-}
-
-/* What a load or store touched; NULL if the hardware did not say. */
-const struct datum *hit__datum(struct hit *hit);
-
-/* Fills @callers, innermost first, and returns how many there are. */
-size_t hit__callers(struct hit *hit, struct location **callers, size_t max);
+/* Processes the rest of a file, or the fed records whose order is certain. */
+void engine__run(struct engine *engine);
 
 #endif

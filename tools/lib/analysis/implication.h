@@ -3,24 +3,26 @@
 #ifndef TOOLS_ANALYSIS_IMPLICATION_H
 #define TOOLS_ANALYSIS_IMPLICATION_H
 
-#include "analysis/selection.h"
+#include "analysis/query-set.h"
 
 /* Whether each sample that meets @narrow and @also, if not NULL, meets @wide. */
-bool logic__implies(const struct selection *selection,
-		    const struct condition *narrow,
-		    const struct condition *also, const struct condition *wide);
+bool implication__holds(const struct query_set *queries,
+			const struct sample_set *narrow,
+			const struct sample_set *also,
+			const struct sample_set *wide);
 /* The same, but says no unless that is plain from the words. */
-bool logic__plainly_implies(const struct condition *narrow,
-			    const struct condition *also,
-			    const struct condition *wide);
+bool implication__is_evident(const struct sample_set *narrow,
+			     const struct sample_set *also,
+			     const struct sample_set *wide);
 
-bool logic__same(const struct selection *selection, const struct condition *a,
-		 const struct condition *b);
+bool implication__is_mutual(const struct query_set *queries,
+			    const struct sample_set *a,
+			    const struct sample_set *b);
 
 /* Larger if more kinds of sample meet all three; 0 if none is known to. */
-unsigned int logic__overlap(const struct selection *selection,
-			    const struct condition *a,
-			    const struct condition *also,
-			    const struct condition *b);
+unsigned int implication__overlap(const struct query_set *queries,
+				  const struct sample_set *a,
+				  const struct sample_set *also,
+				  const struct sample_set *b);
 
 #endif

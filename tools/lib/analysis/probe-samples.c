@@ -33,16 +33,16 @@ static u64 make_up_register(const struct ibs_image *image, unsigned int reg)
 	return value;
 }
 
-void witnesses__init(struct witnesses *witnesses, const struct ibs_cpu *cpu,
-		     enum ibs_unit unit)
+void probe_samples__init(struct probe_samples *probes,
+			 const struct ibs_cpu *cpu, enum ibs_unit unit)
 {
 	u64 state = 0x9e3779b97f4a7c15;
 	u32 cells = IBS_REG_CELL(IBS_REGS_MAX) - 1;
 
 	for (unsigned int idx = IBS_FACTS_START; idx < IBS_FACTS_OP_END; idx++)
 		cells |= ibs_image_cell(cpu, unit, idx);
-	for (size_t i = 0; i < NR_WITNESSES; i++) {
-		struct ibs_image *image = &witnesses->images[i];
+	for (size_t i = 0; i < NR_PROBE_SAMPLES; i++) {
+		struct ibs_image *image = &probes->images[i];
 
 		ibs_image_init(image, cpu, unit, make_up_register);
 		image->source = &state;
@@ -51,35 +51,36 @@ void witnesses__init(struct witnesses *witnesses, const struct ibs_cpu *cpu,
 	}
 }
 
-void witnesses__select(struct witnesses *witnesses,
-		       const struct ibs_filter *words,
-		       const struct filter *text, struct witness_set *set)
+void probe_samples__select(struct probe_samples *probes,
+			   const struct ibs_filter *words,
+			   const struct filter *user_filter,
+			   struct probe_set *set)
 {
 	struct sample sample = { .period = IBS_PERIOD_DEFAULT };
 
-	*set = (struct witness_set){};
-	for (size_t i = 0; i < NR_WITNESSES; i++) {
-		struct ibs_image *image = &witnesses->images[i];
+	*set = (struct probe_set){};
+	for (size_t i = 0; i < NR_PROBE_SAMPLES; i++) {
+		struct ibs_image *image = &probes->images[i];
 
 		sample.ip = ibs_image_ip(image);
 		if (ibs_filter_match(words, image) &&
-		    (!text || filter__match(text, &sample, image)))
+		    (!user_filter ||
+		     filter__match(user_filter, &sample, image)))
 			set->bits[i / 64] |= 1ULL << i % 64;
 	}
 }
 
-void witness_set__intersect(struct witness_set *set,
-			    const struct witness_set *other)
+void probe_set__intersect(struct probe_set *set, const struct probe_set *other)
 {
-	for (size_t i = 0; i < WITNESS_WORDS; i++)
+	for (size_t i = 0; i < PROBE_SET_WORDS; i++)
 		set->bits[i] &= other->bits[i];
 }
 
-unsigned int witness_set__size(const struct witness_set *set)
+unsigned int probe_set__size(const struct probe_set *set)
 {
 	unsigned int size = 0;
 
-	for (size_t i = 0; i < WITNESS_WORDS; i++)
+	for (size_t i = 0; i < PROBE_SET_WORDS; i++)
 		size += __builtin_popcountll(set->bits[i]);
 	return size;
 }

@@ -9,27 +9,27 @@
 
 #include "filter/filter.h"
 
-#define NR_WITNESSES 2048
-#define WITNESS_WORDS (NR_WITNESSES / 64)
+#define NR_PROBE_SAMPLES 2048
+#define PROBE_SET_WORDS (NR_PROBE_SAMPLES / 64)
 
-struct witnesses {
-	struct ibs_image images[NR_WITNESSES];
+struct probe_samples {
+	struct ibs_image images[NR_PROBE_SAMPLES];
 };
 
-struct witness_set {
-	uint64_t bits[WITNESS_WORDS];
+struct probe_set {
+	uint64_t bits[PROBE_SET_WORDS];
 };
 
-void witnesses__init(struct witnesses *witnesses, const struct ibs_cpu *cpu,
-		     enum ibs_unit unit);
+void probe_samples__init(struct probe_samples *probes,
+			 const struct ibs_cpu *cpu, enum ibs_unit unit);
 
 /* Those that pass @words, and @text unless that is NULL. */
-void witnesses__select(struct witnesses *witnesses,
-		       const struct ibs_filter *words,
-		       const struct filter *text, struct witness_set *set);
+void probe_samples__select(struct probe_samples *probes,
+			   const struct ibs_filter *words,
+			   const struct filter *user_filter,
+			   struct probe_set *set);
 
-void witness_set__intersect(struct witness_set *set,
-			    const struct witness_set *other);
-unsigned int witness_set__size(const struct witness_set *set);
+void probe_set__intersect(struct probe_set *set, const struct probe_set *other);
+unsigned int probe_set__size(const struct probe_set *set);
 
 #endif

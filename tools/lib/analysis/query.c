@@ -1,244 +1,283 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the one recorded event that best answers a question. */
-#include "analysis/condition.h"
-#include "analysis/engine.h"
+/* Finds the one recorded event that best answers a query. */
+#include <math.h>
+#include <string.h>
+
 #include "analysis/implication.h"
+#include "analysis/sample-ctx.h"
+#include "analysis/sample-set.h"
 
-/* The samples in question: a part for each selector that narrows it. */
-struct parts {
-	const struct selection *selection;
-	const struct condition *asks;
+/* The samples that a query wants: a part for each selector that narrows it. */
+struct request {
+	const struct query_set *queries;
+	const struct sample_set *wanted;
 
-	ARRAY_OF(const struct condition *)
+	ARRAY_OF(const struct sample_set *)
 	selectors; /* a lone NULL: all of it */
 };
 
-static bool is_narrowed(const struct question *question,
-			const struct selection *selection)
+static bool is_narrowed(const struct query *query,
+			const struct query_set *queries)
 {
-	return !question->is_event && selection->selectors.nr;
+	return !query->ignores_selectors && queries->selectors.nr;
 }
 
-static unsigned int modes_of(const struct parts *parts,
-			     const struct condition *selector)
+static unsigned int modes_of(const struct request *request,
+			     const struct sample_set *selector)
 {
-	return parts->asks->modes & parts->selection->modes &
+	return request->wanted->modes & request->queries->modes &
 	       (selector ? selector->modes : MODE_BOTH);
 }
 
-/* Whether the source's samples have the fields to tell which ones are meant. */
-static bool can_tell(const struct parts *parts, const struct source *source)
+/* Whether @event's samples have the fields to tell which ones are meant. */
+static bool has_fields(const struct request *request,
+		       const struct recorded_event *event)
 {
-	const struct stream *stream = source->stream;
+	const struct event_desc *desc = event->desc;
 
-	if (!stream->ibs || source->holds.unit != parts->asks->unit ||
-	    (source->holds.words.sum &&
-	     !condition__is_testable(&source->holds, stream)))
+	if (!desc->ibs || event->recorded.unit != request->wanted->unit ||
+	    (event->recorded.words.sum &&
+	     !sample_set__is_testable(&event->recorded, desc)))
 		return false;
-	array__for_each(selector, &parts->selectors)
-		if (*selector && !condition__is_testable(*selector, stream))
+	array__for_each(selector, &request->selectors)
+		if (*selector && !sample_set__is_testable(*selector, desc))
 			return false;
-	return condition__is_testable(parts->asks, stream);
+	return sample_set__is_testable(request->wanted, desc);
 }
 
-static bool covers(const struct parts *parts, const struct source *source,
-		   bool plainly)
+static bool covers(const struct request *request,
+		   const struct recorded_event *event, bool evident_only)
 {
-	const struct condition *holds = &source->holds;
+	const struct sample_set *recorded = &event->recorded;
 	unsigned int modes = 0;
 
-	if (source->bias == BIAS_HARDWARE_FILTER)
+	if (event->bias == BIAS_STEERED_FILTER)
 		return false;
-	array__for_each(selector, &parts->selectors) {
-		modes |= modes_of(parts, *selector);
-		if (plainly ? !logic__plainly_implies(parts->asks, *selector,
-						      holds) :
-			      !logic__implies(parts->selection, parts->asks,
-					      *selector, holds))
+	array__for_each(selector, &request->selectors) {
+		modes |= modes_of(request, *selector);
+		if (evident_only ?
+			    !implication__is_evident(request->wanted, *selector,
+						     recorded) :
+			    !implication__holds(request->queries,
+						request->wanted, *selector,
+						recorded))
 			return false;
 	}
-	return modes && !(modes & ~holds->modes);
+	return modes && !(modes & ~recorded->modes);
 }
 
 /* In a tie the one found first stays. Equally dense events see the same interrupts. */
-static bool is_better(const struct source *source, const struct source *best)
+static bool is_better(const struct recorded_event *event,
+		      const struct recorded_event *best)
 {
-	if (!best || source->bias != best->bias)
-		return !best || source->bias < best->bias;
-	return source->density > best->density;
+	if (!best || event->bias != best->bias)
+		return !best || event->bias < best->bias;
+	return event->density > best->density;
 }
 
-static const struct source *find_cover(const struct parts *parts,
-				       const struct source *best, bool plainly)
+static const struct recorded_event *
+find_complete_event(const struct request *request,
+		    const struct recorded_event *best, bool evident_only)
 {
-	array__for_each(source, &parts->selection->sources)
-		if (is_better(*source, best) && can_tell(parts, *source) &&
-		    covers(parts, *source, plainly))
-			best = *source;
+	array__for_each(event, &request->queries->recorded_events)
+		if (is_better(*event, best) && has_fields(request, *event) &&
+		    covers(request, *event, evident_only))
+			best = *event;
 	return best;
 }
 
-static const struct source *find_largest_part(const struct parts *parts)
+static const struct recorded_event *
+find_largest_part(const struct request *request)
 {
-	const struct source *best = NULL;
+	const struct recorded_event *best = NULL;
 	unsigned int largest = 0;
 
-	array__for_each(source, &parts->selection->sources) {
-		const struct condition *holds = &(*source)->holds;
+	array__for_each(event, &request->queries->recorded_events) {
+		const struct sample_set *recorded = &(*event)->recorded;
 		unsigned int overlap = 0;
 
-		if (!can_tell(parts, *source))
+		if (!has_fields(request, *event))
 			continue;
-		array__for_each(selector, &parts->selectors)
-			if (modes_of(parts, *selector) & holds->modes)
-				overlap += logic__overlap(parts->selection,
-							  parts->asks,
-							  *selector, holds);
+		array__for_each(selector, &request->selectors)
+			if (modes_of(request, *selector) & recorded->modes)
+				overlap += implication__overlap(
+					request->queries, request->wanted,
+					*selector, recorded);
 		if (overlap > largest ||
-		    (best && overlap == largest && is_better(*source, best))) {
-			best = *source;
+		    (best && overlap == largest && is_better(*event, best))) {
+			best = *event;
 			largest = overlap;
 		}
 	}
 	return best;
 }
 
-static bool is_uncut(const struct parts *parts, struct selection *selection)
+static bool is_fully_selected(const struct request *request,
+			      struct query_set *queries)
 {
-	array__for_each(selector, &parts->selectors)
+	array__for_each(selector, &request->selectors)
 		if (!*selector ||
-		    logic__implies(selection, parts->asks,
-				   condition__scope(*selector, selection),
-				   *selector))
+		    implication__holds(queries, request->wanted,
+				       sample_set__scope(*selector, queries),
+				       *selector))
 			return true;
 	return false;
 }
 
-void question__resolve(struct question *question, struct selection *selection)
+void query__resolve(struct query *query, struct query_set *queries)
 {
-	struct parts parts = { .selection = selection,
-			       .asks = &question->asks };
+	struct request request = { .queries = queries,
+				   .wanted = &query->wanted };
 
-	if (!is_narrowed(question, selection))
-		*array__push(&parts.selectors) = NULL;
+	if (!is_narrowed(query, queries))
+		*array__push(&request.selectors) = NULL;
 	else
-		array__for_each(selector, &selection->selectors)
-			if (selector->unit == question->asks.unit)
-				*array__push(&parts.selectors) = selector;
+		array__for_each(selector, &queries->selectors)
+			if (selector->unit == query->wanted.unit)
+				*array__push(&request.selectors) = selector;
 
-	question->source =
-		find_cover(&parts, find_cover(&parts, NULL, true), false);
-	question->covered = question->source;
-	question->whole = question->covered && is_uncut(&parts, selection);
-	if (!question->covered)
-		question->source = find_largest_part(&parts);
-	free(parts.selectors.at);
+	query->recorded_event = find_complete_event(
+		&request, find_complete_event(&request, NULL, true), false);
+	query->is_complete = query->recorded_event;
+	query->has_denominator = query->is_complete &&
+				 is_fully_selected(&request, queries);
+	if (!query->is_complete)
+		query->recorded_event = find_largest_part(&request);
+	free(request.selectors.at);
+
+	if (!query->cache_slot && queries->nr_cache_slots + 1 < PATTERN_SLOTS &&
+	    sample_set__is_decided_by_pattern(&query->wanted))
+		query->cache_slot = ++queries->nr_cache_slots;
 }
 
 /* Reasoning about filters takes milliseconds, and views ask much the same. */
-struct question *selection__ask(struct selection *selection, enum ibs_unit unit,
-				u64 config1, u64 config2)
+struct query *query_set__get(struct query_set *queries, enum ibs_unit unit,
+			     u64 config1, u64 config2)
 {
-	struct pairmap *asked = &selection->asked[unit];
-	struct question *question = pairmap__get(asked, config1, config2);
+	struct pairmap *by_words = &queries->by_words[unit];
+	struct query *query = pairmap__get(by_words, config1, config2);
 
-	if (question)
-		return question;
-	question = pool__new(selection->recording->pool, struct question);
-	question->impossible = condition__init(&question->asks, selection, unit,
-					       0, config1, config2);
-	if (!question->impossible)
-		question__resolve(question, selection);
-	return pairmap__set(asked, config1, config2, question);
+	if (query)
+		return query;
+	query = pool__new(queries->recording->pool, struct query);
+	query->is_unsupported = sample_set__init(&query->wanted, queries, unit,
+						 0, config1, config2);
+	if (!query->is_unsupported)
+		query__resolve(query, queries);
+	return pairmap__set(by_words, config1, config2, query);
 }
 
-struct question *selection__ask_event(struct selection *selection,
-				      const char *name)
+struct query *query_set__get_event(struct query_set *queries, const char *name)
 {
 	const struct ibs_event *event = event__find(name);
-	struct question *question = selection__ask(
-		selection, event->unit, IBS_TERM_EVENT(event->id), 0);
+	struct query *query = query_set__get(queries, event->unit,
+					     IBS_TERM_EVENT(event->id), 0);
 
-	question->name =
-		pool__intern(selection->recording->pool, name, SIZE_MAX);
-	return question;
+	query->name = pool__intern(queries->recording->pool, name, SIZE_MAX);
+	return query;
 }
 
-struct question *selection__ask_all_ops(struct selection *selection)
+struct query *query_set__get_all_ops(struct query_set *queries)
 {
-	struct question *question =
-		selection__ask_event(selection, "ibs_op:ALL");
+	struct query *query = pool__new(queries->recording->pool, struct query);
 
-	question->is_event = true;
-	question->source = NULL;
-	question__resolve(question, selection);
-	return question;
+	*query = *query_set__get_event(queries, "ibs_op:ALL");
+	query->ignores_selectors = true;
+	query->recorded_event = NULL;
+	query__resolve(query, queries);
+	return query;
 }
 
-uint64_t question__count(const struct question *question, struct hit *hit)
+bool query__match_and_remember(const struct query *query,
+			       struct sample_ctx *ctx)
 {
-	if (hit->source != question->source)
-		return 0;
-	if (!question->asks.whole) /* an event as it was recorded */
-		return hit->selected || question->is_event ?
-			       hit->sample->period ?: 1 :
-			       0;
-	if (!(hit->selected || question->is_event) ||
-	    !condition__match(&question->asks, hit))
-		return 0;
-	return hit->ops * ibs_filter_value(&question->asks.words, &hit->image);
+	bool matches = sample_set__match(&query->wanted, ctx);
+
+	if (query->cache_slot)
+		ctx->pattern->matches[query->cache_slot] =
+			matches ? PATTERN_MATCHES : PATTERN_FAILS;
+	return matches;
 }
 
-/* A source without a stream stands for a note that is of no use. */
-static void describe_totals(struct selection *selection)
+/* An entry without a desc stands for a note that is of no use. */
+static void describe_totals(struct query_set *queries)
 {
-	const struct meta *meta = &selection->recording->meta;
-	struct pool *pool = selection->recording->pool;
+	const struct meta *meta = &queries->recording->meta;
+	struct pool *pool = queries->recording->pool;
 
-	selection->totals =
-		pool__alloc(pool, meta->nr_events * sizeof(struct source));
+	queries->totals = pool__alloc(
+		pool, meta->nr_events * sizeof(struct recorded_event));
 	for (size_t i = 0; i < meta->nr_events; i++) {
-		struct stream *stream = pool__new(pool, struct stream);
-		struct source *total = &selection->totals[i];
+		struct event_desc *desc = pool__new(pool, struct event_desc);
+		struct recorded_event *total = &queries->totals[i];
 
-		stream__from_note(stream, &meta->events[i]);
+		event_desc__from_note(desc, &meta->events[i]);
+		desc->in_tree = !strcmp(meta->run.backend ?: "", "kernel");
 		/* One that reaches beyond the scope is a total of other samples. */
-		if (!stream->ibs || !source__init(total, selection, stream) ||
-		    total->bias == BIAS_HARDWARE_FILTER ||
-		    (selection->scope_text && !stream->filter))
-			total->stream = NULL;
+		if (!desc->ibs || !recorded_event__init(total, queries, desc) ||
+		    total->bias == BIAS_STEERED_FILTER ||
+		    meta__verdict(meta, desc->audit) == VERDICT_FAILED ||
+		    (queries->scope_text && !desc->filter))
+			total->desc = NULL;
 	}
 }
 
-static bool is_total_of(const struct selection *selection,
-			const struct source *total,
-			const struct question *question, bool samples_were_lost)
+static bool is_total_of(const struct query_set *queries,
+			const struct recorded_event *total,
+			const struct query *query, bool samples_were_lost)
 {
-	const struct condition *asks = &question->asks, *holds = &total->holds;
+	const struct sample_set *wanted = &query->wanted,
+				*recorded = &total->recorded;
 
-	if (!total->stream || holds->unit != asks->unit ||
-	    holds->words.sum != asks->words.sum ||
-	    holds->modes != (asks->modes & selection->modes))
+	if (!total->desc || recorded->unit != wanted->unit ||
+	    recorded->words.sum != wanted->words.sum ||
+	    recorded->modes != (wanted->modes & queries->modes))
 		return false;
-	if (question->covered && !is_better(total, question->source) &&
-	    !(samples_were_lost && total->bias == question->source->bias))
+	if (query->is_complete && !is_better(total, query->recorded_event) &&
+	    !(samples_were_lost && total->bias == query->recorded_event->bias))
 		return false;
-	return logic__same(selection, asks, holds);
+	return implication__is_mutual(queries, wanted, recorded);
 }
 
-const struct meta_event *selection__total(struct selection *selection,
-					  const struct question *question)
+const struct meta_event *query_set__total(struct query_set *queries,
+					  const struct query *query)
 {
-	const struct meta *meta = &selection->recording->meta;
+	const struct meta *meta = &queries->recording->meta;
 
-	if (!meta->run.finished || question->impossible ||
-	    !question->asks.whole || is_narrowed(question, selection))
+	if (!meta->run.finished || query->is_unsupported ||
+	    !query->wanted.combined || is_narrowed(query, queries))
 		return NULL;
-	if (!selection->totals)
-		describe_totals(selection);
+	if (!queries->totals)
+		describe_totals(queries);
 	for (size_t i = 0; i < meta->nr_events; i++)
-		if (is_total_of(selection, &selection->totals[i], question,
+		if (is_total_of(queries, &queries->totals[i], query,
 				meta->events[i].lost))
 			return &meta->events[i];
 	return NULL;
+}
+
+double query_set__usual_period(const struct query_set *queries,
+			       const struct recorded_event *event)
+{
+	const u64 mode = IBS_CONFIG_FILTERS | IBS_CONFIG_MASK(SHORT_TURNS);
+	const struct meta *meta = &queries->recording->meta;
+	const struct event_desc *desc = event->desc;
+
+	if (desc->period)
+		return (double)desc->period *
+		       (IBS_CONFIG_GET(SHORT_TURNS, desc->config) ?
+				IBS_SHORT_TURN_WEIGHT :
+				1);
+	for (size_t i = 0; i < meta->nr_events; i++) {
+		const struct meta_event *note = &meta->events[i];
+		struct event_desc noted = {};
+
+		event_desc__from_note(&noted, note);
+		if (note->kept && !note->sum && noted.ibs && desc->ibs &&
+		    noted.unit == desc->unit && noted.freq == desc->freq &&
+		    !((noted.config ^ desc->config) & mode))
+			return (double)note->count / (double)note->kept;
+	}
+	return desc->config & IBS_CONFIG_FILTERS ? IBS_PERIOD_MIN_FILTERED :
+						   NAN;
 }

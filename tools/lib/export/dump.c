@@ -2,8 +2,8 @@
 /* Each sample as a row. The columns are the same for every CPU and both units. */
 #include <ibs/facts.h>
 
+#include "export/exporter.h"
 #include "views/columns.h"
-#include "views/views.h"
 
 #define BRANCH_FLAGS (IBS_TYPE_RETURN | IBS_TYPE_TAKEN | IBS_TYPE_MISPREDICTED)
 
@@ -40,8 +40,8 @@ struct flag_column {
 };
 
 struct dump {
+	struct export export;
 	ARRAY_OF(struct flag_column) flags;
-	struct report *report;
 	struct table *table;
 	struct document scratch;
 };
@@ -49,8 +49,8 @@ struct dump {
 static void add_flag_columns(struct dump *dump, const struct flag_group *group)
 {
 	const struct ibs_fact *fact = ibs_fact_at(group->unit, group->idx);
-	struct report *report = dump->report;
-	u16 possible = ibs_fact_possible(fact, &report->recording.cpu);
+	struct view *view = &dump->export.view;
+	u16 possible = ibs_fact_possible(fact, &view->engine->recording.cpu);
 
 	for (const struct ibs_flag *flag = fact->flags; flag->name; flag++) {
 		if (!(flag->bit & group->bits))
@@ -59,18 +59,17 @@ static void add_flag_columns(struct dump *dump, const struct flag_group *group)
 			(struct flag_column){ group, flag,
 					      possible & flag->bit };
 		table__column(dump->table,
-			      pool__format(&report->pool, "%s%s", group->prefix,
+			      pool__format(&view->pool, "%s%s", group->prefix,
 					   flag->name),
 			      "", 0);
 	}
 }
 
-static void *dump__start(struct report *report)
+static void dump__init(struct view *view)
 {
-	struct dump *dump = pool__new(&report->pool, struct dump);
+	struct dump *dump = (struct dump *)view;
 	struct table *table = document__add_table(&dump->scratch, "", NULL, 0);
 
-	dump->report = report;
 	dump->table = table;
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_columns); i++)
 		table__column(table, fixed_columns[i], "", 0);
@@ -84,10 +83,13 @@ static void *dump__start(struct report *report)
 					      fact->name,
 				      "", 0);
 	table__column(table, "registers", "", 0);
+}
 
-	if (report->options->format == FORMAT_CSV)
-		table__print_csv_header(table, stdout);
-	return dump;
+static void dump__begin(struct export *export)
+{
+	if (export->syntax == EXPORT_CSV)
+		table__print_csv_header(((struct dump *)export)->table,
+					export->out);
 }
 
 static void add_count_if(struct table *table, uint64_t count, bool valid)
@@ -106,55 +108,57 @@ static void add_address(struct table *table, uint64_t address)
 		table__blank(table);
 }
 
-static void add_context(struct table *table, struct hit *hit, uint64_t count)
+static void add_context(struct table *table, struct sample_ctx *ctx,
+			uint64_t count)
 {
-	uint64_t fields = hit->source->stream->attr.sample_type;
-	const struct sample *sample = hit->sample;
-	const struct site *site = hit__site(hit);
+	uint64_t fields = ctx->recorded_event->desc->attr.sample_type;
+	const struct sample *sample = ctx->sample;
+	const struct srcloc *srcloc = sample_ctx__srcloc(ctx);
 
-	table__text(table, hit->image.unit == IBS_UNIT_OP ? "op" : "fetch");
+	table__text(table, ctx->image.unit == IBS_UNIT_OP ? "op" : "fetch");
 	add_count_if(table, sample->time, fields & PERF_SAMPLE_TIME);
 	add_count_if(table, sample->cpu, fields & PERF_SAMPLE_CPU);
 	add_count_if(table, sample->pid, fields & PERF_SAMPLE_TID);
 	add_count_if(table, sample->tid, fields & PERF_SAMPLE_TID);
-	table__text(table, hit->thread->comm);
-	table__text(table, tasks__cgroup(&hit->report->tasks, sample->cgroup));
+	table__text(table, ctx->thread->comm);
+	table__text(table, tasks__cgroup(ctx->resolver->tasks, sample->cgroup));
 	table__count(table, count);
-	table__count(table, hit->ops);
+	table__count(table, ctx->ops);
 
 	table__address(table, sample->ip);
-	table__text(table, symbol__name(site->symbol));
-	table__text(table, site->symbol->dso->name);
-	table__text(table, site->line ? site->line->file : NULL);
-	add_count_if(table, site->line ? site->line->number : 0, site->line);
+	table__text(table, symbol__name(srcloc->symbol));
+	table__text(table, srcloc->symbol->dso->name);
+	table__text(table, srcloc->line ? srcloc->line->file : NULL);
+	add_count_if(table, srcloc->line ? srcloc->line->number : 0,
+		     srcloc->line);
 }
 
-static void add_addresses(struct table *table, struct hit *hit)
+static void add_addresses(struct table *table, struct sample_ctx *ctx)
 {
-	const struct datum *datum = hit__datum(hit);
-	struct ibs_image *image = &hit->image;
+	const struct data_ref *ref = sample_ctx__data_ref(ctx);
+	struct ibs_image *image = &ctx->image;
 	bool op = image->unit == IBS_UNIT_OP;
 
 	add_address(table, op ? ibs_image_reg(image, IBS_REG_OP_LINEAR) : 0);
 	add_address(table, ibs_image_reg(image, op ? IBS_REG_OP_PHYSICAL :
 						     IBS_REG_FETCH_PHYSICAL));
 	add_address(table, ibs_image_target(image));
-	table__text(table, datum ? datum->object->name : NULL);
-	add_count_if(table, datum ? datum->offset : 0,
-		     datum && datum->object->size);
+	table__text(table, ref ? ref->object->name : NULL);
+	add_count_if(table, ref ? ref->offset : 0, ref && ref->object->size);
 }
 
 /* Whether the hardware, on this CPU and for this kind of op, tells the flag. */
-static bool is_told(struct hit *hit, const struct flag_column *column)
+static bool is_reported(struct sample_ctx *ctx,
+			const struct flag_column *column)
 {
 	const struct flag_group *group = column->group;
 	const struct ibs_flag *flag = column->flag;
 	u16 value;
 
-	if (hit->image.unit != group->unit || !column->possible)
+	if (ctx->image.unit != group->unit || !column->possible)
 		return false;
-	value = ibs_image_fact(&hit->image, group->idx);
-	if (!hit->sample->raw || !value)
+	value = ibs_image_fact(&ctx->image, group->idx);
+	if (!ctx->sample->raw || !value)
 		return value & flag->bit;
 	if (group->unit == IBS_UNIT_OP && group->idx == IBS_FACT_OP_TYPE)
 		return value & IBS_TYPE_BRANCH || !(flag->bit & BRANCH_FLAGS);
@@ -164,24 +168,26 @@ static bool is_told(struct hit *hit, const struct flag_column *column)
 }
 
 /* The decoder gives 0 for a number that is not valid; these are valid at 0. */
-static bool is_zero_valid(struct hit *hit, const struct ibs_fact *fact)
+static bool is_zero_valid(struct sample_ctx *ctx, const struct ibs_fact *fact)
 {
-	return hit->sample->raw && (fact->idx == IBS_FACT_OP_TAG_TO_RETIRE ||
+	return ctx->sample->raw && (fact->idx == IBS_FACT_OP_TAG_TO_RETIRE ||
 				    fact->idx == IBS_FACT_OP_COMP_TO_RETIRE);
 }
 
-static void add_facts(const struct dump *dump, struct hit *hit)
+static void add_facts(struct dump *dump, struct sample_ctx *ctx)
 {
 	struct table *table = dump->table;
-	struct ibs_image *image = &hit->image;
+	struct ibs_image *image = &ctx->image;
 
-	table__text(table, op_type_name(hit__op_fact(hit, IBS_FACT_OP_TYPE)));
-	table__text(table, source_name(hit__op_fact(hit, IBS_FACT_OP_SOURCE)));
-	table__text(table, tlb_outcome_name(hit__tlb(hit)));
-	table__text(table, page_size_name(hit__tlb(hit)));
+	table__text(table,
+		    op_type_name(sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE)));
+	table__text(table, data_src_name(sample_ctx__op_fact(
+				   ctx, IBS_FACT_OP_SOURCE)));
+	table__text(table, tlb_outcome_name(sample_ctx__tlb(ctx)));
+	table__text(table, page_size_name(sample_ctx__tlb(ctx)));
 
 	array__for_each(column, &dump->flags) {
-		if (is_told(hit, column))
+		if (is_reported(ctx, column))
 			table__flag(table,
 				    ibs_image_fact(image, column->group->idx) &
 					    column->flag->bit);
@@ -195,69 +201,72 @@ static void add_facts(const struct dump *dump, struct hit *hit)
 		if (!fact->flags)
 			add_count_if(table, value,
 				     value || (ours &&
-					       is_zero_valid(hit, fact)));
+					       is_zero_valid(ctx, fact)));
 	}
 }
 
-static void add_registers(struct table *table, struct hit *hit)
+static void add_registers(struct table *table, struct sample_ctx *ctx)
 {
 	char text[IBS_REGS_MAX * sizeof("0x0123456789abcdef")], *end = text;
-	struct ibs_image *image = &hit->image;
+	struct ibs_image *image = &ctx->image;
 
 	for (unsigned int reg = 0; reg < image->cpu->nr_regs[image->unit];
 	     reg++)
 		end += sprintf(end, "%s0x%llx", reg ? ":" : "",
 			       ibs_image_reg(image, reg));
-	table__text(table, hit->sample->raw ? text : NULL);
+	table__text(table, ctx->sample->raw ? text : NULL);
 }
 
 static void print_row(struct dump *dump)
 {
-	enum format format = dump->report->options->format;
+	struct export *export = &dump->export;
 
-	if (format == FORMAT_JSON)
-		table__print_json_lines(dump->table, stdout);
-	else if (format == FORMAT_CSV)
-		table__print_csv_rows(dump->table, stdout);
+	if (export->syntax == EXPORT_JSON)
+		table__print_json_lines(dump->table, export->out);
+	else if (export->syntax == EXPORT_CSV)
+		table__print_csv_rows(dump->table, export->out);
 	else
-		table__print_pairs(dump->table, stdout);
+		table__print_pairs(dump->table, export->out);
 	table__clear_rows(dump->table);
-	if (ferror(stdout))
-		exit(finish_output(stdout, EXIT_FAILURE));
+	export->view.engine->should_stop |= ferror(export->out);
 }
 
-static void dump__add(void *state, struct hit *hit)
+static void dump__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
-	struct dump *dump = state;
+	struct dump *dump = (struct dump *)consumer;
 
-	array__for_each(event, &dump->report->selection.events) {
-		uint64_t count = question__count(*event, hit);
+	array__for_each(event, &dump->export.view.queries->events) {
+		uint64_t count = query__count(*event, ctx);
 
-		if (!count || !hit->source->stream->ibs)
+		if (!count || !ctx->recorded_event->desc->ibs)
 			continue;
 		table__text(dump->table, (*event)->name);
-		add_context(dump->table, hit, count);
-		add_addresses(dump->table, hit);
-		add_facts(dump, hit);
-		add_registers(dump->table, hit);
+		add_context(dump->table, ctx, count);
+		add_addresses(dump->table, ctx);
+		add_facts(dump, ctx);
+		add_registers(dump->table, ctx);
 		print_row(dump);
 	}
 }
 
-static void dump__finish(void *state, struct document *doc)
+static void dump__exit(struct view *view)
 {
-	struct dump *dump = state;
+	struct dump *dump = (struct dump *)view;
 
 	document__exit(&dump->scratch);
 	free(dump->flags.at);
-	note_event_coverage(dump->report, doc);
 }
 
-const struct view dump_view = {
+const struct exporter dump_exporter = {
+	.type = {
 	.name = "dump",
 	.title = "Samples",
 	.help = "each sample, with every valid field by name",
-	.start = dump__start,
+	.size = sizeof(struct dump),
+	.init = dump__init,
 	.add = dump__add,
-	.finish = dump__finish,
+	.render = note_event_coverage,
+	.exit = dump__exit,
+	},
+	.begin = dump__begin,
 };

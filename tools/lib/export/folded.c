@@ -2,73 +2,70 @@
 /* Call stacks in the form that flame graph tools read: "comm;main;walk 4096". */
 #include <inttypes.h>
 
+#include "export/exporter.h"
 #include "util/escape.h"
 #include "views/columns.h"
-#include "views/views.h"
 
 #define CALLERS_MAX 1024
 
 struct folded {
-	struct report *report;
-	struct node *root; /* keyed by interned names */
+	struct export export;
+	struct cost_node *root; /* keyed by interned names */
 	size_t nr_events;
 	bool has_chains;
 };
 
-static void *folded__start(struct report *report)
+static void folded__init(struct view *view)
 {
-	struct folded *folded = pool__new(&report->pool, struct folded);
-	const struct selection *selection = &report->selection;
+	struct folded *folded = (struct folded *)view;
+	const struct query_set *queries = view->queries;
 
-	folded->report = report;
-	folded->root = forest__plant(&report->forest, 1);
-	folded->nr_events = selection->has_event_option ? selection->events.nr :
-							  1;
-	return folded;
+	folded->root = cost_tree__new_root(&view->tree, 1);
+	folded->nr_events = queries->has_event_option ? queries->events.nr : 1;
 }
 
-static struct node *descend(struct folded *folded, struct node *node,
-			    const char *name)
+static struct cost_node *descend(struct folded *folded, struct cost_node *node,
+				 const char *name)
 {
-	struct report *report = folded->report;
+	struct view *view = &folded->export.view;
 
-	return forest__child(&report->forest, node,
-			     (uintptr_t)pool__intern(&report->pool, name,
-						     SIZE_MAX));
+	return cost_tree__child(&view->tree, node,
+				(uintptr_t)pool__intern(&view->pool, name,
+							SIZE_MAX));
 }
 
-static struct node *add_frames(struct folded *folded, struct node *node,
-			       struct location *location)
+static struct cost_node *add_frames(struct folded *folded,
+				    struct cost_node *node, struct insn *insn)
 {
-	node = descend(folded, node,
-		       function_text(location__site(location)->symbol));
-	for (const char **name = location->inlined; *name; name++)
+	node = descend(folded, node, function_text(insn__srcloc(insn)->symbol));
+	for (const char **name = insn->inlined; *name; name++)
 		node = descend(folded, node, *name);
 	return node;
 }
 
-static void add_stack(struct folded *folded, struct node *node, struct hit *hit,
-		      uint64_t count)
+static void add_stack(struct folded *folded, struct cost_node *node,
+		      struct sample_ctx *ctx, uint64_t count)
 {
-	struct location *callers[CALLERS_MAX];
-	size_t nr = hit__callers(hit, callers, CALLERS_MAX);
+	struct insn *callers[CALLERS_MAX];
+	size_t nr = sample_ctx__callers(ctx, callers, CALLERS_MAX);
 
 	folded->has_chains |= nr > 0;
-	node = descend(folded, node, hit->thread->comm);
+	node = descend(folded, node, ctx->thread->comm);
 	while (nr--)
 		node = add_frames(folded, node, callers[nr]);
-	node = add_frames(folded, node, hit__location(hit));
+	node = add_frames(folded, node, sample_ctx__insn(ctx));
 	cost__add(node->costs, count, 0);
 }
 
-static void folded__add(void *state, struct hit *hit)
+static void folded__add(struct sample_consumer *consumer,
+			struct sample_ctx *ctx)
 {
-	struct folded *folded = state;
+	struct folded *folded = (struct folded *)consumer;
 
 	for (size_t i = 0; i < folded->nr_events; i++) {
-		const struct question *event =
-			folded->report->selection.events.at[i];
-		uint64_t count = question__count(event, hit);
+		const struct query *event =
+			folded->export.view.queries->events.at[i];
+		uint64_t count = query__count(event, ctx);
 
 		if (count)
 			add_stack(folded,
@@ -76,53 +73,57 @@ static void folded__add(void *state, struct hit *hit)
 					  descend(folded, folded->root,
 						  event->name) :
 					  folded->root,
-				  hit, count);
+				  ctx, count);
 	}
 }
 
-static void print_path(const struct node *node)
+static void print_path(const struct cost_node *node, FILE *out)
 {
 	char *name = escape__printable(node->key.pointer);
 
 	if (node->parent->parent) {
-		print_path(node->parent);
-		putchar(';');
+		print_path(node->parent, out);
+		putc(';', out);
 	}
 	for (const char *c = name; *c; c++)
-		putchar(*c == ';' ? ':' : *c);
+		putc(*c == ';' ? ':' : *c, out);
 	free(name);
 }
 
-static void print_stacks(const struct node *node)
+static void print_stacks(const struct cost_node *node, FILE *out)
 {
 	if (node->costs->samples) {
-		print_path(node);
-		printf(" %" PRIu64 "\n", node->costs->count);
+		print_path(node, out);
+		fprintf(out, " %" PRIu64 "\n", node->costs->count);
 	}
-	node__for_each_child(child, node)
-		print_stacks(child);
+	cost_node__for_each_child(child, node)
+		print_stacks(child, out);
 }
 
-static void folded__finish(void *state, struct document *doc)
+static void folded__render(struct view *view, struct document *doc)
 {
-	struct folded *folded = state;
-	const struct selection *selection = &folded->report->selection;
+	struct folded *folded = (struct folded *)view;
+	const struct query_set *queries = folded->export.view.queries;
 
-	print_stacks(folded->root);
-	note_event_coverage(folded->report, doc);
-	if (folded->nr_events < selection->events.nr)
+	print_stacks(folded->root, folded->export.out);
+	note_event_coverage(&folded->export.view, doc);
+	if (folded->nr_events < queries->events.nr)
 		document__note(
 			doc,
 			"These are the stacks of %s. Choose another event with -e.",
-			selection->events.at[0]->name);
+			queries->events.at[0]->name);
 	if (!folded->has_chains && folded->root->child)
 		document__note(
 			doc,
 			"The samples do not tell their callers. Record with `ibsrec -g`.");
 }
 
-const struct view folded_view = {
-	.start = folded__start,
+const struct exporter folded_exporter = {
+	.type = {
+	.name = "folded",
+	.size = sizeof(struct folded),
+	.init = folded__init,
 	.add = folded__add,
-	.finish = folded__finish,
+	.render = folded__render,
+	},
 };

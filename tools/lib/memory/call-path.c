@@ -24,34 +24,33 @@ static const char *const library_sources[] = { "*/include/c++/*", "/rustc/*",
 
 /* One call in the source; a frame has several where functions were inlined. */
 struct call {
-	const struct location *location;
+	const struct insn *insn;
 	const char *function;
-	const struct source_line *line;
+	const struct srcline *line;
 };
 
 struct calls {
 	ARRAY_OF(struct call) all; /* outermost first */
 };
 
-struct call_path *call_path__of(struct tasks *tasks, struct process *process,
+struct call_path *call_path__of(struct pairmap *known, struct tasks *tasks,
+				struct process *process,
 				const struct heap_event *event)
 {
 	struct call_path *path = NULL;
 
 	for (unsigned int i = 0; i < event->nr_frames; i++) {
 		/* A return address may belong to the next line. */
-		struct location *location =
-			tasks__locate(tasks, process, event->frames[i] - 1);
+		struct insn *insn =
+			tasks__insn(tasks, process, event->frames[i] - 1);
 		struct call_path *callee = path;
 
-		path = pairmap__get(&tasks->call_paths, (uintptr_t)callee,
-				    (uintptr_t)location);
+		path = pairmap__get(known, (uintptr_t)callee, (uintptr_t)insn);
 		if (path)
 			continue;
 		path = pool__new(tasks->dsos->pool, struct call_path);
-		*path = (struct call_path){ callee, location, NULL };
-		pairmap__set(&tasks->call_paths, (uintptr_t)callee,
-			     (uintptr_t)location, path);
+		*path = (struct call_path){ callee, insn, NULL };
+		pairmap__set(known, (uintptr_t)callee, (uintptr_t)insn, path);
 	}
 	return path;
 }
@@ -68,27 +67,26 @@ bool call_path__is_allocators(const struct call_path *path)
 {
 	while (path->callee)
 		path = path->callee;
-	return matches(path->location->dso->name, allocators);
+	return matches(path->insn->dso->name, allocators);
 }
 
-static void add_calls(struct calls *calls, struct location *location)
+static void add_calls(struct calls *calls, struct insn *insn)
 {
-	const struct site *site = location__site(location);
-	const char *function = symbol__name(location->symbol);
+	const struct srcloc *srcloc = insn__srcloc(insn);
+	const char *function = symbol__name(insn->symbol);
 
-	for (size_t i = 0; location->inlined[i]; i++) {
+	for (size_t i = 0; insn->inlined[i]; i++) {
 		*array__push(&calls->all) =
-			(struct call){ location, function,
-				       location->inlined_at[i] };
-		function = location->inlined[i];
+			(struct call){ insn, function, insn->inlined_at[i] };
+		function = insn->inlined[i];
 	}
 	*array__push(&calls->all) =
-		(struct call){ location, function, site->line };
+		(struct call){ insn, function, srcloc->line };
 }
 
-static bool is_plumbing(const struct call *call)
+static bool is_allocator_wrapper(const struct call *call)
 {
-	return matches(call->location->dso->name, runtimes) ||
+	return matches(call->insn->dso->name, runtimes) ||
 	       matches(call->function, wrappers) ||
 	       (call->line && matches(call->line->file, library_sources));
 }
@@ -96,7 +94,7 @@ static bool is_plumbing(const struct call *call)
 static const char *describe(const struct call *call, struct pool *pool)
 {
 	if (!call->line)
-		return location__text(call->location);
+		return insn__text(call->insn);
 	return pool__format(pool, "%s %s:%d", call->function,
 			    basename(call->line->file), call->line->number);
 }
@@ -104,7 +102,7 @@ static const char *describe(const struct call *call, struct pool *pool)
 /* With its caller, two buffers from one helper get two names. */
 const char *call_path__name(struct call_path *path)
 {
-	struct pool *pool = path->location->dso->dsos->pool;
+	struct pool *pool = path->insn->dso->dsos->pool;
 	const char *parts[2] = {};
 	struct calls calls = {};
 	size_t nr_parts = 0;
@@ -112,9 +110,9 @@ const char *call_path__name(struct call_path *path)
 	if (path->name)
 		return path->name;
 	for (struct call_path *frame = path; frame; frame = frame->callee)
-		add_calls(&calls, frame->location);
+		add_calls(&calls, frame->insn);
 	for (size_t i = calls.all.nr; i-- && nr_parts < ARRAY_SIZE(parts);)
-		if (!is_plumbing(&calls.all.at[i]))
+		if (!is_allocator_wrapper(&calls.all.at[i]))
 			parts[nr_parts++] = describe(&calls.all.at[i], pool);
 	if (!nr_parts)
 		parts[0] = describe(&calls.all.at[calls.all.nr - 1], pool);

@@ -9,12 +9,13 @@
 /* Equal call stacks have equal addresses. */
 struct call_path {
 	struct call_path *callee; /* the frames further in, or NULL */
-	struct location *location;
+	struct insn *insn;
 	const char *name; /* see call_path__name() */
 };
 
-/* NULL if @event has no frames. */
-struct call_path *call_path__of(struct tasks *tasks, struct process *process,
+/* @known holds the paths made so far. NULL if @event has no frames. */
+struct call_path *call_path__of(struct pairmap *known, struct tasks *tasks,
+				struct process *process,
 				const struct heap_event *event);
 
 /*

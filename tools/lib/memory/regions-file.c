@@ -16,7 +16,7 @@
 /* Tables come from SQL shells and spreadsheets, too. */
 #define SEPARATORS ",;|"
 
-struct parser {
+struct regions_parser {
 	struct regions *regions;
 	const char *path;
 	size_t line_number, nr_bad;
@@ -44,7 +44,7 @@ static bool ends_field(const char *at)
 }
 
 /* The rest of the line, up to its last letter; NULL if there is none. */
-static const char *take_text(struct parser *parser, const char *at)
+static const char *take_text(struct regions_parser *parser, const char *at)
 {
 	size_t len = 0;
 
@@ -118,7 +118,7 @@ static const char *take_bounds(const char **at, struct region *region)
 	return NULL;
 }
 
-static const char *take_region(struct parser *parser, const char *at)
+static const char *take_region(struct regions_parser *parser, const char *at)
 {
 	struct regions *regions = parser->regions;
 	struct region region = { .serial = regions->all.nr };
@@ -139,7 +139,7 @@ static const char *take_region(struct parser *parser, const char *at)
 	return NULL;
 }
 
-static const char *take_pid(struct parser *parser, const char *at)
+static const char *take_pid(struct regions_parser *parser, const char *at)
 {
 	const char *text = take_text(parser, at) ?: "";
 	uint64_t pid = 0;
@@ -153,7 +153,7 @@ static const char *take_pid(struct parser *parser, const char *at)
 	return parser->bad_pid ? "pid takes a process id, or all" : NULL;
 }
 
-static const char *take_within(struct parser *parser, const char *at)
+static const char *take_within(struct regions_parser *parser, const char *at)
 {
 	const char *error = NULL;
 
@@ -166,7 +166,7 @@ static const char *take_within(struct parser *parser, const char *at)
 	return error;
 }
 
-static const char *take_line(struct parser *parser, const char *line)
+static const char *take_line(struct regions_parser *parser, const char *line)
 {
 	const char *at = skip_padding(line);
 	size_t len = text__word_len(at, "");
@@ -206,7 +206,7 @@ static bool read_line(FILE *file, char line[LINE_BYTES_MAX + 1],
 	return len || c != EOF;
 }
 
-static void read_lines(struct parser *parser, FILE *file)
+static void read_lines(struct regions_parser *parser, FILE *file)
 {
 	struct warnings *warnings = parser->regions->warnings;
 	char line[LINE_BYTES_MAX + 1];
@@ -230,7 +230,7 @@ static void read_lines(struct parser *parser, FILE *file)
 
 void regions__read(struct regions *regions, const char *path)
 {
-	struct parser parser = { .regions = regions, .path = path };
+	struct regions_parser parser = { .regions = regions, .path = path };
 	size_t nr_before = regions->all.nr;
 	FILE *file = fopen(path, "re");
 

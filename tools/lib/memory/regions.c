@@ -45,16 +45,15 @@ static void build_index(struct regions *regions)
 }
 
 static const struct region *search(const struct regions *regions, uint32_t pid,
-				   const char *within, uint64_t place)
+				   const char *within, uint64_t key)
 {
 	const struct maps *scope =
 		pairmap__get(&regions->scopes, pid, (uintptr_t)within);
-	const struct map *found = scope ? maps__search(scope, place).found :
-					  NULL;
+	const struct map *found = scope ? maps__search(scope, key).found : NULL;
 
 	if (found)
 		return found->region;
-	return pid ? search(regions, 0, within, place) : NULL;
+	return pid ? search(regions, 0, within, key) : NULL;
 }
 
 /* The "in" texts that are part of @name, then NULL. */
@@ -75,7 +74,7 @@ static const char **matches_of(struct regions *regions, const char *name)
 }
 
 static const struct region *search_in(struct regions *regions, uint32_t pid,
-				      const struct object *object,
+				      const struct data_object *object,
 				      uint64_t offset)
 {
 	const struct region *best = NULL;
@@ -91,46 +90,48 @@ static const struct region *search_in(struct regions *regions, uint32_t pid,
 	return best;
 }
 
-void regions__name(struct regions *regions, struct objects *objects,
-		   const struct process *process, uint64_t address,
-		   struct datum *datum)
+void regions__resolve(struct data_lookup *lookup)
 {
-	const struct process *owner = datum->mapping->process;
+	const struct process *process = lookup->process;
+	struct regions *regions = lookup->regions;
+	struct data_ref *ref = &lookup->ref;
 	const struct region *region;
-	struct object *object;
-	uint64_t place = address;
+	struct data_object *object;
+	uint64_t key = lookup->address;
 
+	if (!regions->all.nr)
+		return;
 	if (!regions->indexed)
 		build_index(regions);
-	regions->asked = true;
+	regions->was_searched = true;
 
-	region = search(regions, process->pid, NULL, place);
+	region = search(regions, process->pid, NULL, key);
 	if (!region) {
-		place = datum->offset;
-		region = search_in(regions, process->pid, datum->object, place);
+		key = ref->offset;
+		region = search_in(regions, process->pid, ref->object, key);
 	}
 	/* --alloc gives shared memory another name; the first still holds. */
-	if (!region && datum->space != process) {
-		place = datum->position;
-		region =
-			search_in(regions, process->pid, datum->mapping, place);
+	if (!region && ref->space != process->id) {
+		key = ref->position;
+		region = search_in(regions, process->pid, ref->mapping, key);
 	}
 	if (!region)
 		return;
 
 	regions->used = true;
-	object = objects__get(objects, region->name, (uintptr_t)owner + 1);
+	object = data_objects__get(lookup->objects, (uintptr_t)region->name,
+				   ~ref->mapping->owner);
 	object->kind = "region";
 	object->name = region->name;
-	object->process = owner;
+	data_object__take_owner(object, ref->mapping);
 	object->size = MAX(object->size, region->end - region->start);
-	datum->object = object;
-	datum->offset = place - region->start;
+	ref->object = object;
+	ref->offset = key - region->start;
 }
 
 void regions__warn_if_unused(const struct regions *regions)
 {
-	if (regions->all.nr && regions->asked && !regions->used)
+	if (regions->all.nr && regions->was_searched && !regions->used)
 		warnings__add(
 			regions->warnings,
 			"no sample lies in any of the --regions; addresses must come from the recorded run, and hex needs 0x");

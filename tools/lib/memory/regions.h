@@ -3,7 +3,7 @@
 #ifndef TOOLS_MEMORY_REGIONS_H
 #define TOOLS_MEMORY_REGIONS_H
 
-#include "memory/objects.h"
+#include "memory/data-object.h"
 
 struct region {
 	struct maps *scope; /* see regions__scope() */
@@ -22,16 +22,14 @@ struct regions {
 	struct pairmap scopes; /* by pid and @within */
 	struct pairmap
 		matches; /* from an object's name to those of @withins in it */
-	bool indexed, asked, used;
+	bool indexed, was_searched, used;
 };
 
 /* What is wrong with the file, or a line of it, becomes a warning. */
 void regions__read(struct regions *regions, const char *path);
 
-/* If a region holds @address, makes that the object of @datum. */
-void regions__name(struct regions *regions, struct objects *objects,
-		   const struct process *process, uint64_t address,
-		   struct datum *datum);
+/* If a region holds the address, makes that the object. */
+void regions__resolve(struct data_lookup *lookup);
 
 /* Call after the last sample. */
 void regions__warn_if_unused(const struct regions *regions);

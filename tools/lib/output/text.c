@@ -146,18 +146,18 @@ static void print_grid(const struct table *table, FILE *out)
 	scols_unref_table(grid);
 }
 
-struct screen {
+struct text_output {
 	FILE *out;
 	const char *gap; /* before whatever comes next */
 };
 
 static void print_table(const struct table *table, void *context)
 {
-	struct screen *screen = context;
-	FILE *out = screen->out;
+	struct text_output *output = context;
+	FILE *out = output->out;
 
-	fputs(screen->gap, out);
-	screen->gap = "\n";
+	fputs(output->gap, out);
+	output->gap = "\n";
 	if (table->title) {
 		char *title = escape__printable(table->title);
 
@@ -175,12 +175,12 @@ static void print_table(const struct table *table, void *context)
 
 void document__print_text(const struct document *doc, FILE *out)
 {
-	struct screen screen = { out, "" };
+	struct text_output output = { out, "" };
 
 	array__for_each(table, &doc->tables)
-		table__show(*table, print_table, &screen);
+		table__show(*table, print_table, &output);
 	if (doc->notes.nr)
-		fputs(screen.gap, out);
+		fputs(output.gap, out);
 	array__for_each(note, &doc->notes)
 		print_paragraph("Note: ", *note, out);
 }

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "perfdata/metadata.h"
-#include "util/agreement.h"
 #include "util/alloc.h"
 
 struct field {
@@ -136,6 +135,13 @@ struct note *meta_audit__encode(const struct meta_audit *audit)
 struct note *meta_cpu__encode(const struct meta_cpu *cpu)
 {
 	return encode(NOTE_CPU, cpu_fields, cpu);
+}
+
+enum verdict meta__verdict(const struct meta *meta, size_t audit)
+{
+	return verdict__from_name(audit && audit <= meta->nr_audits ?
+					  meta->audits[audit - 1].verdict :
+					  NULL);
 }
 
 char *meta_audit__describe(const struct meta_audit *audit)

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "perfdata/note.h"
+#include "util/agreement.h"
 
 #define META_EVENTS_MAX 32768
 #define META_CPUS_MAX 8192
@@ -99,6 +100,9 @@ struct note *meta_run__encode(const struct meta_run *run);
 struct note *meta_event__encode(const struct meta_event *event);
 struct note *meta_audit__encode(const struct meta_audit *audit);
 struct note *meta_cpu__encode(const struct meta_cpu *cpu);
+
+/* @audit is as in meta_event. VERDICT_UNDECIDED if there is no such audit. */
+enum verdict meta__verdict(const struct meta *meta, size_t audit);
 
 /* A sentence for the user, with no full stop. The caller frees it. */
 char *meta_audit__describe(const struct meta_audit *audit);

@@ -4,63 +4,78 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "memory/blocks.h"
 #include "process/tasks.h"
+#include "util/number.h"
 
-static void drop_layout(struct process *process)
+/* An exited thread is still sampled, in the kernel, for much less than this. */
+#define EXIT_GRACE_NS NS_PER_SECOND
+
+static void address_space__exit(struct address_space *space)
 {
-	struct layout *layout = process->layout;
-
-	process->layout = NULL;
-	if (!layout || --layout->users)
-		return;
-	maps__exit(&layout->code);
-	maps__exit(&layout->all);
-	maps__exit(&layout->blocks);
-	maps__exit(&layout->areas);
-	free(layout);
+	maps__exit(&space->code);
+	maps__exit(&space->all);
+	maps__exit(&space->blocks);
+	maps__exit(&space->mmaps);
+	space->last_code = (struct map){};
 }
 
-struct layout *process__own_layout(struct process *process)
+static struct address_space
+address_space__copy(const struct address_space *space)
 {
-	struct layout *shared = process->layout, *layout;
+	return (struct address_space){
+		.code = maps__copy(&space->code),
+		.all = maps__copy(&space->all),
+		.blocks = maps__copy(&space->blocks),
+		.mmaps = maps__copy(&space->mmaps),
+	};
+}
 
-	if (shared && shared->users == 1)
-		return shared;
-	layout = zalloc(sizeof(*layout));
-	layout->users = 1;
-	if (shared) {
-		maps__copy(&layout->code, &shared->code);
-		maps__copy(&layout->all, &shared->all);
-		maps__copy(&layout->blocks, &shared->blocks);
-		maps__copy(&layout->areas, &shared->areas);
-		shared->users--;
-	}
-	process->layout = layout;
-	return layout;
+static void process__put(struct process *process)
+{
+	if (--process->users)
+		return;
+	address_space__exit(&process->space);
+	free(process);
+}
+
+static void thread__delete(struct thread *thread)
+{
+	process__put(thread->process);
+	free(thread);
 }
 
 static struct process *new_process(struct tasks *tasks, uint32_t pid)
 {
-	struct process *process = pool__new(tasks->dsos->pool, struct process);
 	struct process *old = pairmap__get(&tasks->processes, pid, 0);
+	struct process *process = zalloc(sizeof(*process));
 
-	if (old)
-		drop_layout(old);
+	if (old) {
+		address_space__exit(&old->space);
+		process__put(old);
+	}
+	process->id = KERNEL_PROCESS_ID + ++tasks->last_id;
 	process->pid = pid;
-	process->comm = pid ? pool__format(tasks->dsos->pool, ":%d", (int)pid) :
-			      pool__format(tasks->dsos->pool, "swapper");
-	*array__push(&tasks->all) = process;
+	process->comm = pid ? NULL : pool__format(tasks->dsos->pool, "swapper");
+	process->users = 1;
 	return pairmap__set(&tasks->processes, pid, 0, process);
 }
 
+/* A NULL @comm stands for the process's name, or else its number. */
 static struct thread *new_thread(struct tasks *tasks, struct process *process,
-				 uint32_t tid)
+				 uint32_t tid, const char *comm)
 {
-	struct thread *thread = pool__new(tasks->dsos->pool, struct thread);
+	struct thread *old = pairmap__get(&tasks->threads, process->pid, tid);
+	struct thread *thread = zalloc(sizeof(*thread));
 
-	*thread = (struct thread){ .comm = process->comm, .process = process };
+	thread->comm = comm ?: process->comm;
+	if (!thread->comm)
+		thread->comm = pool__format(tasks->dsos->pool, ":%d",
+					    (int)process->pid);
+	thread->process = process;
 	process->nr_threads++;
+	process->users++;
+	if (old)
+		thread__delete(old);
 	return pairmap__set(&tasks->threads, process->pid, tid, thread);
 }
 
@@ -71,10 +86,47 @@ static struct process *find_process(struct tasks *tasks, uint32_t pid)
 	return known ?: new_process(tasks, pid);
 }
 
-struct thread *tasks__thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
+struct thread *tasks__new_thread(struct tasks *tasks, uint32_t pid,
+				 uint32_t tid)
 {
-	return pairmap__get(&tasks->threads, pid, tid) ?:
-		       new_thread(tasks, find_process(tasks, pid), tid);
+	return new_thread(tasks, find_process(tasks, pid), tid, NULL);
+}
+
+/* A new thread may have taken the ids since. */
+static void free_if_exited(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	struct thread *thread = pairmap__get(&tasks->threads, pid, tid);
+	struct process *process = pairmap__get(&tasks->processes, pid, 0);
+
+	if (!thread || !thread->exited ||
+	    (pid == tid && thread->process->nr_threads))
+		return;
+	pairmap__remove(&tasks->threads, pid, tid);
+	thread__delete(thread);
+	if (process && process->users == 1) {
+		pairmap__remove(&tasks->processes, pid, 0);
+		process__put(process);
+	}
+}
+
+/* A leader stays while its process has threads, and goes with the last one. */
+static void free_exited(struct tasks *tasks, uint64_t now)
+{
+	for (; tasks->nr_freed < tasks->exited.nr; tasks->nr_freed++) {
+		const struct exited_thread *it =
+			&tasks->exited.at[tasks->nr_freed];
+
+		if (now < it->time + EXIT_GRACE_NS)
+			break;
+		free_if_exited(tasks, it->pid, it->tid);
+		free_if_exited(tasks, it->pid, it->pid);
+	}
+	if (tasks->nr_freed <= tasks->exited.nr / 2)
+		return;
+	tasks->exited.nr -= tasks->nr_freed;
+	memmove(tasks->exited.at, tasks->exited.at + tasks->nr_freed,
+		tasks->exited.nr * sizeof(*tasks->exited.at));
+	tasks->nr_freed = 0;
 }
 
 /* The text that ends a record whose fixed part has @size bytes, or NULL. */
@@ -95,7 +147,8 @@ static bool take_comm(struct tasks *tasks, const struct perf_record_comm *comm)
 	if (!name)
 		return false;
 	if (comm->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-		new_thread(tasks, new_process(tasks, comm->pid), comm->tid);
+		new_thread(tasks, new_process(tasks, comm->pid), comm->tid,
+			   name);
 	thread = tasks__thread(tasks, comm->pid, comm->tid);
 	thread->comm = name;
 	if (comm->pid == comm->tid)
@@ -119,15 +172,14 @@ static void take_fork(struct tasks *tasks, const struct perf_record_task *fork)
 	} else {
 		process = new_process(tasks, fork->pid);
 		process->comm = parent->comm;
-		process->layout = parent->process->layout;
-		if (process->layout)
-			process->layout->users++;
+		process->space = address_space__copy(&parent->process->space);
 	}
-	new_thread(tasks, process, fork->tid)->comm = parent->comm;
+	new_thread(tasks, process, fork->tid, parent->comm);
 }
 
-/* The thread stays, as samples of its last moments in the kernel follow. */
-static void take_exit(struct tasks *tasks, const struct perf_record_task *exit)
+/* The thread stays for a while, as samples of its last moments in the kernel follow. */
+static void take_exit(struct tasks *tasks, const struct perf_record_task *exit,
+		      uint64_t time)
 {
 	struct thread *leader = tasks__thread(tasks, exit->pid, exit->pid);
 	struct thread *thread = tasks__thread(tasks, exit->pid, exit->tid);
@@ -136,7 +188,9 @@ static void take_exit(struct tasks *tasks, const struct perf_record_task *exit)
 		return;
 	thread->exited = true;
 	if (!--thread->process->nr_threads && leader->exited)
-		drop_layout(thread->process);
+		address_space__exit(&thread->process->space);
+	*array__push(&tasks->exited) =
+		(struct exited_thread){ exit->pid, exit->tid, time };
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -174,10 +228,10 @@ static void add_map(struct tasks *tasks, const struct perf_record_mmap *record,
 	int mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct process *process = &tasks->kernel;
 	struct dsos *dsos = tasks->dsos;
-	struct layout *layout;
 
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL)
 		return;
+	map->is_anonymous = !strcmp(map->name, "//anon");
 	map->start = record->start;
 	map->end = record->start + MIN(record->len, ~record->start);
 	map->base = record->start - record->pgoff;
@@ -194,11 +248,10 @@ static void add_map(struct tasks *tasks, const struct perf_record_mmap *record,
 		map->dso =
 			dsos__file(dsos, DSO_FILE, map->name, build_id, inode);
 
-	layout = process__own_layout(process);
-	maps__insert(&layout->all, map);
+	maps__insert(&process->space.all, map);
 	if (map->dso) {
-		maps__insert(&layout->code, map);
-		layout->last_code = (struct map){};
+		maps__insert(&process->space.code, map);
+		process->space.last_code = (struct map){};
 	}
 }
 
@@ -251,6 +304,7 @@ bool tasks__update(struct tasks *tasks, const struct record *record)
 {
 	const void *bytes = record->header;
 
+	free_exited(tasks, record->sample.time);
 	switch (record->header->type) {
 	case PERF_RECORD_MMAP:
 		return take_mmap(tasks, bytes);
@@ -260,8 +314,7 @@ bool tasks__update(struct tasks *tasks, const struct record *record)
 		return take_comm(tasks, bytes);
 	case PERF_RECORD_CGROUP:
 		return take_cgroup(tasks, bytes);
-	case PERF_RECORD_EVENT_UPDATE:
-		return blocks__update(tasks, record->header);
+
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		if (record->header->size < sizeof(struct perf_record_task))
@@ -269,32 +322,35 @@ bool tasks__update(struct tasks *tasks, const struct record *record)
 		if (record->header->type == PERF_RECORD_FORK)
 			take_fork(tasks, bytes);
 		else
-			take_exit(tasks, bytes);
+			take_exit(tasks, bytes, record->sample.time);
 		return true;
 	default:
 		return true;
 	}
 }
 
-struct place tasks__place(struct tasks *tasks, struct process *process,
-			  uint64_t ip)
+struct dso_offset tasks__dso_offset(struct tasks *tasks,
+				    struct process *process, uint64_t ip)
 {
 	bool kernel = ibs_is_kernel_address(ip);
-	struct layout *layout = kernel ? tasks->kernel.layout : process->layout;
-	const struct map *map = layout ? &layout->last_code : NULL;
+	struct address_space *space = kernel ? &tasks->kernel.space :
+					       &process->space;
+	const struct map *map = &space->last_code;
 
-	if (map && (ip < map->start || ip >= map->end)) {
-		map = maps__search(&layout->code, ip).found;
+	if (ip < map->start || ip >= map->end) {
+		map = maps__search(&space->code, ip).found;
 		if (map)
-			layout->last_code = *map;
+			space->last_code = *map;
 	}
 	if (!map)
-		return (struct place){ kernel ? tasks->dsos->unknown_kernel :
-						tasks->dsos->unknown,
-				       ip };
-	return (struct place){ map->dso, map->dso->kind == DSO_FILE ?
-						 ip - map->base :
-						 ip };
+		return (struct dso_offset){
+			kernel ? tasks->dsos->unknown_kernel :
+				 tasks->dsos->unknown,
+			ip
+		};
+	return (struct dso_offset){ map->dso, map->dso->kind == DSO_FILE ?
+						      ip - map->base :
+						      ip };
 }
 
 const char *tasks__cgroup(const struct tasks *tasks, uint64_t id)
@@ -304,12 +360,13 @@ const char *tasks__cgroup(const struct tasks *tasks, uint64_t id)
 
 void tasks__exit(struct tasks *tasks)
 {
-	drop_layout(&tasks->kernel);
-	array__for_each(process, &tasks->all)
-		drop_layout(*process);
-	free(tasks->all.at);
+	address_space__exit(&tasks->kernel.space);
+	pairmap__for_each(slot, &tasks->threads)
+		thread__delete(slot->value);
+	pairmap__for_each(slot, &tasks->processes)
+		process__put(slot->value);
+	free(tasks->exited.at);
 	pairmap__exit(&tasks->threads);
 	pairmap__exit(&tasks->processes);
 	pairmap__exit(&tasks->cgroups);
-	pairmap__exit(&tasks->call_paths);
 }

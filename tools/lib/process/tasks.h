@@ -4,24 +4,26 @@
 #define TOOLS_PROCESS_TASKS_H
 
 #include "perfdata/reader/recording.h"
-#include "process/maps.h"
 #include "symbols/dso.h"
 
-/* Forked processes use one layout until either maps something. */
-struct layout {
-	unsigned int users;
+struct address_space {
 	struct maps code, all;
-	struct maps blocks, areas; /* of --alloc: from malloc, and from mmap */
-	struct map last_code; /* where the last look-up ended */
+	struct maps blocks,
+		mmaps; /* of --alloc: from malloc(), and from mmap() */
+	struct map last_code; /* what the last look-up in @code found */
 };
 
-/* One address space: a fork or an exec makes a new one. Never freed early. */
+/* One address space: a fork or an exec makes a new one. */
 struct process {
+	uint64_t id; /* never reused, unlike @pid; never 0, and never a pointer */
 	uint32_t pid;
 	const char *comm;
-	unsigned int nr_threads;
-	struct layout *layout; /* NULL while there is no mapping */
+	unsigned int nr_threads; /* that have not exited */
+	unsigned int users; /* threads that point here, and the table of pids */
+	struct address_space space;
 };
+
+#define KERNEL_PROCESS_ID 1
 
 struct thread {
 	const char *comm;
@@ -29,30 +31,55 @@ struct thread {
 	bool exited;
 };
 
+struct exited_thread {
+	uint32_t pid, tid;
+	uint64_t time;
+};
+
+/**
+ * struct tasks - owns every thread and process
+ *
+ * A pointer to a thread or a process is valid
+ * until the next tasks__update(); keep process.id to tell one later.
+ */
 struct tasks {
 	struct dsos *dsos;
 	struct process kernel;
-	struct pairmap threads, processes, cgroups, call_paths;
-
-	ARRAY_OF(struct process *) all;
+	struct pairmap threads, processes, cgroups;
+	uint64_t last_id;
 	bool has_data_maps;
+
+	ARRAY_OF(struct exited_thread) exited;
+	size_t nr_freed; /* of @exited, which is in order of time */
 };
 
-/* Takes in any record but a sample. False if it is damaged. */
+static inline void tasks__init(struct tasks *tasks, struct dsos *dsos)
+{
+	*tasks = (struct tasks){ .dsos = dsos, .kernel.id = KERNEL_PROCESS_ID };
+}
+
+/* Takes in any of the kernel's records but a sample. False if it is damaged. */
 bool tasks__update(struct tasks *tasks, const struct record *record);
 void tasks__exit(struct tasks *tasks);
 
-/* The layout of @process, no longer shared, so that it may be changed. */
-struct layout *process__own_layout(struct process *process);
+struct thread *tasks__new_thread(struct tasks *tasks, uint32_t pid,
+				 uint32_t tid);
 
-struct thread *tasks__thread(struct tasks *tasks, uint32_t pid, uint32_t tid);
-struct place tasks__place(struct tasks *tasks, struct process *process,
-			  uint64_t ip);
-
-static inline struct location *
-tasks__locate(struct tasks *tasks, struct process *process, uint64_t ip)
+/* Makes up a thread that no record has told of. */
+static inline struct thread *tasks__thread(struct tasks *tasks, uint32_t pid,
+					   uint32_t tid)
 {
-	return place__location(tasks__place(tasks, process, ip));
+	return pairmap__get(&tasks->threads, pid, tid) ?:
+		       tasks__new_thread(tasks, pid, tid);
+}
+
+struct dso_offset tasks__dso_offset(struct tasks *tasks,
+				    struct process *process, uint64_t ip);
+
+static inline struct insn *tasks__insn(struct tasks *tasks,
+				       struct process *process, uint64_t ip)
+{
+	return dso_offset__insn(tasks__dso_offset(tasks, process, ip));
 }
 
 /* The path of the cgroup with @id, or NULL. */

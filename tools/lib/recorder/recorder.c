@@ -106,6 +106,31 @@ static int choose_archive(struct recorder *recorder, struct error *error)
 		"a stream has no folder beside it: use --archive=DIR");
 }
 
+static int become_sink(struct recorder *recorder, struct evlist *evlist,
+		       struct error *error)
+{
+	recorder->sink = (struct evlist_sink){ take_sample, take_other,
+					       end_round, note_failed_audit };
+	recorder->writer.output = &recorder->output;
+	recorder->evlist = evlist;
+	evlist->sink = &recorder->sink;
+	return choose_archive(recorder, error) ?:
+		       heap_tracker__open(&recorder->heap, evlist, error);
+}
+
+int recorder__open_live(struct recorder *recorder, struct evlist *evlist,
+			void (*receive)(void *receiver, const void *bytes,
+					size_t size),
+			void *receiver, struct error *error)
+{
+	recorder->name = "the live stream";
+	recorder->output = (struct output){ .receive = receive,
+					    .receiver = receiver,
+					    .fd = -1,
+					    .is_stream = true };
+	return become_sink(recorder, evlist, error);
+}
+
 int recorder__open(struct recorder *recorder, struct evlist *evlist,
 		   const char *path, struct error *error)
 {
@@ -119,13 +144,7 @@ int recorder__open(struct recorder *recorder, struct evlist *evlist,
 			error, -ENOTTY,
 			"a recording is not for a terminal: pipe it, or use -o FILE");
 
-	recorder->sink = (struct evlist_sink){ take_sample, take_other,
-					       end_round, note_failed_audit };
-	recorder->writer.output = &recorder->output;
-	recorder->evlist = evlist;
-	evlist->sink = &recorder->sink;
-	return choose_archive(recorder, error) ?:
-		       heap_tracker__open(&recorder->heap, evlist, error);
+	return become_sink(recorder, evlist, error);
 }
 
 static bool samples_kernel(const struct evlist *evlist)

@@ -30,6 +30,11 @@ struct recorder {
 /* Becomes the sink of @evlist, which is not open yet. */
 int recorder__open(struct recorder *recorder, struct evlist *evlist,
 		   const char *path, struct error *error);
+/* The same, but the stream goes to @receive in whole records, not to a file. */
+int recorder__open_live(struct recorder *recorder, struct evlist *evlist,
+			void (*receive)(void *receiver, const void *bytes,
+					size_t size),
+			void *receiver, struct error *error);
 
 /* Writes all that precedes the samples. @argv is our command line. */
 int recorder__begin(struct recorder *recorder, char *const *argv,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "perfdata/format.h"
-#include "symbols/binary.h"
+#include "symbols/elf-file.h"
 #include "symbols/search.h"
 
 static struct dso *add_dso(struct dsos *dsos, enum dso_kind kind,
@@ -24,7 +24,7 @@ void dsos__init(struct dsos *dsos)
 {
 	dsos->kernel = add_dso(dsos, DSO_KERNEL,
 			       pool__format(dsos->pool, PERF_KERNEL_NAME));
-	dsos->kernel->build_id = pairmap__get(&dsos->origin->build_ids,
+	dsos->kernel->build_id = pairmap__get(&dsos->env->build_ids,
 					      (uintptr_t)dsos->kernel->path, 0);
 	dsos->unknown = add_dso(dsos, DSO_UNKNOWN, "[unknown]");
 	dsos->unknown_kernel = add_dso(dsos, DSO_MODULE, "[kernel]");
@@ -33,15 +33,15 @@ void dsos__init(struct dsos *dsos)
 void dsos__exit(struct dsos *dsos)
 {
 	array__for_each(dso, &dsos->all) {
-		binary__close((*dso)->binary);
+		elf_file__close((*dso)->file);
 		free((*dso)->code.symbols.at);
 		free((*dso)->data.symbols.at);
 	}
 	free(dsos->all.at);
 	pairmap__exit(&dsos->by_identity);
-	pairmap__exit(&dsos->locations);
+	pairmap__exit(&dsos->insns);
 	pairmap__exit(&dsos->lines);
-	pairmap__exit(&dsos->sites);
+	pairmap__exit(&dsos->srclocs);
 }
 
 struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
@@ -51,8 +51,8 @@ struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
 	struct dso *dso;
 
 	if (!build_id)
-		build_id = pairmap__get(&dsos->origin->build_ids,
-					(uintptr_t)path, 0);
+		build_id =
+			pairmap__get(&dsos->env->build_ids, (uintptr_t)path, 0);
 	version = (uintptr_t)(build_id ?: inode);
 	dso = pairmap__get(&dsos->by_identity, (uintptr_t)path, version);
 	if (dso)
@@ -83,10 +83,10 @@ static void load_kernel(struct dso *kernel)
 		fclose(kallsyms);
 	}
 	if (!text && kernel->build_id)
-		kernel->binary = binary__open(kernel);
-	if (kernel->binary) {
-		binary__read_symbols(kernel->binary);
-		text = binary__first_address(kernel->binary);
+		kernel->file = elf_file__open(kernel);
+	if (kernel->file) {
+		elf_file__read_symbols(kernel->file);
+		text = elf_file__first_address(kernel->file);
 	}
 
 	if (!text)
@@ -123,22 +123,22 @@ static void load(struct dso *dso)
 	} else if (dso->kind == DSO_JIT) {
 		load_jit(dso);
 	} else if (dso->kind == DSO_FILE) {
-		dso->binary = binary__open(dso);
-		if (dso->binary)
-			binary__read_symbols(dso->binary);
+		dso->file = elf_file__open(dso);
+		if (dso->file)
+			elf_file__read_symbols(dso->file);
 	}
 	symtab__index(&dso->code, dso);
 	symtab__index(&dso->data, dso);
-	if (dso->binary && dso->kind == DSO_FILE)
-		binary__read_stubs(dso->binary);
+	if (dso->file && dso->kind == DSO_FILE)
+		elf_file__read_stubs(dso->file);
 }
 
-static uint64_t address_of(struct dso *dso, uint64_t place)
+static uint64_t address_of(struct dso *dso, uint64_t offset)
 {
 	load(dso);
 	if (dso->kind == DSO_KERNEL)
-		return place + dso->dsos->kallsyms_shift;
-	return dso->binary ? binary__address(dso->binary, place) : place;
+		return offset + dso->dsos->kallsyms_shift;
+	return dso->file ? elf_file__address(dso->file, offset) : offset;
 }
 
 /* Another boot's kallsyms fits the kernel after a shift, but not its modules. */
@@ -162,33 +162,34 @@ static struct symbol *find_function(struct dso *dso, uint64_t address)
 
 	if (dso->kind == DSO_MODULE)
 		return find_in_module(dso, address);
-	if (dso->kind != DSO_FILE || !dso->binary)
+	if (dso->kind != DSO_FILE || !dso->file)
 		return symtab__find(&dso->code, address);
 
 	/* Stubs first: _init has no size, and so reaches over them. */
-	symbol = symtab__find(&dso->binary->stubs, address) ?:
+	symbol = symtab__find(&dso->file->stubs, address) ?:
 			 symtab__find(&dso->code, address);
-	return symbol ?: binary__unnamed_function(dso->binary, address);
+	return symbol ?: elf_file__unnamed_function(dso->file, address);
 }
 
-static struct location *add_location(struct dso *dso, uint64_t place)
+static struct insn *add_insn(struct dso *dso, uint64_t offset)
 {
-	struct location *location = pool__new(dso->dsos->pool, struct location);
+	struct insn *insn = pool__new(dso->dsos->pool, struct insn);
 
-	location->dso = dso;
-	location->address = address_of(dso, place);
-	location->symbol = find_function(dso, location->address);
-	if (!location->symbol)
-		location->symbol = &dso->unknown;
-	return pairmap__set(&dso->dsos->locations, (uintptr_t)dso, place,
-			    location);
+	insn->dso = dso;
+	insn->address = address_of(dso, offset);
+	insn->symbol = find_function(dso, insn->address);
+	if (!insn->symbol)
+		insn->symbol = &dso->unknown;
+	insn->is_unnamed = insn->symbol->is_unnamed;
+	insn->index = dso->dsos->insns.nr;
+	return pairmap__set(&dso->dsos->insns, (uintptr_t)dso, offset, insn);
 }
 
-struct location *place__location(struct place place)
+struct insn *dso_offset__insn(struct dso_offset at)
 {
-	struct location *known = place__known_location(place);
+	struct insn *known = dso_offset__known_insn(at);
 
-	return known ?: add_location(place.dso, place.at);
+	return known ?: add_insn(at.dso, at.offset);
 }
 
 struct symbol *dso__variable(struct dso *dso, const struct map *code,
@@ -199,23 +200,23 @@ struct symbol *dso__variable(struct dso *dso, const struct map *code,
 	load(dso);
 	if (dso->kind == DSO_KERNEL)
 		address += dso->dsos->kallsyms_shift;
-	else if (dso->binary)
-		address += binary__code_shift(dso->binary, code) - code->base;
+	else if (dso->file)
+		address += elf_file__code_shift(dso->file, code) - code->base;
 	symbol = symtab__find(&dso->data, address);
 	if (symbol)
 		*offset_in_it = address - symbol->start;
 	return symbol;
 }
 
-const char *location__text(const struct location *location)
+const char *insn__text(const struct insn *insn)
 {
-	struct symbol *symbol = location->symbol;
-	struct dso *dso = location->dso;
+	struct symbol *symbol = insn->symbol;
+	struct dso *dso = insn->dso;
 	bool named = symbol != &dso->unknown && !symbol->is_unnamed;
 
 	return pool__format(dso->dsos->pool, "%s+0x%" PRIx64,
 			    named ? symbol__name(symbol) : dso->name,
-			    location->address - (named ? symbol->start : 0));
+			    insn->address - (named ? symbol->start : 0));
 }
 
 const char *symbol__name(struct symbol *symbol)

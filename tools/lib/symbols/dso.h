@@ -4,13 +4,13 @@
 #define TOOLS_SYMBOLS_DSO_H
 
 #include "perfdata/reader/env.h"
-#include "process/maps.h"
+#include "symbols/maps.h"
 #include "symbols/symtab.h"
 #include "util/warnings.h"
 
 enum dso_kind {
-	DSO_FILE, /* a place in it is an offset in the file */
-	DSO_KERNEL, /* in all others, a place is an address */
+	DSO_FILE, /* dso_offset.offset is an offset in the file */
+	DSO_KERNEL, /* in all others, it is an address */
 	DSO_MODULE,
 	DSO_JIT,
 	DSO_UNKNOWN,
@@ -25,7 +25,7 @@ struct dso {
 
 	/* Nothing below is read before it is needed. */
 	bool loaded;
-	struct binary *binary;
+	struct elf_file *file;
 	struct symtab code, data;
 	struct symbol unknown;
 	uint64_t unnamed_samples; /* for the caller to count */
@@ -34,7 +34,7 @@ struct dso {
 struct dsos {
 	struct pool *pool;
 	struct warnings *warnings;
-	const struct origin *origin;
+	const struct env *env;
 	const char *archive, *symfs; /* folders, or NULL */
 
 	struct dso *kernel, *unknown, *unknown_kernel;
@@ -42,31 +42,32 @@ struct dsos {
 	uint64_t kallsyms_shift; /* from there to the kernel's symbol tables */
 
 	ARRAY_OF(struct dso *) all;
-	struct pairmap by_identity, locations, lines, sites;
+	struct pairmap by_identity, insns, lines, srclocs;
 };
 
-struct source_line {
+struct srcline {
 	const char *file;
 	int number;
 };
 
-/* A function and one line of it. Equal sites have equal addresses. */
-struct site {
+/* A function and one line of it. Equal srclocs have equal addresses. */
+struct srcloc {
 	struct symbol *symbol;
 	const char *inlined; /* the innermost inlined function there, or NULL */
-	const struct source_line *line; /* or NULL */
+	const struct srcline *line; /* or NULL */
 	int first_line; /* of the innermost function; 0 if not known */
 };
 
-/* One instruction. Equal locations have equal addresses. */
-struct location {
+/* One instruction. Equal instructions have equal addresses. */
+struct insn {
 	struct dso *dso;
 	uint64_t address; /* as in the binary's own symbol table, if it is at hand */
 	struct symbol *symbol; /* or dso->unknown */
-	void *memo; /* for the caller */
-	const struct site *site; /* see location__site() */
-	const char **inlined; /* with @site: outermost first, then NULL */
-	const struct source_line **inlined_at; /* where each was called */
+	uint32_t index; /* 0, 1, 2, ... in order of first look-up */
+	bool is_unnamed; /* as its symbol is */
+	const struct srcloc *srcloc; /* see insn__srcloc() */
+	const char **inlined; /* with @srcloc: outermost first, then NULL */
+	const struct srcline **inlined_at; /* where each was called */
 };
 
 /* Set the fields up to @symfs first. */
@@ -79,33 +80,31 @@ struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
 struct dso *dsos__jit(struct dsos *dsos, uint32_t pid);
 
 /* An instruction, before anything is looked up about it. */
-struct place {
+struct dso_offset {
 	struct dso *dso;
-	uint64_t at;
+	uint64_t offset;
 };
 
-struct location *place__location(struct place place);
+struct insn *dso_offset__insn(struct dso_offset at);
 
-static inline void place__prefetch(struct place place)
+static inline void dso_offset__prefetch(struct dso_offset at)
 {
-	pairmap__prefetch(&place.dso->dsos->locations, (uintptr_t)place.dso,
-			  place.at);
+	pairmap__prefetch(&at.dso->dsos->insns, (uintptr_t)at.dso, at.offset);
 }
 
-/* NULL until place__location() was asked. This one reads no binary. */
-static inline struct location *place__known_location(struct place place)
+/* NULL until dso_offset__insn() was asked. This one reads no binary. */
+static inline struct insn *dso_offset__known_insn(struct dso_offset at)
 {
-	return pairmap__get(&place.dso->dsos->locations, (uintptr_t)place.dso,
-			    place.at);
+	return pairmap__get(&at.dso->dsos->insns, (uintptr_t)at.dso, at.offset);
 }
 
 /* The variable at @address, given where the dso's @code is mapped; or NULL. */
 struct symbol *dso__variable(struct dso *dso, const struct map *code,
 			     uint64_t address, uint64_t *offset_in_it);
 
-const struct site *location__site(struct location *location);
+const struct srcloc *insn__srcloc(struct insn *insn);
 /* "walk+0x1c", or else "libc.so.6+0x2724a". */
-const char *location__text(const struct location *location);
+const char *insn__text(const struct insn *insn);
 const char *symbol__name(struct symbol *symbol);
 
 #endif

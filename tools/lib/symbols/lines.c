@@ -2,13 +2,13 @@
 /* Source lines and inlined functions, from DWARF. */
 #include <dwarf.h>
 
-#include "symbols/binary.h"
+#include "symbols/elf-file.h"
 
 #define NESTING_MAX 128
 
 struct inline_chain {
 	const char *names[NESTING_MAX];
-	const struct source_line *calls[NESTING_MAX];
+	const struct srcline *calls[NESTING_MAX];
 	size_t nr;
 };
 
@@ -20,17 +20,15 @@ static int compare_ranges(const void *left, const void *right)
 }
 
 /* libdw's own look-up needs .debug_aranges, which clang does not write. */
-static void index_units(struct binary *binary)
+static void index_units(struct elf_file *file)
 {
 	struct unit_range range;
 	Dwarf_CU *unit = NULL;
 
-	binary->units_indexed = true;
-	binary->dwarf =
-		dwfl_module_getdwarf(binary->module, &binary->dwarf_bias);
-	while (binary->dwarf &&
-	       !dwarf_get_units(binary->dwarf, unit, &unit, NULL, NULL,
-				&range.unit, NULL)) {
+	file->units_indexed = true;
+	file->dwarf = dwfl_module_getdwarf(file->module, &file->dwarf_bias);
+	while (file->dwarf && !dwarf_get_units(file->dwarf, unit, &unit, NULL,
+					       NULL, &range.unit, NULL)) {
 		ptrdiff_t next = 0;
 		Dwarf_Addr base;
 
@@ -38,9 +36,9 @@ static void index_units(struct binary *binary)
 		while ((next = dwarf_ranges(&range.unit, next, &base,
 					    &range.start, &range.end)) > 0)
 			if (range.start && range.start < range.end)
-				*array__push(&binary->units) = range;
+				*array__push(&file->units) = range;
 	}
-	array__sort(&binary->units, compare_ranges);
+	array__sort(&file->units, compare_ranges);
 }
 
 static int compare_address(const void *key, const void *item)
@@ -51,31 +49,31 @@ static int compare_address(const void *key, const void *item)
 	return *address < range->start ? -1 : *address >= range->end;
 }
 
-static const struct source_line *intern_line(struct dsos *dsos, Dwarf_Die *unit,
-					     const char *file, int number)
+static const struct srcline *intern_line(struct dsos *dsos, Dwarf_Die *unit,
+					 const char *path, int number)
 {
-	struct source_line *line;
+	struct srcline *line;
 	Dwarf_Attribute attribute;
 	const char *folder;
 
-	if (!file || number <= 0)
+	if (!path || number <= 0)
 		return NULL;
 	folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	if (*file != '/' && folder && *folder == '/')
-		file = pool__format(dsos->pool, "%s/%s", folder, file);
+	if (*path != '/' && folder && *folder == '/')
+		path = pool__format(dsos->pool, "%s/%s", folder, path);
 	else
-		file = pool__intern(dsos->pool, file, SIZE_MAX);
+		path = pool__intern(dsos->pool, path, SIZE_MAX);
 
-	line = pairmap__get(&dsos->lines, (uintptr_t)file, number);
+	line = pairmap__get(&dsos->lines, (uintptr_t)path, number);
 	if (line)
 		return line;
-	line = pool__new(dsos->pool, struct source_line);
-	*line = (struct source_line){ file, number };
-	return pairmap__set(&dsos->lines, (uintptr_t)file, number, line);
+	line = pool__new(dsos->pool, struct srcline);
+	*line = (struct srcline){ path, number };
+	return pairmap__set(&dsos->lines, (uintptr_t)path, number, line);
 }
 
-static const struct source_line *find_line(struct dsos *dsos, Dwarf_Die *unit,
-					   Dwarf_Addr address)
+static const struct srcline *find_line(struct dsos *dsos, Dwarf_Die *unit,
+				       Dwarf_Addr address)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
 	int number = 0;
@@ -84,20 +82,20 @@ static const struct source_line *find_line(struct dsos *dsos, Dwarf_Die *unit,
 	return intern_line(dsos, unit, dwarf_linesrc(row, NULL, NULL), number);
 }
 
-static const struct source_line *find_call(struct dsos *dsos, Dwarf_Die *unit,
-					   Dwarf_Die *inlined)
+static const struct srcline *find_call(struct dsos *dsos, Dwarf_Die *unit,
+				       Dwarf_Die *inlined)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Word file, number;
+	Dwarf_Word path, number;
 	Dwarf_Files *files;
 
 	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute),
-			    &file) ||
+			    &path) ||
 	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute),
 			    &number) ||
 	    dwarf_getsrcfiles(unit, &files, NULL))
 		return NULL;
-	return intern_line(dsos, unit, dwarf_filesrc(files, file, NULL, NULL),
+	return intern_line(dsos, unit, dwarf_filesrc(files, path, NULL, NULL),
 			   (int)number);
 }
 
@@ -130,12 +128,12 @@ static bool find_scope(Dwarf_Die *parent, Dwarf_Addr address, Dwarf_Die *found,
 }
 
 /* A unit can hold thousands of entries, so a symbol remembers its own. */
-static bool find_function(struct binary *binary, Dwarf_Die *unit,
+static bool find_function(struct elf_file *file, Dwarf_Die *unit,
 			  struct symbol *symbol, Dwarf_Addr address,
 			  Dwarf_Die *function)
 {
 	if (symbol->die_offset &&
-	    dwarf_offdie(binary->dwarf, symbol->die_offset, function) &&
+	    dwarf_offdie(file->dwarf, symbol->die_offset, function) &&
 	    dwarf_haspc(function, address) > 0)
 		return true;
 	if (!find_scope(unit, address, function, 0))
@@ -154,87 +152,86 @@ static const char *function_name(Dwarf_Die *die, struct pool *pool)
 	return pool__intern(pool, name ?: "[unknown]", SIZE_MAX);
 }
 
-static void read_dwarf(struct location *location, struct site *site,
+static void read_dwarf(struct insn *insn, struct srcloc *srcloc,
 		       struct inline_chain *chain)
 {
-	struct binary *binary = location->dso->binary;
-	struct dsos *dsos = location->dso->dsos;
+	struct elf_file *file = insn->dso->file;
+	struct dsos *dsos = insn->dso->dsos;
 	struct unit_range *range;
 	Dwarf_Addr address;
 	Dwarf_Die scope;
 
-	if (!binary->units_indexed)
-		index_units(binary);
-	if (!binary->units.nr)
+	if (!file->units_indexed)
+		index_units(file);
+	if (!file->units.nr)
 		return;
-	address = location->address + binary->bias - binary->dwarf_bias;
-	range = bsearch(&address, binary->units.at, binary->units.nr,
+	address = insn->address + file->bias - file->dwarf_bias;
+	range = bsearch(&address, file->units.at, file->units.nr,
 			sizeof(*range), compare_address);
 	if (!range)
 		return;
 
-	site->line = find_line(dsos, &range->unit, address);
-	if (!find_function(binary, &range->unit, location->symbol, address,
-			   &scope))
+	srcloc->line = find_line(dsos, &range->unit, address);
+	if (!find_function(file, &range->unit, insn->symbol, address, &scope))
 		return;
-	dwarf_decl_line(&scope, &site->first_line);
+	dwarf_decl_line(&scope, &srcloc->first_line);
 	while (chain->nr < NESTING_MAX &&
 	       find_scope(&scope, address, &scope, 0)) {
 		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
-		site->inlined = function_name(&scope, dsos->pool);
-		dwarf_decl_line(&scope, &site->first_line);
+		srcloc->inlined = function_name(&scope, dsos->pool);
+		dwarf_decl_line(&scope, &srcloc->first_line);
 		chain->calls[chain->nr] = find_call(dsos, &range->unit, &scope);
-		chain->names[chain->nr++] = site->inlined;
+		chain->names[chain->nr++] = srcloc->inlined;
 	}
 }
 
-static struct site *site_at(struct dsos *dsos, const void *a, const void *b,
-			    const struct site *like)
+static struct srcloc *srcloc_at(struct dsos *dsos, const void *a, const void *b,
+				const struct srcloc *like)
 {
-	struct site *site =
-		pairmap__get(&dsos->sites, (uintptr_t)a, (uintptr_t)b);
+	struct srcloc *srcloc =
+		pairmap__get(&dsos->srclocs, (uintptr_t)a, (uintptr_t)b);
 
-	if (site)
-		return site;
-	site = pool__new(dsos->pool, struct site);
-	*site = *like;
-	return pairmap__set(&dsos->sites, (uintptr_t)a, (uintptr_t)b, site);
+	if (srcloc)
+		return srcloc;
+	srcloc = pool__new(dsos->pool, struct srcloc);
+	*srcloc = *like;
+	return pairmap__set(&dsos->srclocs, (uintptr_t)a, (uintptr_t)b, srcloc);
 }
 
 /* A template or a macro puts several inlined functions on one line. */
-static const struct site *intern_site(struct dsos *dsos,
-				      const struct site *wanted)
+static const struct srcloc *intern_srcloc(struct dsos *dsos,
+					  const struct srcloc *wanted)
 {
-	struct site *first =
-		site_at(dsos, wanted->symbol, wanted->line, wanted);
+	struct srcloc *first =
+		srcloc_at(dsos, wanted->symbol, wanted->line, wanted);
 
 	if (first->inlined == wanted->inlined)
 		return first;
-	return site_at(dsos, first, wanted->inlined, wanted);
+	return srcloc_at(dsos, first, wanted->inlined, wanted);
 }
 
-const struct site *location__site(struct location *location)
+const struct srcloc *insn__srcloc(struct insn *insn)
 {
-	struct site wanted = { .symbol = location->symbol };
-	struct dsos *dsos = location->dso->dsos;
+	struct srcloc wanted = { .symbol = insn->symbol };
+	struct dsos *dsos = insn->dso->dsos;
 	struct inline_chain chain;
 
-	if (location->site)
-		return location->site;
+	if (insn->srcloc)
+		return insn->srcloc;
 
 	chain.nr = 0;
-	if (location->dso->binary)
-		read_dwarf(location, &wanted, &chain);
-	location->inlined =
+	if (insn->dso->file)
+		read_dwarf(insn, &wanted, &chain);
+	insn->inlined =
 		pool__alloc(dsos->pool, (chain.nr + 1) * sizeof(char *));
-	location->inlined_at =
+	insn->inlined_at =
 		pool__alloc(dsos->pool, (chain.nr + 1) * sizeof(void *));
 	for (size_t i = 0; i < chain.nr; i++) {
-		location->inlined[i] = chain.names[i];
-		location->inlined_at[i] = chain.calls[i];
+		insn->inlined[i] = chain.names[i];
+		insn->inlined_at[i] = chain.calls[i];
 	}
 
-	location->site = intern_site(dsos, &wanted);
-	return location->site;
+	insn->srcloc = intern_srcloc(dsos, &wanted);
+	return insn->srcloc;
 }

@@ -66,10 +66,10 @@ static const char *perf_cache(const struct dsos *dsos)
 
 static const char *recorded_path(const struct dso *dso)
 {
-	if (dso->kind == DSO_KERNEL && dso->dsos->origin->release)
+	if (dso->kind == DSO_KERNEL && dso->dsos->env->release)
 		return under(dso->dsos, dso->dsos->symfs ?: "",
 			     pool__format(dso->dsos->pool, "boot/vmlinux-%s",
-					  dso->dsos->origin->release));
+					  dso->dsos->env->release));
 	if (*dso->path != '/')
 		return NULL;
 	return under(dso->dsos, dso->dsos->symfs ?: "", dso->path);
@@ -155,12 +155,12 @@ int search__binary(const struct dso *dso, const char **path)
 	};
 	int fd = open_first(dso, paths, ARRAY_SIZE(paths), path);
 
-	if (fd < 0 && vdso && origin__is_here(dsos->origin)) {
+	if (fd < 0 && vdso && env__is_here(dsos->env)) {
 		*path = dso->path;
 		return if_same_build(dso, open_own_vdso());
 	}
 	if (fd >= 0 && *path == in_place && !dso->build_id && !dsos->symfs &&
-	    !origin__is_here(dsos->origin))
+	    !env__is_here(dsos->env))
 		warnings__add(
 			dsos->warnings,
 			"%s has no build id in this other host's recording; its names come from the file here, and may be wrong",
@@ -208,7 +208,7 @@ static bool kernel_still_runs(const struct dso *kernel)
 {
 	struct build_id running;
 
-	if (!origin__is_here(kernel->dsos->origin))
+	if (!env__is_here(kernel->dsos->env))
 		return false;
 	if (!kernel->build_id)
 		return true;
@@ -239,7 +239,7 @@ FILE *search__jit_map(const struct dso *jit)
 	FILE *file = open_text(
 		under(dsos, under(dsos, dsos->archive, "jit"), jit->name));
 
-	if (!file && (dsos->symfs || origin__is_here(dsos->origin)))
+	if (!file && (dsos->symfs || env__is_here(dsos->env)))
 		file = open_text(recorded_path(jit));
 	return file;
 }

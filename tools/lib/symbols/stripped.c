@@ -7,7 +7,7 @@
 #include <dwarf.h>
 #include <inttypes.h>
 
-#include "symbols/binary.h"
+#include "symbols/elf-file.h"
 
 /* .eh_frame_hdr, in the one encoding that linkers write. */
 struct unwind_index {
@@ -47,36 +47,37 @@ static const struct unwind_index *find_index(Elf *elf, uint64_t *address)
 }
 
 /* The index gives no ends, so the last function, which has no next, is left out. */
-static void read_unnamed(struct binary *binary)
+static void read_unnamed(struct elf_file *file)
 {
-	struct dso *dso = binary->dso;
+	struct dso *dso = file->dso;
 	uint64_t base = 0;
-	const struct unwind_index *index = find_index(binary->elf, &base);
+	const struct unwind_index *index = find_index(file->elf, &base);
 
 	for (size_t i = 1; index && i < index->count; i++) {
 		uint64_t start = base + index->entries[i - 1].start;
 		uint64_t end = base + index->entries[i].start;
 
 		if (start < end && !symtab__find(&dso->code, start))
-			symtab__add(&binary->unnamed, "", start, end - start,
+			symtab__add(&file->unnamed, "", start, end - start,
 				    SYMBOL_LOCAL);
 	}
-	symtab__index(&binary->unnamed, dso);
-	binary->unnamed_read = true;
+	symtab__index(&file->unnamed, dso);
+	file->unnamed_read = true;
 }
 
-struct symbol *binary__unnamed_function(struct binary *binary, uint64_t address)
+struct symbol *elf_file__unnamed_function(struct elf_file *file,
+					  uint64_t address)
 {
 	struct symbol *symbol;
 
-	if (!binary->unnamed_read)
-		read_unnamed(binary);
-	symbol = symtab__find(&binary->unnamed, address);
+	if (!file->unnamed_read)
+		read_unnamed(file);
+	symbol = symtab__find(&file->unnamed, address);
 	if (symbol && !symbol->is_unnamed) {
 		symbol->is_unnamed = true;
-		symbol->name = pool__format(binary->dso->dsos->pool,
+		symbol->name = pool__format(file->dso->dsos->pool,
 					    "[%s+0x%" PRIx64 "]",
-					    binary->dso->name, symbol->start);
+					    file->dso->name, symbol->start);
 	}
 	return symbol;
 }

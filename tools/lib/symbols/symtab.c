@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "process/maps.h"
+#include "symbols/maps.h"
 #include "symbols/symtab.h"
 
 /* How far a symbol of unknown size may reach for the next. */

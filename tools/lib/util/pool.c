@@ -32,6 +32,38 @@ void *pairmap__set(struct pairmap *map, uint64_t a, uint64_t b, void *value)
 	return value;
 }
 
+/* Later entries of the same cluster may have probed past the freed slot. */
+void pairmap__remove(struct pairmap *map, uint64_t a, uint64_t b)
+{
+	size_t at;
+
+	if (!pairmap__get(map, a, b))
+		return;
+	at = pairmap__probe(map, a, b) - map->slots;
+	map->slots[at].value = NULL;
+	map->nr--;
+
+	for (;;) {
+		struct pair_slot *slot =
+			&map->slots[++at & (map->nr_slots - 1)];
+		struct pair_slot moved = *slot;
+
+		if (!moved.value)
+			return;
+		slot->value = NULL;
+		*pairmap__probe(map, moved.a, moved.b) = moved;
+	}
+}
+
+void memo__grow(struct memo *memo, size_t index)
+{
+	size_t nr = 2 * index + 1;
+
+	memo->at = must(reallocarray(memo->at, nr, sizeof(*memo->at)));
+	memset(memo->at + memo->nr, 0, (nr - memo->nr) * sizeof(*memo->at));
+	memo->nr = nr;
+}
+
 void pairmap__exit(struct pairmap *map)
 {
 	free(map->slots);

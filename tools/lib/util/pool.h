@@ -55,7 +55,29 @@ static inline void *pairmap__get(const struct pairmap *map, uint64_t a,
 
 /* Adds or replaces. Returns @value, which must not be NULL. */
 void *pairmap__set(struct pairmap *map, uint64_t a, uint64_t b, void *value);
+void pairmap__remove(struct pairmap *map, uint64_t a, uint64_t b);
 void pairmap__exit(struct pairmap *map);
+
+#define pairmap__for_each(slot, map)                                \
+	for (struct pair_slot *slot = (map)->slots;                 \
+	     slot && slot < (map)->slots + (map)->nr_slots; slot++) \
+		if (slot->value)
+
+/* Pointers by small index. All zeroes is an empty one; release it with free(at). */
+struct memo {
+	void **at;
+	size_t nr;
+};
+
+void memo__grow(struct memo *memo, size_t index);
+
+/* The place for @index, which holds NULL at first. Valid until the next call. */
+static inline void **memo__at(struct memo *memo, size_t index)
+{
+	if (index >= memo->nr)
+		memo__grow(memo, index);
+	return &memo->at[index];
+}
 
 /* All zeroes is an empty pool. */
 struct pool {

@@ -5,7 +5,7 @@
 
 #include "symbols/search.h"
 #include "views/columns.h"
-#include "views/views.h"
+#include "views/view.h"
 
 #define EVENTS_SHOWN 6
 #define FUNCTIONS_PER_EVENT 3
@@ -18,17 +18,17 @@ static const char *const extra_events[] = { "ibs_op:MISPREDICTED_BRANCH",
 					    "ibs_op:DC_LOAD_LAT" };
 
 struct annotate {
-	struct report *report;
-	const struct question *events[EVENTS_SHOWN];
+	struct view view;
+	const struct query *events[EVENTS_SHOWN];
 	size_t nr_events;
 	bool has_more_events;
-	struct node *functions; /* symbol, file, then line number */
+	struct cost_node *functions; /* symbol, file, then line number */
 	struct table *table;
 };
 
-static void add_event(struct annotate *annotate, const struct question *event)
+static void add_event(struct annotate *annotate, const struct query *event)
 {
-	if (!event->covered)
+	if (!event->is_complete)
 		return;
 	if (annotate->nr_events < EVENTS_SHOWN)
 		annotate->events[annotate->nr_events++] = event;
@@ -41,56 +41,54 @@ static void add_extra_event(struct annotate *annotate, const char *name)
 	for (size_t i = 0; i < annotate->nr_events; i++)
 		if (!strcmp(annotate->events[i]->name, name))
 			return;
-	add_event(annotate,
-		  selection__ask_event(&annotate->report->selection, name));
+	add_event(annotate, query_set__get_event(annotate->view.queries, name));
 }
 
 /* A fetch covers many instructions, and lands on the line of the first. */
-static bool is_of_fetches(const struct question *event)
+static bool is_of_fetches(const struct query *event)
 {
-	return event->source->stream->ibs &&
-	       event->source->stream->unit == IBS_UNIT_FETCH;
+	return event->recorded_event->desc->ibs &&
+	       event->recorded_event->desc->unit == IBS_UNIT_FETCH;
 }
 
-static void *annotate__start(struct report *report)
+static void annotate__init(struct view *view)
 {
-	struct annotate *annotate = pool__new(&report->pool, struct annotate);
-	struct selection *selection = &report->selection;
+	struct annotate *annotate = (struct annotate *)view;
+	struct query_set *queries = view->queries;
 
-	annotate->report = report;
-	array__for_each(event, &selection->events)
-		if (selection->has_event_option || !annotate->nr_events ||
+	array__for_each(event, &queries->events)
+		if (queries->has_event_option || !annotate->nr_events ||
 		    !is_of_fetches(*event))
 			add_event(annotate, *event);
 	for (size_t i = 0;
-	     !selection->has_event_option && i < ARRAY_SIZE(extra_events); i++)
+	     !queries->has_event_option && i < ARRAY_SIZE(extra_events); i++)
 		add_extra_event(annotate, extra_events[i]);
 	annotate->functions =
-		forest__plant(&report->forest, annotate->nr_events);
-	return annotate;
+		cost_tree__new_root(&view->tree, annotate->nr_events);
 }
 
-static void annotate__add(void *state, struct hit *hit)
+static void annotate__add(struct sample_consumer *consumer,
+			  struct sample_ctx *ctx)
 {
-	struct annotate *annotate = state;
-	struct forest *forest = &annotate->report->forest;
+	struct annotate *annotate = (struct annotate *)consumer;
+	struct cost_tree *tree = &annotate->view.tree;
 
 	for (size_t i = 0; i < annotate->nr_events; i++) {
-		uint64_t count = question__count(annotate->events[i], hit);
-		struct node *node = annotate->functions;
-		const struct site *site;
+		uint64_t count = query__count(annotate->events[i], ctx);
+		struct cost_node *node = annotate->functions;
+		const struct srcloc *srcloc;
 
 		if (!count)
 			continue;
 		cost__add(&node->costs[i], count, 0);
-		site = hit__site(hit);
-		if (!site->line)
+		srcloc = sample_ctx__srcloc(ctx);
+		if (!srcloc->line)
 			continue;
-		node = forest__add(forest, node, (uintptr_t)site->symbol, i,
-				   count, 0);
-		node = forest__add(forest, node, (uintptr_t)site->line->file, i,
-				   count, 0);
-		forest__add(forest, node, site->line->number, i, count, 0);
+		node = cost_tree__add(tree, node, (uintptr_t)srcloc->symbol, i,
+				      count, 0);
+		node = cost_tree__add(tree, node, (uintptr_t)srcloc->line->file,
+				      i, count, 0);
+		cost_tree__add(tree, node, srcloc->line->number, i, count, 0);
 	}
 }
 
@@ -121,10 +119,11 @@ static const char *read_line(FILE *source, uint64_t *number, uint64_t wanted,
 }
 
 /* @line is NULL for one that is there only as context. */
-static void add_row(const struct annotate *annotate, const struct node *file,
-		    const struct node *line, uint64_t number, const char *text)
+static void add_row(struct annotate *annotate, const struct cost_node *file,
+		    const struct cost_node *line, uint64_t number,
+		    const char *text)
 {
-	struct source_line place = { file->key.pointer, (int)number };
+	struct srcline srcline = { file->key.pointer, (int)number };
 	struct table *table = annotate->table;
 
 	for (size_t i = 0; i < annotate->nr_events; i++) {
@@ -138,16 +137,16 @@ static void add_row(const struct annotate *annotate, const struct node *file,
 		table__count(table, line->costs[i].samples);
 	}
 	table__text(table, symbol__name(file->parent->key.pointer));
-	add_line_cells(table, &place);
+	add_srcline_cells(table, &srcline);
 	table__text(table, text);
 }
 
-static void add_file(const struct annotate *annotate, struct node *file,
+static void add_file(struct annotate *annotate, struct cost_node *file,
 		     struct document *doc)
 {
-	struct ranking lines = forest__list(&annotate->report->forest, file);
+	struct ranking lines = cost_tree__list(&annotate->view.tree, file);
 	FILE *source =
-		search__source(&annotate->report->dsos, file->key.pointer);
+		search__source(&annotate->view.engine->dsos, file->key.pointer);
 	char buffer[LINE_LENGTH_SHOWN + TAB_WIDTH];
 	uint64_t unread = 1, next = 1;
 
@@ -178,7 +177,7 @@ static void add_file(const struct annotate *annotate, struct node *file,
 
 static void add_columns(struct annotate *annotate)
 {
-	struct pool *pool = &annotate->report->pool;
+	struct pool *pool = &annotate->view.scratch;
 	struct table *table = annotate->table;
 
 	for (size_t i = 0; i < annotate->nr_events; i++) {
@@ -189,21 +188,21 @@ static void add_columns(struct annotate *annotate)
 			      "Samples", COLUMN_OPTIONAL);
 	}
 	table__column(table, "symbol", "Function", COLUMN_TITLE);
-	add_line_columns(table);
+	add_srcline_columns(table);
 	table__column(table, "text", "Source",
 		      COLUMN_CODE | COLUMN_TRUNCATE | COLUMN_OPTIONAL);
 }
 
-static void add_hottest(const struct annotate *annotate, size_t event,
+static void add_hottest(struct annotate *annotate, size_t event,
 			struct pairmap *shown, struct document *doc)
 {
-	struct forest *forest = &annotate->report->forest;
-	struct ranking functions = forest__rank(forest, annotate->functions, 1,
-						event, FUNCTIONS_PER_EVENT);
+	struct cost_tree *tree = &annotate->view.tree;
+	struct ranking functions = cost_tree__rank(tree, annotate->functions, 1,
+						   event, FUNCTIONS_PER_EVENT);
 
 	array__for_each(function, &functions) {
 		struct ranking files =
-			forest__rank(forest, *function, 1, event, SIZE_MAX);
+			cost_tree__rank(tree, *function, 1, event, SIZE_MAX);
 
 		if (!(*function)->costs[event].samples ||
 		    pairmap__get(shown, (uintptr_t)*function, 0))
@@ -214,9 +213,9 @@ static void add_hottest(const struct annotate *annotate, size_t event,
 	}
 }
 
-static void annotate__finish(void *state, struct document *doc)
+static void annotate__render(struct view *view, struct document *doc)
 {
-	struct annotate *annotate = state;
+	struct annotate *annotate = (struct annotate *)view;
 	struct pairmap shown = {};
 	struct table *events;
 
@@ -229,7 +228,7 @@ static void annotate__finish(void *state, struct document *doc)
 		add_hottest(annotate, i, &shown, doc);
 	}
 
-	note_event_coverage(annotate->report, doc);
+	note_event_coverage(&annotate->view, doc);
 	if (annotate->has_more_events)
 		document__note(
 			doc, "Only %d events are shown. Choose others with -e.",
@@ -242,11 +241,12 @@ static void annotate__finish(void *state, struct document *doc)
 	pairmap__exit(&shown);
 }
 
-const struct view annotate_view = {
+const struct view_type annotate_view = {
 	.name = "annotate",
 	.title = "Source",
 	.help = "the source of the hottest functions, line by line",
-	.start = annotate__start,
+	.size = sizeof(struct annotate),
+	.init = annotate__init,
 	.add = annotate__add,
-	.finish = annotate__finish,
+	.render = annotate__render,
 };

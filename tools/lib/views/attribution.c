@@ -2,128 +2,138 @@
 #include "views/attribution.h"
 #include "views/columns.h"
 
-void blame__init(struct blame *blame, struct report *report,
-		 const char *heading, bool whole)
+void attribution__init(struct attribution *attribution, struct view *view,
+		       const char *heading, bool has_denominator)
 {
-	*blame = (struct blame){
-		.report = report,
-		.code = forest__plant(&report->forest, 1),
-		.data = forest__plant(&report->forest, 1),
+	*attribution = (struct attribution){
+		.view = view,
+		.code = cost_tree__new_root(&view->tree, 1),
+		.data = cost_tree__new_root(&view->tree, 1),
 		.heading = heading,
-		.whole = whole,
+		.has_denominator = has_denominator,
 	};
 }
 
-void blame__add(struct blame *blame, struct hit *hit, uint64_t latency)
+void attribution__add(struct attribution *attribution, struct sample_ctx *ctx,
+		      uint64_t latency)
 {
-	struct forest *forest = &blame->report->forest;
-	const struct datum *datum = hit__datum(hit);
-	uintptr_t site = (uintptr_t)hit__site(hit), object;
-	struct node *node;
+	struct cost_tree *tree = &attribution->view->tree;
+	const struct data_ref *ref = sample_ctx__data_ref(ctx);
+	uintptr_t srcloc = (uintptr_t)sample_ctx__srcloc(ctx), object;
+	struct cost_node *node;
 
-	cost__add(blame->code->costs, hit->ops, latency);
-	node = forest__add(forest, blame->code, site, 0, hit->ops, latency);
-	if (!datum)
+	cost__add(attribution->code->costs, ctx->ops, latency);
+	node = cost_tree__add(tree, attribution->code, srcloc, 0, ctx->ops,
+			      latency);
+	if (!ref)
 		return;
 
-	object = (uintptr_t)datum->object;
-	forest__add(forest, node, object, 0, hit->ops, latency);
-	node = forest__add(forest, blame->data, object, 0, hit->ops, latency);
-	forest__add(forest, node, site, 0, hit->ops, latency);
+	object = (uintptr_t)ref->object;
+	cost_tree__add(tree, node, object, 0, ctx->ops, latency);
+	node = cost_tree__add(tree, attribution->data, object, 0, ctx->ops,
+			      latency);
+	cost_tree__add(tree, node, srcloc, 0, ctx->ops, latency);
 }
 
-static void *largest_partner(const struct node *node)
+static void *largest_partner(const struct cost_node *node)
 {
-	const struct node *partner = node__dearest(node);
+	const struct cost_node *partner = cost_node__costliest_child(node);
 
 	return partner ? partner->key.pointer : NULL;
 }
 
-static struct table *add_table(const struct blame *blame, struct document *doc,
-			       const char *key, const char *title)
+static struct table *add_table(const struct attribution *attribution,
+			       struct document *doc, const char *key,
+			       const char *title)
 {
 	struct table *table = document__add_table(doc, key, title, 0);
 
 	table__column(table, "share", "Share", COLUMN_PERCENT | COLUMN_BAR);
-	add_cost_columns(table, blame->heading);
+	add_cost_columns(table, attribution->heading);
 	return table;
 }
 
 /* Some CPUs report no latency for a kind of cost; then counts must do. */
-static void add_figures(const struct blame *blame, struct table *table,
-			const struct cost *cost)
+static void add_figures(const struct attribution *attribution,
+			struct table *table, const struct cost *cost)
 {
-	const struct cost *total = blame->code->costs;
+	const struct cost *total = attribution->code->costs;
 
 	if (total->cycles)
 		add_share_cell(table, cost->cycles, total->cycles,
-			       blame->whole);
+			       attribution->has_denominator);
 	else
-		add_share_cell(table, cost->count, total->count, blame->whole);
-	add_cost_cells(table, cost, blame->whole && total->cycles);
+		add_share_cell(table, cost->count, total->count,
+			       attribution->has_denominator);
+	add_cost_cells(table, cost,
+		       attribution->has_denominator && total->cycles);
 }
 
-static struct ranking rank(const struct blame *blame, struct node *root)
+static struct ranking rank(const struct attribution *attribution,
+			   struct cost_node *root)
 {
-	return forest__rank(&blame->report->forest, root, 1, 0,
-			    blame->report->options->limit);
+	return cost_tree__rank(&attribution->view->tree, root, 1, 0,
+			       attribution->view->options->limit);
 }
 
-void blame__add_code_table(const struct blame *blame, struct document *doc,
-			   const char *key, const char *title)
+void attribution__add_code_table(const struct attribution *attribution,
+				 struct document *doc, const char *key,
+				 const char *title)
 {
-	struct table *table = add_table(blame, doc, key, title);
-	struct ranking sites = rank(blame, blame->code);
+	struct table *table = add_table(attribution, doc, key, title);
+	struct ranking srclocs = rank(attribution, attribution->code);
 
-	add_site_columns(table);
+	add_srcloc_columns(table);
 	add_object_columns(table);
-	array__for_each(site, &sites) {
-		add_figures(blame, table, (*site)->costs);
-		add_site_cells(table, (*site)->key.pointer);
-		add_object_cells(table, largest_partner(*site));
+	array__for_each(srcloc, &srclocs) {
+		add_figures(attribution, table, (*srcloc)->costs);
+		add_srcloc_cells(table, (*srcloc)->key.pointer);
+		add_object_cells(table, largest_partner(*srcloc));
 	}
 }
 
-void blame__add_data_table(const struct blame *blame, struct document *doc,
-			   const char *key, const char *title)
+void attribution__add_data_table(const struct attribution *attribution,
+				 struct document *doc, const char *key,
+				 const char *title)
 {
-	struct table *table = add_table(blame, doc, key, title);
-	struct ranking objects = rank(blame, blame->data);
+	struct table *table = add_table(attribution, doc, key, title);
+	struct ranking objects = rank(attribution, attribution->data);
 
 	add_object_columns(table);
-	add_site_columns(table);
+	add_srcloc_columns(table);
 	array__for_each(object, &objects) {
-		add_figures(blame, table, (*object)->costs);
+		add_figures(attribution, table, (*object)->costs);
 		add_object_cells(table, (*object)->key.pointer);
-		add_site_cells(table, largest_partner(*object));
+		add_srcloc_cells(table, largest_partner(*object));
 	}
 }
 
-void blame__add_finding(const struct blame *blame, const char *view,
-			const char *does)
+void attribution__add_finding(const struct attribution *attribution,
+			      struct findings *findings, const char *does)
 {
-	const struct node *site = node__dearest(blame->code);
-	struct report *report = blame->report;
-	const struct object *object;
+	const struct cost_node *srcloc =
+		cost_node__costliest_child(attribution->code);
+	struct view *view = attribution->view;
+	const struct data_object *object;
 
-	if (!site)
+	if (!srcloc)
 		return;
-	object = largest_partner(site);
-	*array__push(&report->findings) = (struct finding){
-		.view = view,
-		.cost = site->costs[0],
-		.site = site->key.pointer,
+	object = largest_partner(srcloc);
+	*array__push(findings) = (struct finding){
+		.view = view->type->name,
+		.cost = srcloc->costs[0],
+		.srcloc = srcloc->key.pointer,
 		.object = object,
-		.text = pool__format(&report->pool, "%s %s%s%s",
-				     site__text(site->key.pointer), does,
+		.text = pool__format(&view->scratch, "%s %s%s%s",
+				     srcloc__text(srcloc->key.pointer), does,
 				     object ? ", mostly on " : "",
 				     object ? object->name : ""),
 	};
 }
 
-void note_missing_data_maps(const struct report *report, struct document *doc)
+void note_missing_data_maps(const struct view *view, struct document *doc)
 {
-	if (!report->tasks.has_data_maps && report->nr_ibs_samples)
+	if (!view->engine->tasks.has_data_maps && view->engine->nr_ibs_samples)
 		document__note(
 			doc,
 			"The recording has no data mappings, so only variables have names. Record with `ibsrec`, or add -d to `perf record`.");

@@ -1,33 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One kind of cost, laid at the door of both the code and the data. */
+/* One kind of cost, added up by source line and by data object. */
 #ifndef TOOLS_VIEWS_ATTRIBUTION_H
 #define TOOLS_VIEWS_ATTRIBUTION_H
 
-#include "analysis/engine.h"
+#include "views/view.h"
 
-struct blame {
-	struct report *report;
-	struct node *code; /* site, then object; its own cost is the total */
-	struct node *data; /* object, then site */
+struct attribution {
+	struct view *view;
+	struct cost_node
+		*code; /* srcloc, then object; its own cost is the total */
+	struct cost_node *data; /* object, then srcloc */
 	const char *heading; /* of the count: "Loads" */
-	bool whole; /* the recording covers all of this cost */
+	bool has_denominator; /* the recording covers all of this cost */
 };
 
-void blame__init(struct blame *blame, struct report *report,
-		 const char *heading, bool whole);
-void blame__add(struct blame *blame, struct hit *hit, uint64_t latency);
+void attribution__init(struct attribution *attribution, struct view *view,
+		       const char *heading, bool has_denominator);
+void attribution__add(struct attribution *attribution, struct sample_ctx *ctx,
+		      uint64_t latency);
 
-/* Each row of the one names its largest partner in the other. */
-void blame__add_code_table(const struct blame *blame, struct document *doc,
-			   const char *key, const char *title);
-void blame__add_data_table(const struct blame *blame, struct document *doc,
-			   const char *key, const char *title);
+/* A row of either table names the costliest object, or srcloc, that goes with it. */
+void attribution__add_code_table(const struct attribution *attribution,
+				 struct document *doc, const char *key,
+				 const char *title);
+void attribution__add_data_table(const struct attribution *attribution,
+				 struct document *doc, const char *key,
+				 const char *title);
 
-/* Offers the dearest site to the summary: "SITE @does DATA". */
-void blame__add_finding(const struct blame *blame, const char *view,
-			const char *does);
+/* Adds the costliest srcloc to @findings: "SRCLOC @does DATA". */
+void attribution__add_finding(const struct attribution *attribution,
+			      struct findings *findings, const char *does);
 
 /* Says so if data has no names because the recording has no data mappings. */
-void note_missing_data_maps(const struct report *report, struct document *doc);
+void note_missing_data_maps(const struct view *view, struct document *doc);
 
 #endif

@@ -1,160 +1,159 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Branch instructions, ranked by their mispredictions. */
 #include "views/columns.h"
-#include "views/views.h"
+#include "views/view.h"
 
 #define TARGETS_SHOWN 3
 
 /*
- * MISSED comes from the best source of mispredictions, and so does STALLED,
+ * MISSED comes from the best recorded event for mispredictions, and so does STALLED,
  * which adds their cycles from tagging to retirement. The others come from the
- * best source of all branches, which may be a thinner one.
+ * best one for all branches, which may be a thinner one.
  */
 enum { MISSED, STALLED, RETIRED, PREDICTED, TAKEN, NR_COSTS };
 
 struct branches {
-	struct report *report;
-	const struct question *missed, *retired;
-	struct node *sites; /* location, then target */
+	struct view view;
+	const struct query *missed, *retired;
+	struct cost_node *insns; /* the branch, then its target */
 };
 
-static void *branches__start(struct report *report)
+static void branches__init(struct view *view)
 {
-	struct branches *branches = pool__new(&report->pool, struct branches);
-	struct selection *selection = &report->selection;
+	struct branches *branches = (struct branches *)view;
+	struct query_set *queries = view->queries;
 
-	branches->report = report;
 	branches->missed =
-		selection__ask_event(selection, "ibs_op:MISPREDICTED_BRANCH");
+		query_set__get_event(queries, "ibs_op:MISPREDICTED_BRANCH");
 	branches->retired =
-		selection__ask_event(selection, "ibs_op:BRANCH_RETIRED");
-	branches->sites = forest__plant(&report->forest, NR_COSTS);
-	return branches;
+		query_set__get_event(queries, "ibs_op:BRANCH_RETIRED");
+	branches->insns = cost_tree__new_root(&view->tree, NR_COSTS);
 }
 
-static void add_target(struct node *site, struct hit *hit)
+static void add_target(struct view *view, struct cost_node *branch,
+		       struct sample_ctx *ctx)
 {
-	uint64_t target = ibs_image_target(&hit->image);
-	struct report *report = hit->report;
+	uint64_t target = ibs_image_target(&ctx->image);
 
 	if (target)
-		forest__add(&report->forest, site,
-			    (uintptr_t)tasks__locate(&report->tasks,
-						     hit->thread->process,
-						     target),
-			    0, hit->ops, 0);
+		cost_tree__add(&view->tree, branch,
+			       (uintptr_t)tasks__insn(&view->engine->tasks,
+						      ctx->thread->process,
+						      target),
+			       0, ctx->ops, 0);
 }
 
-static void branches__add(void *state, struct hit *hit)
+static void branches__add(struct sample_consumer *consumer,
+			  struct sample_ctx *ctx)
 {
-	struct branches *branches = state;
-	bool missed = question__count(branches->missed, hit);
-	bool retired = question__count(branches->retired, hit);
-	struct node *site;
+	struct branches *branches = (struct branches *)consumer;
+	bool missed = query__matches(branches->missed, ctx);
+	bool retired = query__matches(branches->retired, ctx);
+	struct cost_node *branch;
 	u16 type;
 
 	if (!missed && !retired)
 		return;
-	type = hit__op_fact(hit, IBS_FACT_OP_TYPE);
-	site = forest__child(&branches->report->forest, branches->sites,
-			     (uintptr_t)hit__location(hit));
+	type = sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE);
+	branch = cost_tree__child(&branches->view.tree, branches->insns,
+				  (uintptr_t)sample_ctx__insn(ctx));
 	if (missed) {
-		cost__add(&site->costs[MISSED], hit->ops, 0);
-		cost__add(&branches->sites->costs[MISSED], hit->ops, 0);
-		cost__add(&site->costs[STALLED], hit->ops,
-			  hit__op_fact(hit, IBS_FACT_OP_TAG_TO_RETIRE));
+		cost__add(&branch->costs[MISSED], ctx->ops, 0);
+		cost__add(&branches->insns->costs[MISSED], ctx->ops, 0);
+		cost__add(&branch->costs[STALLED], ctx->ops,
+			  sample_ctx__op_fact(ctx, IBS_FACT_OP_TAG_TO_RETIRE));
 	}
 	if (retired)
-		cost__add(&site->costs[RETIRED], hit->ops, 0);
+		cost__add(&branch->costs[RETIRED], ctx->ops, 0);
 	if (retired && !(type & IBS_TYPE_MISPREDICTED))
-		cost__add(&site->costs[PREDICTED], hit->ops, 0);
+		cost__add(&branch->costs[PREDICTED], ctx->ops, 0);
 	if (retired && type & IBS_TYPE_TAKEN)
-		cost__add(&site->costs[TAKEN], hit->ops, 0);
+		cost__add(&branch->costs[TAKEN], ctx->ops, 0);
 	if (type & IBS_TYPE_TAKEN &&
 	    (type & IBS_TYPE_MISPREDICTED ? missed : retired))
-		add_target(site, hit);
+		add_target(&branches->view, branch, ctx);
 }
 
-static bool has_miss_rate(const struct branches *branches,
-			  const struct node *site)
+static bool has_miss_rate(struct branches *branches,
+			  const struct cost_node *branch)
 {
-	uint64_t missed = site->costs[MISSED].count;
+	uint64_t missed = branch->costs[MISSED].count;
 
-	return is_sound_part(branches->missed, missed, branches->retired,
-			     missed + site->costs[PREDICTED].count);
+	return is_share_valid(branches->missed, missed, branches->retired,
+			      missed + branch->costs[PREDICTED].count);
 }
 
-static const char *targets_text(const struct branches *branches,
-				struct node *site)
+static const char *targets_text(struct branches *branches,
+				struct cost_node *branch)
 {
-	struct report *report = branches->report;
+	struct view *view = &branches->view;
 	struct ranking targets =
-		forest__rank(&report->forest, site, 1, 0, SIZE_MAX);
+		cost_tree__rank(&view->tree, branch, 1, 0, SIZE_MAX);
 	const char *text = NULL;
 
 	for (size_t i = 0; i < targets.nr && i < TARGETS_SHOWN; i++)
-		text = pool__format(&report->pool, "%s%s%s", text ?: "",
+		text = pool__format(&view->scratch, "%s%s%s", text ?: "",
 				    i ? ", " : "",
-				    location__text(targets.at[i]->key.pointer));
+				    insn__text(targets.at[i]->key.pointer));
 	if (targets.nr > TARGETS_SHOWN)
-		text = pool__format(&report->pool, "%s and %zu more", text,
+		text = pool__format(&view->scratch, "%s and %zu more", text,
 				    targets.nr - TARGETS_SHOWN);
 	return text;
 }
 
-static void add_row(const struct branches *branches, struct table *table,
-		    struct node *site)
+static void add_row(struct branches *branches, struct table *table,
+		    struct cost_node *branch)
 {
-	struct location *location = site->key.pointer;
-	const struct cost *costs = site->costs;
-	bool whole = branches->retired->whole;
+	struct insn *insn = branch->key.pointer;
+	const struct cost *costs = branch->costs;
+	bool has_denominator = branches->retired->has_denominator;
 
 	add_share_cell(table, costs[MISSED].count,
-		       branches->sites->costs[MISSED].count,
-		       branches->missed->whole);
+		       branches->insns->costs[MISSED].count,
+		       branches->missed->has_denominator);
 	table__count(table, costs[MISSED].samples);
 	table__count(table, costs[MISSED].count);
 	add_share_cell(table, costs[MISSED].count,
 		       costs[MISSED].count + costs[PREDICTED].count,
-		       has_miss_rate(branches, site));
-	add_share_cell(table, costs[TAKEN].count, costs[RETIRED].count, whole);
-	add_count_cell(table, costs[RETIRED].samples, whole);
-	add_site_cells(table, location__site(location));
-	table__address(table, location->address);
-	table__text(table, targets_text(branches, site));
+		       has_miss_rate(branches, branch));
+	add_share_cell(table, costs[TAKEN].count, costs[RETIRED].count,
+		       has_denominator);
+	add_count_cell(table, costs[RETIRED].samples, has_denominator);
+	add_srcloc_cells(table, insn__srcloc(insn));
+	table__address(table, insn->address);
+	table__text(table, targets_text(branches, branch));
 }
 
-static void add_finding(const struct branches *branches,
-			const struct node *node)
+static void add_finding(struct branches *branches, const struct cost_node *node,
+			struct findings *findings)
 {
-	const struct site *site = location__site(node->key.pointer);
+	const struct srcloc *srcloc = insn__srcloc(node->key.pointer);
 	const struct cost *costs = node->costs;
-	struct report *report = branches->report;
+	struct view *view = &branches->view;
 	const char *rate = "";
 
 	if (has_miss_rate(branches, node))
-		rate = pool__format(&report->pool, " %.3g%% of the time",
+		rate = pool__format(&view->scratch, " %.3g%% of the time",
 				    100.0 * (double)costs[MISSED].count /
 					    (double)(costs[MISSED].count +
 						     costs[PREDICTED].count));
-	*array__push(&report->findings) = (struct finding){
+	*array__push(findings) = (struct finding){
 		.view = "branches",
 		.cost = costs[STALLED],
-		.site = site,
-		.text = pool__format(&report->pool,
+		.srcloc = srcloc,
+		.text = pool__format(&view->scratch,
 				     "A branch in %s is mispredicted%s",
-				     site__text(site), rate),
+				     srcloc__text(srcloc), rate),
 	};
 }
 
-static void branches__finish(void *state, struct document *doc)
+static void branches__render(struct view *view, struct document *doc)
 {
 	struct table *table =
 		document__add_table(doc, "sites", "Mispredicted branches", 0);
-	struct branches *branches = state;
-	struct report *report = branches->report;
-	struct ranking sites = forest__rank(&report->forest, branches->sites, 1,
-					    MISSED, report->options->limit);
+	struct branches *branches = (struct branches *)view;
+	struct ranking insns = cost_tree__rank(&view->tree, branches->insns, 1,
+					       MISSED, view->options->limit);
 
 	table__column(table, "share", "Share", COLUMN_PERCENT | COLUMN_BAR);
 	table__column(table, "samples", "Samples", 0);
@@ -162,26 +161,37 @@ static void branches__finish(void *state, struct document *doc)
 	table__column(table, "miss_rate", "Miss rate", COLUMN_PERCENT);
 	table__column(table, "taken_rate", "Taken", COLUMN_PERCENT);
 	table__column(table, "branch_samples", "Of samples", 0);
-	add_site_columns(table);
+	add_srcloc_columns(table);
 	table__column(table, "ip", "Address", 0);
 	table__column(table, "targets", "Targets",
 		      COLUMN_OPTIONAL | COLUMN_TRUNCATE);
-	array__for_each(site, &sites)
-		if ((*site)->costs[MISSED].samples)
-			add_row(branches, table, *site);
+	array__for_each(branch, &insns)
+		if ((*branch)->costs[MISSED].samples)
+			add_row(branches, table, *branch);
 
-	if (table__rows(table))
-		add_finding(branches, sites.at[0]);
-	else if (branches->missed->covered)
+	if (!table__rows(table) && branches->missed->is_complete)
 		document__note(doc, "No sampled branch was mispredicted.");
 	note_coverage(doc, branches->retired, "branches", "--for branches");
 }
 
-const struct view branches_view = {
+static void branches__add_findings(struct view *view, struct findings *findings)
+{
+	struct branches *branches = (struct branches *)view;
+
+	struct ranking top =
+		cost_tree__rank(&view->tree, branches->insns, 1, MISSED, 1);
+
+	if (top.nr && top.at[0]->costs[MISSED].samples)
+		add_finding(branches, top.at[0], findings);
+}
+
+const struct view_type branches_view = {
 	.name = "branches",
 	.title = "Branches",
 	.help = "branches ranked by mispredictions, with rates and targets",
-	.start = branches__start,
+	.size = sizeof(struct branches),
+	.init = branches__init,
 	.add = branches__add,
-	.finish = branches__finish,
+	.render = branches__render,
+	.add_findings = branches__add_findings,
 };

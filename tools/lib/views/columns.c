@@ -13,14 +13,14 @@ static void add_blanks(struct table *table, int nr)
 		table__blank(table);
 }
 
-void add_line_columns(struct table *table)
+void add_srcline_columns(struct table *table)
 {
 	table__column(table, "srcline", "Line", COLUMN_OPTIONAL);
 	table__column(table, "file", "File", COLUMN_DATA_ONLY);
 	table__column(table, "line", "Line", COLUMN_DATA_ONLY);
 }
 
-void add_line_cells(struct table *table, const struct source_line *line)
+void add_srcline_cells(struct table *table, const struct srcline *line)
 {
 	if (!line) {
 		add_blanks(table, 3);
@@ -31,12 +31,12 @@ void add_line_cells(struct table *table, const struct source_line *line)
 	table__count(table, line->number);
 }
 
-void add_site_columns(struct table *table)
+void add_srcloc_columns(struct table *table)
 {
 	table__column(table, "symbol", "Function", COLUMN_TRUNCATE);
 	table__column(table, "inlined", "Inlined",
 		      COLUMN_OPTIONAL | COLUMN_TRUNCATE);
-	add_line_columns(table);
+	add_srcline_columns(table);
 	table__column(table, "dso", "Binary", COLUMN_DATA_ONLY);
 }
 
@@ -49,21 +49,21 @@ const char *function_text(struct symbol *symbol)
 	return pool__format(dso->dsos->pool, "[unknown] in %s", dso->name);
 }
 
-void add_site_cells(struct table *table, const struct site *site)
+void add_srcloc_cells(struct table *table, const struct srcloc *srcloc)
 {
-	table__text(table, site ? function_text(site->symbol) : NULL);
-	table__text(table, site ? site->inlined : NULL);
-	add_line_cells(table, site ? site->line : NULL);
-	table__text(table, site ? site->symbol->dso->name : NULL);
+	table__text(table, srcloc ? function_text(srcloc->symbol) : NULL);
+	table__text(table, srcloc ? srcloc->inlined : NULL);
+	add_srcline_cells(table, srcloc ? srcloc->line : NULL);
+	table__text(table, srcloc ? srcloc->symbol->dso->name : NULL);
 }
 
-const char *site__text(const struct site *site)
+const char *srcloc__text(const struct srcloc *srcloc)
 {
-	if (!site->line)
-		return function_text(site->symbol);
-	return pool__format(site->symbol->dso->dsos->pool, "%s (%s:%d)",
-			    function_text(site->symbol),
-			    basename(site->line->file), site->line->number);
+	if (!srcloc->line)
+		return function_text(srcloc->symbol);
+	return pool__format(srcloc->symbol->dso->dsos->pool, "%s (%s:%d)",
+			    function_text(srcloc->symbol),
+			    basename(srcloc->line->file), srcloc->line->number);
 }
 
 void add_object_columns(struct table *table)
@@ -73,12 +73,12 @@ void add_object_columns(struct table *table)
 	table__column(table, "pid", "Pid", COLUMN_OPTIONAL);
 }
 
-void add_object_cells(struct table *table, const struct object *object)
+void add_object_cells(struct table *table, const struct data_object *object)
 {
 	table__text(table, object ? object->name : NULL);
 	table__text(table, object ? object->kind : NULL);
-	if (object && object->process)
-		table__count(table, object->process->pid);
+	if (object && object->owner)
+		table__count(table, object->pid);
 	else
 		table__blank(table);
 }
@@ -91,38 +91,40 @@ void add_cost_columns(struct table *table, const char *heading)
 	table__column(table, "mean", "Mean", 0);
 }
 
-void add_cost_cells(struct table *table, const struct cost *cost, bool whole)
+void add_cost_cells(struct table *table, const struct cost *cost,
+		    bool has_denominator)
 {
 	table__count(table, cost->samples);
 	table__count(table, cost->count);
 	table__count(table, cost->cycles);
-	table__number(table,
-		      whole ? (double)cost->cycles / (double)cost->count : NAN);
+	table__number(table, has_denominator ? (double)cost->cycles /
+						       (double)cost->count :
+					       NAN);
 }
 
 void add_share_cell(struct table *table, uint64_t part, uint64_t total,
-		    bool covered)
+		    bool is_complete)
 {
-	table__number(table, covered && total && part <= total ?
+	table__number(table, is_complete && total && part <= total ?
 				     100.0 * (double)part / (double)total :
 				     NAN);
 }
 
 /* A thinner source that happens to hold none of the rest does not prove 100%. */
-bool is_sound_part(const struct question *question, uint64_t part,
-		   const struct question *all, uint64_t total)
+bool is_share_valid(const struct query *query, uint64_t part,
+		    const struct query *all, uint64_t total)
 {
-	return question->whole && all->whole &&
-	       question->source->bias == all->source->bias &&
+	return query->has_denominator && all->has_denominator &&
+	       query->recorded_event->bias == all->recorded_event->bias &&
 	       (part < total ||
-		question->source->density <= all->source->density);
+		query->recorded_event->density <= all->recorded_event->density);
 }
 
-void add_part_cell(struct table *table, const struct question *question,
-		   uint64_t part, const struct question *all, uint64_t total)
+void add_part_cell(struct table *table, const struct query *query,
+		   uint64_t part, const struct query *all, uint64_t total)
 {
 	add_share_cell(table, part, total,
-		       is_sound_part(question, part, all, total));
+		       is_share_valid(query, part, all, total));
 }
 
 void add_count_cell(struct table *table, uint64_t count, bool known)
@@ -145,15 +147,15 @@ const char *short_event_name(const char *name)
 	return strncmp(name, "ibs_op:", len) ? name : name + len;
 }
 
-void note_event_coverage(struct report *report, struct document *doc)
+void note_event_coverage(struct view *view, struct document *doc)
 {
-	array__for_each(event, &report->selection.events)
+	array__for_each(event, &view->queries->events)
 		note_coverage(doc, *event, (*event)->name,
-			      pool__format(&report->pool, "-e %s",
+			      pool__format(&view->scratch, "-e %s",
 					   (*event)->name));
 }
 
-void add_events_table(struct report *report, struct document *doc,
+void add_events_table(struct view *view, struct document *doc,
 		      const struct cost *totals, unsigned int flags)
 {
 	struct table *table = document__add_table(doc, "events", NULL, flags);
@@ -163,17 +165,20 @@ void add_events_table(struct report *report, struct document *doc,
 	table__column(table, "count", "Count", COLUMN_LARGE);
 	table__column(table, "filter", "Recorded with filter", COLUMN_OPTIONAL);
 	table__column(table, "biased", "Biased", COLUMN_DATA_ONLY);
-	array__for_each(event, &report->selection.events) {
-		const struct source *source = (*event)->source;
+	array__for_each(event, &view->queries->events) {
+		const struct recorded_event *recorded_event =
+			(*event)->recorded_event;
 
 		table__text(table, (*event)->name);
-		add_count_cell(table, totals->samples, source);
-		add_count_cell(table, totals->count, (*event)->covered);
-		table__text(table, source ? source->stream->filter : NULL);
-		table__flag(table, source && source->bias);
+		add_count_cell(table, totals->samples, recorded_event);
+		add_count_cell(table, totals->count, (*event)->is_complete);
+		table__text(table, recorded_event ?
+					   recorded_event->desc->filter :
+					   NULL);
+		table__flag(table, recorded_event && recorded_event->bias);
 		totals++;
 	}
-	note_event_coverage(report, doc);
+	note_event_coverage(view, doc);
 }
 
 const char *op_type_name(u16 type)
@@ -200,7 +205,7 @@ static const char *flag_name(enum ibs_unit unit, unsigned int idx, u16 bits)
 	return flag->name;
 }
 
-const char *source_name(u16 source)
+const char *data_src_name(u16 data_src)
 {
 	static const struct {
 		u16 kind;
@@ -217,11 +222,12 @@ const char *source_name(u16 source)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(by_node); i++)
-		if (source & by_node[i].kind)
-			return source & IBS_SOURCE_REMOTE ? by_node[i].remote :
-							    by_node[i].local;
+		if (data_src & by_node[i].kind)
+			return data_src & IBS_SOURCE_REMOTE ?
+				       by_node[i].remote :
+				       by_node[i].local;
 	return flag_name(IBS_UNIT_OP, IBS_FACT_OP_SOURCE,
-			 source & IBS_SOURCE_KINDS);
+			 data_src & IBS_SOURCE_KINDS);
 }
 
 /* The fetch unit's list of TLB flags includes the op unit's. */
@@ -237,15 +243,15 @@ const char *page_size_name(u16 tlb)
 			 tlb & IBS_TLB_PAGES);
 }
 
-void note_coverage(struct document *doc, const struct question *question,
+void note_coverage(struct document *doc, const struct query *query,
 		   const char *what, const char *ibsrec_options)
 {
-	if (question->whole)
+	if (query->has_denominator)
 		return;
-	if (question->impossible)
+	if (query->is_unsupported)
 		document__note(doc, "The recording's CPU does not report %s.",
 			       what);
-	else if (question->covered)
+	else if (query->is_complete)
 		document__note(
 			doc,
 			"-e or --filter leaves out some %s, so rates and shares of them are n/a.",
@@ -254,5 +260,6 @@ void note_coverage(struct document *doc, const struct question *question,
 		document__note(
 			doc,
 			"The recording does not cover %s%s, so figures that need them are n/a or incomplete. Record with `ibsrec %s`.",
-			question->source ? "all " : "", what, ibsrec_options);
+			query->recorded_event ? "all " : "", what,
+			ibsrec_options);
 }

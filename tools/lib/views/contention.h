@@ -7,12 +7,12 @@
 #ifndef TOOLS_VIEWS_CONTENTION_H
 #define TOOLS_VIEWS_CONTENTION_H
 
-#include "analysis/engine.h"
+#include "views/view.h"
 
 #define LINE_BYTES 64
 
 /* How one thread touches a line. It is the key of a node. */
-union toucher {
+union accessor {
 	struct {
 		uint32_t tid;
 		uint8_t offset, width; /* width 0: not known */
@@ -29,13 +29,13 @@ enum {
 };
 
 /* The key of a node. */
-struct line {
+struct cache_line {
 	uint64_t position;
 };
 
 struct contention {
-	struct report *report;
-	struct node *lines; /* line, toucher, object, then site */
+	struct view *view;
+	struct cost_node *lines; /* line, accessor, object, then srcloc */
 
 	/* Lines touched in this window of time and the last; older ones go. */
 	struct generation {
@@ -46,9 +46,9 @@ struct contention {
 	struct pairmap contended;
 };
 
-void contention__init(struct contention *contention, struct report *report);
+void contention__init(struct contention *contention, struct view *view);
 /* Takes loads and stores, in order of time. */
-void contention__add(struct contention *contention, struct hit *hit);
+void contention__add(struct contention *contention, struct sample_ctx *ctx);
 void contention__exit(struct contention *contention);
 
 #endif

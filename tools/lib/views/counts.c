@@ -2,147 +2,181 @@
 /* Every event and metric that the recording can answer. */
 #include <math.h>
 
+#include "analysis/query-sums.h"
 #include "events/metrics.h"
 #include "util/number.h"
 #include "views/columns.h"
-#include "views/views.h"
+#include "views/view.h"
 
 struct counter {
-	const struct question *question;
+	const struct query *query;
 	const struct ibs_event *event; /* NULL for one of -e, or as recorded */
-	uint64_t samples, count;
-	double squares; /* the sum of period x value x value */
-	double variance; /* the sum of (period x value) squared */
 
-	/* The same event, as the unfiltered source has it. */
-	struct question unfiltered;
-	uint64_t unfiltered_count;
+	/* Indexes in counts_view.sums of the same query, on three recorded events. */
+	size_t own;
+	size_t beside_all; /* on the one that has all of the unit's samples */
+	size_t on_twin; /* on the unfiltered twin of its own */
 
+	/* Set for each rendering. */
+	struct accumulator sum;
 	const struct meta_event *total; /* replaces the samples' figures */
 };
 
-struct counts {
-	struct report *report;
+struct counts_view {
+	struct view view;
 	struct counter *at;
 	size_t nr;
-	const struct question *all[IBS_NR_UNITS];
+	const struct query *all[IBS_NR_UNITS];
+	struct query_sums sums;
 
-	/* While a metric is worked out. */
-	const struct counter *numerator;
+	/* While it is rendered. */
+	const struct accumulator *totals; /* by index in @sums */
+	const struct counter *numerator; /* of the metric in hand */
 };
 
-static void add_table_event(struct counts *counts,
+/* The index of a query that has no recorded event, and so stays 0. */
+#define NO_SUM 0
+
+static size_t add_sum(struct counts_view *counts, const struct query *query,
+		      const struct recorded_event *recorded_event)
+{
+	struct query copy = *query;
+
+	if (!recorded_event)
+		return NO_SUM;
+	copy.recorded_event = recorded_event;
+	return query_sums__add_query(&counts->sums, &copy);
+}
+
+static struct counter *add_counter(struct counts_view *counts,
+				   const struct query *query)
+{
+	const struct recorded_event *recorded_event = query->recorded_event;
+	struct counter *counter = &counts->at[counts->nr++];
+
+	counter->query = query;
+	counter->own = add_sum(counts, query, recorded_event);
+	counter->on_twin = add_sum(
+		counts, query, recorded_event ? recorded_event->twin : NULL);
+	return counter;
+}
+
+static void add_table_event(struct counts_view *counts,
 			    const struct ibs_event *event)
 {
-	struct counter *counter = &counts->at[counts->nr++];
-	const struct question *all = counts->all[event->unit];
+	const struct query *all = counts->all[event->unit];
 	char *name = event__name(event);
+	struct counter *counter = add_counter(
+		counts, query_set__get_event(counts->view.queries, name));
 
-	counter->event = event;
-	counter->question =
-		selection__ask_event(&counts->report->selection, name);
 	free(name);
-	if (counter->question->whole && all->whole &&
-	    all->source->stream->attr.sample_type & PERF_SAMPLE_RAW) {
-		counter->unfiltered = *counter->question;
-		counter->unfiltered.source = all->source;
-	}
+	counter->event = event;
+	if (counter->query->has_denominator && all->has_denominator &&
+	    all->recorded_event->desc->attr.sample_type & PERF_SAMPLE_RAW)
+		counter->beside_all =
+			add_sum(counts, counter->query, all->recorded_event);
 }
 
-static void *counts__start(struct report *report)
+static void counts__init(struct view *view)
 {
-	struct counts *counts = pool__new(&report->pool, struct counts);
-	struct selection *selection = &report->selection;
-	size_t nr = selection->events.nr;
+	struct counts_view *counts = (struct counts_view *)view;
+	struct query_set *queries = view->queries;
+	size_t nr = queries->events.nr;
 	const struct ibs_event *event;
 
-	for (event = ibs_events; event->name; event++)
+	ibs_for_each_event(event)
 		nr++;
-	counts->report = report;
-	counts->at = pool__alloc(&report->pool, nr * sizeof(*counts->at));
-	array__for_each(question, &selection->events)
-		counts->at[counts->nr++].question = *question;
-	if (selection->has_event_option)
-		return counts;
+	counts->at = pool__alloc(&view->pool, nr * sizeof(*counts->at));
+	counts->sums.pool = &view->pool;
+	query_sums__add_query(&counts->sums, &(struct query){});
+	array__for_each(query, &queries->events)
+		add_counter(counts, *query);
+	if (queries->has_event_option)
+		return;
 
-	counts->all[IBS_UNIT_OP] =
-		selection__ask_event(selection, "ibs_op:ALL");
+	counts->all[IBS_UNIT_OP] = query_set__get_event(queries, "ibs_op:ALL");
 	counts->all[IBS_UNIT_FETCH] =
-		selection__ask_event(selection, "ibs_fetch:ALL");
-	for (event = ibs_events; event->name; event++)
+		query_set__get_event(queries, "ibs_fetch:ALL");
+	ibs_for_each_event(event)
 		add_table_event(counts, event);
-	return counts;
 }
 
-static void counts__add(void *state, struct hit *hit)
+static void counts__add(struct sample_consumer *consumer,
+			struct sample_ctx *ctx)
 {
-	struct counts *counts = state;
-
-	array__for_each(counter, counts) {
-		uint64_t count = question__count(counter->question, hit);
-
-		counter->unfiltered_count +=
-			question__count(&counter->unfiltered, hit);
-		if (!count)
-			continue;
-		counter->samples++;
-		counter->count += count;
-		counter->variance += (double)count * (double)count;
-		counter->squares +=
-			(double)count * (double)count / (double)(hit->ops ?: 1);
-	}
+	query_sums__add_sample(&((struct counts_view *)consumer)->sums, ctx);
 }
 
-/* The mean period of a source, for an event that has no sample to show it. */
-static double period_of(const struct counts *counts,
-			const struct source *source)
+static void counts__exit(struct view *view)
 {
-	array__for_each(counter, counts)
-		if (counter->question->source == source && counter->samples)
-			return counter->variance / counter->squares;
-	return source && source->stream->period ?
-		       (double)source->stream->period :
-		       NAN;
+	query_sums__exit(&((struct counts_view *)view)->sums);
 }
 
-static struct interval interval_of(const struct counts *counts,
-				   const struct counter *counter)
+/* The mean period of a recorded event, for a query that has no sample to show it. */
+static double period_of(const struct counts_view *counts,
+			const struct recorded_event *recorded_event)
 {
-	struct estimate estimate = {
-		.count = (double)counter->count,
-		.squares = counter->squares,
-		.period = counter->samples ?
-				  counter->variance / counter->squares :
-				  period_of(counts, counter->question->source),
-	};
+	if (!recorded_event)
+		return NAN;
+	for (size_t i = 0; i < counts->sums.sums.nr; i++)
+		if (counts->sums.sums.at[i].query.recorded_event ==
+			    recorded_event &&
+		    counts->totals[i].samples)
+			return accumulator__period(&counts->totals[i]);
+	return query_set__usual_period(counts->view.queries, recorded_event);
+}
 
-	if (isnan(estimate.period))
+static struct interval
+interval_from(const struct counts_view *counts, const struct accumulator *sum,
+	      const struct recorded_event *recorded_event)
+{
+	struct estimate estimate =
+		accumulator__estimate(sum, period_of(counts, recorded_event));
+
+	if (!(estimate.period > 0))
 		return (struct interval){ NAN, NAN };
 	return estimate__interval(&estimate);
 }
 
+static struct interval interval_of(const struct counts_view *counts,
+				   const struct counter *counter)
+{
+	const struct recorded_event *recorded_event =
+		counter->query->recorded_event;
+	const struct meta *meta = &counts->view.engine->recording.meta;
+	struct interval interval =
+		interval_from(counts, &counter->sum, recorded_event);
+
+	if (counter->on_twin == NO_SUM ||
+	    meta__verdict(meta, recorded_event->desc->audit) == VERDICT_PASSED)
+		return interval;
+	return interval__union(interval,
+			       interval_from(counts,
+					     &counts->totals[counter->on_twin],
+					     recorded_event->twin));
+}
+
 /* The total of a sum at a frequency tells no period, and so no interval. */
-static void take_total(struct counts *counts, struct counter *counter)
+static void settle_counter(struct counts_view *counts, struct counter *counter)
 {
 	const struct meta_event *total =
-		selection__total(&counts->report->selection, counter->question);
+		query_set__total(counts->view.queries, counter->query);
 
-	if (!total)
-		return;
 	counter->total = total;
-	counter->samples = total->kept;
-	counter->count = total->count;
-	counter->squares = (double)(total->sum ? total->squares : total->count);
-	counter->variance =
-		counter->squares *
-		(total->sum || !total->kept ?
-			 (double)total->period :
-			 (double)total->count / (double)total->kept);
+	counter->sum = total ? (struct accumulator){} :
+			       counts->totals[counter->own];
+	if (total)
+		accumulator__add_totals(
+			&counter->sum, total->kept, total->count,
+			total->sum ? total->squares : total->count,
+			total->sum || !total->kept ?
+				(double)total->period :
+				(double)total->count / (double)total->kept);
 }
 
 static bool is_known(const struct counter *counter)
 {
-	return counter->total || counter->question->covered;
+	return counter->total || counter->query->is_complete;
 }
 
 static void add_bound(struct table *table, double bound)
@@ -153,18 +187,18 @@ static void add_bound(struct table *table, double bound)
 		table__number(table, NAN);
 }
 
-static void add_event_row(const struct counts *counts, struct table *table,
+static void add_event_row(struct counts_view *counts, struct table *table,
 			  const struct counter *counter)
 {
-	const struct source *source = counter->question->source;
+	const struct recorded_event *recorded_event =
+		counter->query->recorded_event;
 	struct interval interval = { NAN, NAN };
 
-	table__text(table, counter->question->name);
+	table__text(table, counter->query->name);
 	if (is_known(counter)) {
-		table__count(table, counter->samples);
-		table__count(table, counter->count);
-		if (counter->variance > 0 || !counter->samples)
-			interval = interval_of(counts, counter);
+		table__count(table, counter->sum.samples);
+		table__count(table, counter->sum.count);
+		interval = interval_of(counts, counter);
 	} else {
 		table__number(table, NAN);
 		table__number(table, NAN);
@@ -175,28 +209,30 @@ static void add_event_row(const struct counts *counts, struct table *table,
 		table__text(table, "totals");
 		table__flag(table, counter->total->cycles);
 	} else {
-		table__text(table,
-			    is_known(counter) ? source->stream->name : NULL);
-		table__flag(table, source && source->bias);
+		table__text(table, is_known(counter) ?
+					   recorded_event->desc->name :
+					   NULL);
+		table__flag(table, recorded_event && recorded_event->bias);
 	}
 	/* A recorded event's name does not show its --filter. */
-	table__text(table, counter->question->asks.whole || !source ?
-				   NULL :
-				   source->stream->filter);
+	table__text(table,
+		    !query__is_as_recorded(counter->query) || !recorded_event ?
+			    NULL :
+			    recorded_event->desc->filter);
 }
 
 /* A recorded event that is in the event table too gets that row alone. */
-static bool is_listed_later(const struct counts *counts,
+static bool is_listed_later(struct counts_view *counts,
 			    const struct counter *recorded)
 {
 	array__for_each(counter, counts)
 		if (counter->event && is_known(counter) &&
-		    counter->question->name == recorded->question->name)
+		    counter->query->name == recorded->query->name)
 			return true;
 	return false;
 }
 
-static void add_events(const struct counts *counts, struct document *doc)
+static void add_events(struct counts_view *counts, struct document *doc)
 {
 	struct table *table = document__add_table(doc, "events", "Events", 0);
 
@@ -210,19 +246,19 @@ static void add_events(const struct counts *counts, struct document *doc)
 	table__column(table, "filter", "Recorded with filter", COLUMN_OPTIONAL);
 
 	array__for_each(counter, counts) {
-		const char *name = counter->question->name;
+		const char *name = counter->query->name;
 
 		if (counter->event ? is_known(counter) :
 				     !is_listed_later(counts, counter))
 			add_event_row(counts, table, counter);
 		if (!counter->event && !is_known(counter))
-			note_coverage(doc, counter->question, name,
-				      pool__format(&counts->report->pool,
+			note_coverage(doc, counter->query, name,
+				      pool__format(&counts->view.scratch,
 						   "-e %s", name));
 	}
 }
 
-static const struct counter *find_counter(const struct counts *counts,
+static const struct counter *find_counter(struct counts_view *counts,
 					  const struct ibs_event *event)
 {
 	const struct counter *counter = counts->at;
@@ -234,44 +270,48 @@ static const struct counter *find_counter(const struct counts *counts,
 
 static bool is_by_cycles(const struct counter *counter)
 {
-	return counter->total ? counter->total->cycles :
-				counter->question->source->bias != BIAS_NONE;
+	return counter->total ?
+		       counter->total->cycles :
+		       counter->query->recorded_event->bias != BIAS_NONE;
 }
 
 static double count_for_metric(const struct ibs_event *event, void *state)
 {
-	const struct counts *counts = state;
+	struct counts_view *counts = state;
 	const struct counter *counter = find_counter(counts, event);
 	const struct counter *numerator = counts->numerator;
 
 	/* A part from thin samples could exceed a whole from dense ones. */
-	if (!numerator->total && counter->unfiltered.source &&
-	    numerator->question->source == counter->unfiltered.source)
-		return (double)counter->unfiltered_count;
+	if (!numerator->total && counter->beside_all != NO_SUM &&
+	    numerator->query->recorded_event ==
+		    counts->all[event->unit]->recorded_event)
+		return (double)counts->totals[counter->beside_all].count;
 	return is_by_cycles(counter) == is_by_cycles(numerator) ?
-		       (double)counter->count :
+		       (double)counter->sum.count :
 		       NAN;
 }
 
-/* All totals are taken at the full rate. */
+/* Totals are taken at the full rate, unless in short turns beside a filter. */
 static double density_of(const struct counter *counter)
 {
-	if (counter->total || !counter->question->source)
+	if (counter->total && counter->total->short_turns)
+		return 0;
+	if (counter->total || !counter->query->recorded_event)
 		return INFINITY;
-	return counter->question->source->density;
+	return counter->query->recorded_event->density;
 }
 
 /* What the events of a metric have in common. */
-struct basis {
+struct metric_inputs {
 	bool known, one_rate;
 	uint64_t fewest_samples; /* of the events that have any */
 	const char *command; /* that records them all */
 };
 
-static struct basis find_basis(struct counts *counts,
-			       const struct metric *metric)
+static struct metric_inputs find_inputs(struct counts_view *counts,
+					const struct metric *metric)
 {
-	struct basis basis = { true, true, 0, "ibsrec -e " };
+	struct metric_inputs inputs = { true, true, 0, "ibsrec -e " };
 	struct metric_events events = {};
 	struct error error = {};
 
@@ -280,28 +320,29 @@ static struct basis find_basis(struct counts *counts,
 	for (size_t i = 0; i < events.nr; i++) {
 		const struct counter *it = find_counter(counts, events.at[i]);
 
-		basis.known &= it->total || it->question->whole;
-		basis.one_rate &= density_of(it) ==
-				  density_of(counts->numerator);
-		if (it->samples && (!basis.fewest_samples ||
-				    it->samples < basis.fewest_samples))
-			basis.fewest_samples = it->samples;
-		basis.command = pool__format(&counts->report->pool, "%s%s%s",
-					     basis.command, i ? "," : "",
-					     it->question->name);
+		inputs.known &= it->total || it->query->has_denominator;
+		inputs.one_rate &= density_of(it) ==
+				   density_of(counts->numerator);
+		if (it->sum.samples &&
+		    (!inputs.fewest_samples ||
+		     it->sum.samples < inputs.fewest_samples))
+			inputs.fewest_samples = it->sum.samples;
+		inputs.command = pool__format(&counts->view.scratch, "%s%s%s",
+					      inputs.command, i ? "," : "",
+					      it->query->name);
 	}
-	return basis;
+	return inputs;
 }
 
-static void add_metric_row(struct counts *counts, struct table *table,
+static void add_metric_row(struct counts_view *counts, struct table *table,
 			   const struct metric *metric, struct document *doc)
 {
-	struct basis basis = find_basis(counts, metric);
+	struct metric_inputs inputs = find_inputs(counts, metric);
 	double value = NAN;
 
 	if (!is_known(counts->numerator))
 		return;
-	if (basis.known)
+	if (inputs.known)
 		value = metric__value(metric, count_for_metric, counts);
 	else
 		document__note(
@@ -309,17 +350,17 @@ static void add_metric_row(struct counts *counts, struct table *table,
 			"A metric is n/a where the recording, or --filter, leaves out part of what it divides by.");
 	/* A thin denominator can, by chance, be no larger than a dense part of it. */
 	if (*metric->unit == '%' &&
-	    (value > 100 || (value == 100 && !basis.one_rate)))
+	    (value > 100 || (value == 100 && !inputs.one_rate)))
 		value = NAN;
 
 	table__text(table, metric->name);
 	table__number(table, value);
 	table__text(table, metric->unit);
-	table__count(table, value != 0 ? basis.fewest_samples : 0);
-	table__text(table, basis.known ? NULL : basis.command);
+	table__count(table, value != 0 ? inputs.fewest_samples : 0);
+	table__text(table, inputs.known ? NULL : inputs.command);
 }
 
-static void add_metrics(struct counts *counts, struct document *doc)
+static void add_metrics(struct counts_view *counts, struct document *doc)
 {
 	struct table *table = document__add_table(doc, "metrics", "Metrics", 0);
 
@@ -328,10 +369,11 @@ static void add_metrics(struct counts *counts, struct document *doc)
 	table__column(table, "unit", "Unit", 0);
 	table__column(table, "samples", "Samples", 0);
 	table__column(table, "record_with", "Record with", COLUMN_OPTIONAL);
-	if (counts->report->selection.has_event_option)
+	if (counts->view.queries->has_event_option)
 		return;
 	for_each_metric(metric)
-		if (!metric__missing(metric, &counts->report->recording.cpu))
+		if (!metric__missing(metric,
+				     &counts->view.engine->recording.cpu))
 			add_metric_row(counts, table, metric, doc);
 }
 
@@ -357,23 +399,29 @@ static void add_cpus(const struct meta *meta, struct document *doc)
 	}
 }
 
-static void counts__finish(void *state, struct document *doc)
+static void counts__render(struct view *view, struct document *doc)
 {
-	struct counts *counts = state;
+	struct counts_view *counts = (struct counts_view *)view;
+	struct accumulator *totals = pool__alloc(
+		&view->scratch, counts->sums.sums.nr * sizeof(*totals));
 
+	query_sums__read(&counts->sums, totals);
+	counts->totals = totals;
 	array__for_each(counter, counts)
-		take_total(counts, counter);
+		settle_counter(counts, counter);
 	add_events(counts, doc);
 	add_metrics(counts, doc);
-	add_cpus(&counts->report->recording.meta, doc);
+	add_cpus(&counts->view.engine->recording.meta, doc);
 	document__note(doc, "Intervals cover sampling error only.");
 }
 
-const struct view counts_view = {
+const struct view_type counts_view = {
 	.name = "counts",
 	.title = "Counts",
 	.help = "every event and metric that the recording can answer",
-	.start = counts__start,
+	.size = sizeof(struct counts_view),
+	.init = counts__init,
+	.exit = counts__exit,
 	.add = counts__add,
-	.finish = counts__finish,
+	.render = counts__render,
 };

@@ -5,7 +5,7 @@
 #include "views/accesses.h"
 #include "views/attribution.h"
 #include "views/columns.h"
-#include "views/views.h"
+#include "views/view.h"
 
 #define PAGE_MASK_4K 0xfffULL
 #define LINES_PER_OBJECT 3
@@ -13,60 +13,61 @@
 enum { ALL, STORES, NR_COSTS };
 
 struct data {
-	struct report *report;
+	struct view view;
 	struct accesses accesses;
 	struct cost total;
 
-	/* In each, the last level is the site. */
-	struct node *objects;
-	struct node *mappings;
-	struct node *pages; /* mapping, then position */
+	/* In each, the last level is the srcloc. */
+	struct cost_node *objects;
+	struct cost_node *mappings;
+	struct cost_node *pages; /* mapping, then position */
 };
 
-static void *data__start(struct report *report)
+static void data__init(struct view *view)
 {
-	struct data *data = pool__new(&report->pool, struct data);
+	struct data *data = (struct data *)view;
 
-	data->report = report;
-	accesses__init(&data->accesses, &report->selection);
-	data->objects = forest__plant(&report->forest, NR_COSTS);
-	data->mappings = forest__plant(&report->forest, NR_COSTS);
-	data->pages = forest__plant(&report->forest, NR_COSTS);
-	return data;
+	accesses__init(&data->accesses, view->queries);
+	data->objects = cost_tree__new_root(&view->tree, NR_COSTS);
+	data->mappings = cost_tree__new_root(&view->tree, NR_COSTS);
+	data->pages = cost_tree__new_root(&view->tree, NR_COSTS);
 }
 
-static struct node *add_to(struct node *parent, uint64_t key, struct hit *hit)
+static struct cost_node *add_to(struct data *data, struct cost_node *parent,
+				uint64_t key, struct sample_ctx *ctx)
 {
-	struct node *node =
-		forest__add(&hit->report->forest, parent, key, ALL, hit->ops,
-			    hit__op_fact(hit, IBS_FACT_OP_MISS_LATENCY));
+	struct cost_node *node = cost_tree__add(
+		&data->view.tree, parent, key, ALL, ctx->ops,
+		sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY));
 
-	if (hit__op_fact(hit, IBS_FACT_OP_ACCESS) & IBS_ACCESS_STORE)
-		cost__add(&node->costs[STORES], hit->ops, 0);
+	if (sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) & IBS_ACCESS_STORE)
+		cost__add(&node->costs[STORES], ctx->ops, 0);
 	return node;
 }
 
-static void data__add(void *state, struct hit *hit)
+static void data__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
-	struct data *data = state;
-	const struct datum *datum;
-	uintptr_t site, mapping;
-	struct node *pages;
+	struct data *data = (struct data *)consumer;
+	const struct data_ref *ref;
+	uintptr_t srcloc, mapping;
+	struct cost_node *pages;
 
-	if (!accesses__take(&data->accesses, hit))
+	if (!accesses__take(&data->accesses, ctx))
 		return;
-	cost__add(&data->total, hit->ops,
-		  hit__op_fact(hit, IBS_FACT_OP_MISS_LATENCY));
-	datum = hit__datum(hit);
-	if (!datum)
+	cost__add(&data->total, ctx->ops,
+		  sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY));
+	ref = sample_ctx__data_ref(ctx);
+	if (!ref)
 		return;
 
-	site = (uintptr_t)hit__site(hit);
-	mapping = (uintptr_t)datum->mapping;
-	add_to(add_to(data->objects, (uintptr_t)datum->object, hit), site, hit);
-	add_to(add_to(data->mappings, mapping, hit), site, hit);
-	pages = forest__child(&data->report->forest, data->pages, mapping);
-	add_to(add_to(pages, datum->position & ~PAGE_MASK_4K, hit), site, hit);
+	srcloc = (uintptr_t)sample_ctx__srcloc(ctx);
+	mapping = (uintptr_t)ref->mapping;
+	add_to(data, add_to(data, data->objects, (uintptr_t)ref->object, ctx),
+	       srcloc, ctx);
+	add_to(data, add_to(data, data->mappings, mapping, ctx), srcloc, ctx);
+	pages = cost_tree__child(&data->view.tree, data->pages, mapping);
+	add_to(data, add_to(data, pages, ref->position & ~PAGE_MASK_4K, ctx),
+	       srcloc, ctx);
 }
 
 static struct table *add_table(struct document *doc, const char *key,
@@ -84,80 +85,83 @@ static struct table *add_table(struct document *doc, const char *key,
 	return table;
 }
 
-static void start_row(const struct data *data, struct table *table,
-		      const struct node *node, const struct object *object)
+static void start_row(struct data *data, struct table *table,
+		      const struct cost_node *node,
+		      const struct data_object *object)
 {
 	const struct cost *all = &node->costs[ALL];
 
 	add_share_cell(table, all->cycles, data->total.cycles,
-		       data->accesses.miss_latency->whole);
+		       data->accesses.miss_latency->has_denominator);
 	table__count(table, all->cycles);
 	table__count(table, all->samples);
 	table__count(table, all->count);
 	add_count_cell(table, node->costs[STORES].count,
-		       data->accesses.stores->covered);
+		       data->accesses.stores->is_complete);
 	add_object_cells(table, object);
 }
 
-static struct ranking rank(const struct data *data, struct node *root,
+static struct ranking rank(struct data *data, struct cost_node *root,
 			   size_t depth)
 {
-	return forest__rank(&data->report->forest, root, depth, ALL,
-			    data->report->options->limit);
+	return cost_tree__rank(&data->view.tree, root, depth, ALL,
+			       data->view.options->limit);
 }
 
-static void add_objects(const struct data *data, struct table *table,
-			struct node *root)
+static void add_objects(struct data *data, struct table *table,
+			struct cost_node *root)
 {
 	struct ranking nodes = rank(data, root, 1);
 
 	table__column(table, "size", "Bytes", COLUMN_LARGE);
-	add_site_columns(table);
+	add_srcloc_columns(table);
 	array__for_each(node, &nodes) {
-		const struct object *object = (*node)->key.pointer;
+		const struct data_object *object = (*node)->key.pointer;
 
 		start_row(data, table, *node, object);
 		add_count_cell(table, object->size, object->size);
-		add_site_cells(table, node__dearest(*node)->key.pointer);
+		add_srcloc_cells(
+			table, cost_node__costliest_child(*node)->key.pointer);
 	}
 }
 
-static void add_lines(const struct data *data, struct table *table)
+static void add_lines(struct data *data, struct table *table)
 {
-	size_t limit = data->report->options->limit;
+	size_t limit = data->view.options->limit;
 	struct ranking objects = rank(data, data->objects, 1);
 
-	add_site_columns(table);
+	add_srcloc_columns(table);
 	array__for_each(object, &objects) {
-		struct ranking sites = forest__rank(
-			&data->report->forest, *object, 1, ALL,
+		struct ranking srclocs = cost_tree__rank(
+			&data->view.tree, *object, 1, ALL,
 			MAX(LINES_PER_OBJECT, limit / LINES_PER_OBJECT));
 
-		array__for_each(site, &sites) {
+		array__for_each(srcloc, &srclocs) {
 			if (table__rows(table) == limit)
 				return;
-			start_row(data, table, *site, (*object)->key.pointer);
-			add_site_cells(table, (*site)->key.pointer);
+			start_row(data, table, *srcloc, (*object)->key.pointer);
+			add_srcloc_cells(table, (*srcloc)->key.pointer);
 		}
 	}
 }
 
-static void add_pages(const struct data *data, struct table *table)
+static void add_pages(struct data *data, struct table *table)
 {
 	struct ranking pages = rank(data, data->pages, 2);
 
 	table__column(table, "page", "Page", 0);
-	add_site_columns(table);
+	add_srcloc_columns(table);
 	array__for_each(page, &pages) {
 		start_row(data, table, *page, (*page)->parent->key.pointer);
 		table__address(table, (*page)->key.number);
-		add_site_cells(table, node__dearest(*page)->key.pointer);
+		add_srcloc_cells(
+			table, cost_node__costliest_child(*page)->key.pointer);
 	}
 }
 
-static void data__finish(void *state, struct document *doc)
+static void data__render(struct view *view, struct document *doc)
 {
-	struct data *data = state;
+	struct data *data = (struct data *)view;
 
 	add_objects(data,
 		    add_table(doc, "objects",
@@ -170,14 +174,15 @@ static void data__finish(void *state, struct document *doc)
 				  "Pages: by address, or if shared by offset"));
 
 	note_coverage(doc, data->accesses.loads, "loads", "--for memory");
-	note_missing_data_maps(data->report, doc);
+	note_missing_data_maps(&data->view, doc);
 }
 
-const struct view data_view = {
+const struct view_type data_view = {
 	.name = "data",
 	.title = "Data",
 	.help = "accesses by variable, mapping and page, with their source lines",
-	.start = data__start,
+	.size = sizeof(struct data),
+	.init = data__init,
 	.add = data__add,
-	.finish = data__finish,
+	.render = data__render,
 };

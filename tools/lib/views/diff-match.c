@@ -5,114 +5,113 @@
 #include "views/diff-match.h"
 
 /* What is known of the binaries that have one name. */
-struct namesakes {
+struct same_name_dsos {
 	bool mapped[NR_SIDES], sampled[NR_SIDES];
 	const char *build_ids[NR_SIDES];
 	bool has_symbols[NR_SIDES], has_lines[NR_SIDES];
 };
-
-/* Names of both sides are interned in one pool, to serve as keys. */
-static struct pool *pool_of(const struct pairing *pairing)
-{
-	return &pairing__report(pairing, AFTER)->pool;
-}
 
 static bool same_text(const char *a, const char *b)
 {
 	return !strcmp(a ?: "", b ?: "");
 }
 
-static const char *why_unlike(const struct pairing *pairing,
+static const char *why_unlike(const struct diff_match *diff_match,
 			      const size_t *events)
 {
-	const struct selection *x =
-		&pairing__report(pairing, BEFORE)->selection;
-	const struct selection *y = &pairing__report(pairing, AFTER)->selection;
-	const struct question *a = x->events.at[events[BEFORE]];
-	const struct question *b = y->events.at[events[AFTER]];
-	const struct stream *p, *q;
+	const struct query_set *x =
+		&diff_match__engine(diff_match, BEFORE)->queries;
+	const struct query_set *y =
+		&diff_match__engine(diff_match, AFTER)->queries;
+	const struct query *a = x->events.at[events[BEFORE]];
+	const struct query *b = y->events.at[events[AFTER]];
+	const struct event_desc *p, *q;
 
-	if (!a->covered || !b->covered)
+	if (!a->is_complete || !b->is_complete)
 		return "not both recordings cover it";
-	if (a->source->bias != b->source->bias)
-		return "only one was sampled by cycles, or with a hardware filter";
+	if (a->recorded_event->bias != b->recorded_event->bias)
+		return "only one of them is biased";
 	if (x->modes != y->modes)
 		return "the recordings differ in user and kernel mode";
-	if (a->asks.whole && b->asks.whole)
+	if (!query__is_as_recorded(a) && !query__is_as_recorded(b))
 		return NULL;
 
-	p = a->source->stream;
-	q = b->source->stream;
-	if (a->source->holds.modes != b->source->holds.modes ||
+	p = a->recorded_event->desc;
+	q = b->recorded_event->desc;
+	if (a->recorded_event->is_partial != b->recorded_event->is_partial ||
+	    a->recorded_event->recorded.modes !=
+		    b->recorded_event->recorded.modes ||
 	    (!same_text(p->filter, q->filter) &&
 	     !(x->scope_text && y->scope_text)))
 		return "it was recorded with different filters";
 	return NULL;
 }
 
-static bool has_name(const struct pairing *pairing, enum side side, size_t nth,
-		     const char *name)
+static bool has_name(const struct diff_match *diff_match,
+		     enum diff_side_index side, size_t nth, const char *name)
 {
-	return !strcasecmp(pairing__event(pairing, side, nth)->name, name);
+	return !strcasecmp(diff_match__event(diff_match, side, nth)->name,
+			   name);
 }
 
 /* Events that differ only in their --filter have one name, and pair in order. */
-static bool find_counterpart(const struct pairing *pairing, enum side side,
-			     size_t nth, size_t *found)
+static bool find_counterpart(const struct diff_match *diff_match,
+			     enum diff_side_index side, size_t nth,
+			     size_t *found)
 {
-	const char *name = pairing__event(pairing, side, nth)->name;
-	size_t nr = pairing__report(pairing, !side)->selection.events.nr;
+	const char *name = diff_match__event(diff_match, side, nth)->name;
+	size_t nr = diff_match__engine(diff_match, !side)->queries.events.nr;
 	size_t earlier = 0;
 
 	for (size_t i = 0; i < nth; i++)
-		earlier += has_name(pairing, side, i, name);
+		earlier += has_name(diff_match, side, i, name);
 	for (*found = 0; *found < nr; ++*found)
-		if (has_name(pairing, !side, *found, name) && !earlier--)
+		if (has_name(diff_match, !side, *found, name) && !earlier--)
 			return true;
 	return false;
 }
 
-static struct pair *add_pair(struct pairing *pairing, enum level level,
-			     const size_t *events)
+static struct diff_pair *add_pair(struct diff_match *diff_match,
+				  enum diff_level level, const size_t *events)
 {
-	struct pair *pair = pool__new(pool_of(pairing), struct pair);
+	struct diff_pair *pair = pool__new(diff_match->pool, struct diff_pair);
 
 	memcpy(pair->events, events, sizeof(pair->events));
-	return *array__push(&pairing->pairs[level]) = pair;
+	return *array__push(&diff_match->pairs[level]) = pair;
 }
 
 /* ibsrec --for adds a few unfiltered samples, only for others to divide by. */
-static bool is_background(const struct report *report, const char *name)
+static bool is_background(const struct engine *engine, const char *name)
 {
 	const char *event = strchr(name, ':');
 
-	return report->recording.meta.run.purpose &&
-	       !report->selection.has_event_option &&
+	return engine->recording.meta.run.purpose &&
+	       !engine->queries.has_event_option &&
 	       !strcmp(event ?: "", ":ALL");
 }
 
-static void pair_event(struct pairing *pairing, enum side side, size_t nth,
-		       struct document *doc)
+static void pair_event(struct diff_match *diff_match, enum diff_side_index side,
+		       size_t nth, struct document *doc)
 {
-	const char *name = pairing__event(pairing, side, nth)->name, *why;
+	const char *name = diff_match__event(diff_match, side, nth)->name, *why;
 	size_t events[NR_SIDES] = { nth, nth };
-	struct pair *pair;
+	struct diff_pair *pair;
 
-	if (is_background(pairing__report(pairing, side), name))
+	if (is_background(diff_match__engine(diff_match, side), name))
 		return;
 	/* Both sides answer the same -e, whose names may repeat. */
-	if (!pairing__report(pairing, side)->selection.has_event_option &&
-	    !find_counterpart(pairing, side, nth, &events[!side])) {
+	if (!diff_match__engine(diff_match, side)->queries.has_event_option &&
+	    !find_counterpart(diff_match, side, nth, &events[!side])) {
 		document__note(
 			doc,
 			"Only %s recorded %s. With -e, an event is asked of both.",
-			pairing__report(pairing, side)->path, name);
+			diff_match__engine(diff_match, side)->path, name);
 		return;
 	}
 	if (side == BEFORE)
 		return;
 
-	why = why_unlike(pairing, events);
+	why = why_unlike(diff_match, events);
 	if (why) {
 		document__note(
 			doc,
@@ -120,41 +119,41 @@ static void pair_event(struct pairing *pairing, enum side side, size_t nth,
 			name, why);
 		return;
 	}
-	pair = add_pair(pairing, BY_EVENT, events);
+	pair = add_pair(diff_match, BY_EVENT, events);
 	for_each_side(it)
-		pairmap__set(&pairing->known, it, events[it], pair);
+		pairmap__set(&diff_match->known, it, events[it], pair);
 }
 
-static struct namesakes *namesakes_of(struct pairing *pairing,
-				      const struct dso *dso)
+static struct same_name_dsos *same_name_dsos_of(struct diff_match *diff_match,
+						const struct dso *dso)
 {
 	uintptr_t name =
-		(uintptr_t)pool__intern(pool_of(pairing), dso->name, SIZE_MAX);
+		(uintptr_t)pool__intern(diff_match->pool, dso->name, SIZE_MAX);
 
-	return pairmap__get(&pairing->binaries, name, 0) ?:
-		       pairmap__set(&pairing->binaries, name, 0,
-				    pool__new(pool_of(pairing),
-					      struct namesakes));
+	return pairmap__get(&diff_match->binaries, name, 0) ?:
+		       pairmap__set(&diff_match->binaries, name, 0,
+				    pool__new(diff_match->pool,
+					      struct same_name_dsos));
 }
 
-static void survey_binary(struct pairing *pairing, enum side side,
-			  const struct dso *dso)
+static void survey_binary(struct diff_match *diff_match,
+			  enum diff_side_index side, const struct dso *dso)
 {
-	struct namesakes *binary = namesakes_of(pairing, dso);
+	struct same_name_dsos *binary = same_name_dsos_of(diff_match, dso);
 
 	binary->mapped[side] = true;
 	binary->build_ids[side] = dso->build_id;
 }
 
-static void survey(struct pairing *pairing, enum side side,
-		   const struct site *site)
+static void survey(struct diff_match *diff_match, enum diff_side_index side,
+		   const struct srcloc *srcloc)
 {
-	const struct dso *dso = site->symbol->dso;
-	struct namesakes *binary = namesakes_of(pairing, dso);
+	const struct dso *dso = srcloc->symbol->dso;
+	struct same_name_dsos *binary = same_name_dsos_of(diff_match, dso);
 
 	binary->sampled[side] = true;
 	binary->has_symbols[side] |= dso->code.symbols.nr > 0;
-	binary->has_lines[side] |= !!site->line;
+	binary->has_lines[side] |= !!srcloc->line;
 }
 
 /* Without the suffix of a compiler's clone, which differs from build to build. */
@@ -175,18 +174,21 @@ static const char *plain_name(struct pool *pool, const char *name)
 	return name;
 }
 
-static struct pair *add_to(struct pairing *pairing, enum level level,
-			   const struct pair *event, const char *key,
-			   enum side side, const struct tally_entry *entry)
+static struct diff_pair *add_to(struct diff_match *diff_match,
+				enum diff_level level,
+				const struct diff_pair *event, const char *key,
+				enum diff_side_index side,
+				const struct diff_entry *entry)
 {
-	struct pair *pair =
-		pairmap__get(&pairing->known, (uintptr_t)event, (uintptr_t)key) ?:
-			pairmap__set(&pairing->known, (uintptr_t)event,
+	struct diff_pair *pair =
+		pairmap__get(&diff_match->known, (uintptr_t)event, (uintptr_t)key) ?:
+			pairmap__set(&diff_match->known, (uintptr_t)event,
 				     (uintptr_t)key,
-				     add_pair(pairing, level, event->events));
+				     add_pair(diff_match, level,
+					      event->events));
 
-	amount__merge(&pair->amounts[side], &entry->amount);
-	pair->dso = entry->site->symbol->dso->name;
+	accumulator__merge(&pair->sums[side], &entry->sum);
+	pair->dso = entry->srcloc->symbol->dso->name;
 	return pair;
 }
 
@@ -194,32 +196,34 @@ static struct pair *add_to(struct pairing *pairing, enum level level,
  * A line is known by its distance from the start of its function, so edits
  * elsewhere in the file do not move it, and neither does inlining.
  */
-static void add_line(struct pairing *pairing, const struct pair *event,
-		     const char *binary, enum side side,
-		     const struct tally_entry *entry)
+static void add_line(struct diff_match *diff_match,
+		     const struct diff_pair *event, const char *binary,
+		     enum diff_side_index side, const struct diff_entry *entry)
 {
-	const struct site *site = entry->site;
-	struct pool *pool = pool_of(pairing);
-	const char *function =
-		plain_name(pool, site->inlined ?: function_text(site->symbol));
-	struct pair *pair =
-		add_to(pairing, BY_LINE, event,
+	const struct srcloc *srcloc = entry->srcloc;
+	struct pool *pool = diff_match->pool;
+	const char *function = plain_name(
+		pool, srcloc->inlined ?: function_text(srcloc->symbol));
+	struct diff_pair *pair =
+		add_to(diff_match, BY_LINE, event,
 		       pool__format(pool, "%s\n%s\n%s\n%d", binary, function,
-				    basename(site->line->file),
-				    site->line->number - site->first_line),
+				    basename(srcloc->line->file),
+				    srcloc->line->number - srcloc->first_line),
 		       side, entry);
 
 	pair->function = function;
-	pair->lines[side] = site->line;
+	pair->lines[side] = srcloc->line;
 }
 
 /* The name under which a function meets its counterpart. */
-static const char *function_of(struct pairing *pairing, enum side side,
-			       struct symbol *symbol, struct document *doc)
+static const char *function_of(struct diff_match *diff_match,
+			       enum diff_side_index side, struct symbol *symbol,
+			       struct document *doc)
 {
 	struct dso *dso = symbol->dso;
-	const struct namesakes *binary = namesakes_of(pairing, dso);
-	struct pool *pool = pool_of(pairing);
+	const struct same_name_dsos *binary =
+		same_name_dsos_of(diff_match, dso);
+	struct pool *pool = diff_match->pool;
 
 	/* Or all its functions would seem to be new, or gone. */
 	if (binary->sampled[!side] &&
@@ -227,7 +231,8 @@ static const char *function_of(struct pairing *pairing, enum side side,
 		document__note(
 			doc,
 			"%s has no symbols for %s, so that is compared as a whole. `ibsrec --archive` keeps a binary past its rebuild.",
-			pairing__report(pairing, binary->has_symbols[BEFORE])
+			diff_match__engine(diff_match,
+					   binary->has_symbols[BEFORE])
 				->path,
 			dso->name);
 		return pool__format(pool, "[all of %s]", dso->name);
@@ -240,50 +245,54 @@ static const char *function_of(struct pairing *pairing, enum side side,
 	return plain_name(pool, function_text(symbol));
 }
 
-static void add_entry(struct pairing *pairing, enum side side,
-		      const struct tally_entry *entry, struct document *doc)
+static void add_entry(struct diff_match *diff_match, enum diff_side_index side,
+		      const struct diff_entry *entry, struct document *doc)
 {
-	struct pair *event = pairmap__get(&pairing->known, side, entry->event);
-	const struct site *site = entry->site;
-	const struct namesakes *binary =
-		namesakes_of(pairing, site->symbol->dso);
+	struct diff_pair *event =
+		pairmap__get(&diff_match->known, side, entry->event);
+	const struct srcloc *srcloc = entry->srcloc;
+	const struct same_name_dsos *binary =
+		same_name_dsos_of(diff_match, srcloc->symbol->dso);
 	/* A name that only one side has may be that of a renamed build. */
-	const char *name = binary->mapped[!side] ? site->symbol->dso->name : "";
+	const char *name = binary->mapped[!side] ? srcloc->symbol->dso->name :
+						   "";
 	const char *function, *key;
 
 	if (!event)
 		return;
-	amount__merge(&event->amounts[side], &entry->amount);
+	accumulator__merge(&event->sums[side], &entry->sum);
 
-	function = function_of(pairing, side, site->symbol, doc);
-	key = pool__format(pool_of(pairing), "%s\n%s", name, function);
-	add_to(pairing, BY_FUNCTION, event, key, side, entry)->function =
+	function = function_of(diff_match, side, srcloc->symbol, doc);
+	key = pool__format(diff_match->pool, "%s\n%s", name, function);
+	add_to(diff_match, BY_FUNCTION, event, key, side, entry)->function =
 		function;
-	if (site->line && (!binary->sampled[!side] || binary->has_lines[!side]))
-		add_line(pairing, event, name, side, entry);
+	if (srcloc->line &&
+	    (!binary->sampled[!side] || binary->has_lines[!side]))
+		add_line(diff_match, event, name, side, entry);
 }
 
-void pairing__match(struct pairing *pairing, struct document *doc)
+void diff_match__run(struct diff_match *diff_match, struct document *doc)
 {
 	for_each_side(side) {
-		const struct tally *tally = pairing->sides[side];
+		const struct diff_side *diff_side = diff_match->sides[side];
 
-		for (size_t i = 0; i < tally->report->selection.events.nr; i++)
-			pair_event(pairing, side, i, doc);
-		array__for_each(dso, &tally->report->dsos.all)
-			survey_binary(pairing, side, *dso);
-		array__for_each(entry, &tally->entries)
-			survey(pairing, side, (*entry)->site);
+		for (size_t i = 0; i < diff_side->engine->queries.events.nr;
+		     i++)
+			pair_event(diff_match, side, i, doc);
+		array__for_each(dso, &diff_side->engine->dsos.all)
+			survey_binary(diff_match, side, *dso);
+		array__for_each(entry, &diff_side->entries)
+			survey(diff_match, side, (*entry)->srcloc);
 	}
 	for_each_side(side)
-		array__for_each(entry, &pairing->sides[side]->entries)
-			add_entry(pairing, side, *entry, doc);
+		array__for_each(entry, &diff_match->sides[side]->entries)
+			add_entry(diff_match, side, *entry, doc);
 }
 
-void pairing__exit(struct pairing *pairing)
+void diff_match__exit(struct diff_match *diff_match)
 {
-	for (enum level level = 0; level < NR_LEVELS; level++)
-		free(pairing->pairs[level].at);
-	pairmap__exit(&pairing->known);
-	pairmap__exit(&pairing->binaries);
+	for (enum diff_level level = 0; level < NR_LEVELS; level++)
+		free(diff_match->pairs[level].at);
+	pairmap__exit(&diff_match->known);
+	pairmap__exit(&diff_match->binaries);
 }

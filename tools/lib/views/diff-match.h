@@ -3,43 +3,50 @@
 #ifndef TOOLS_VIEWS_DIFF_MATCH_H
 #define TOOLS_VIEWS_DIFF_MATCH_H
 
-#include "views/tally.h"
+#include "output/table.h"
+#include "views/diff-side.h"
 
-enum side { BEFORE, AFTER, NR_SIDES };
-enum level { BY_EVENT, BY_FUNCTION, BY_LINE, NR_LEVELS };
+enum diff_side_index { BEFORE, AFTER, NR_SIDES };
+enum diff_level { BY_EVENT, BY_FUNCTION, BY_LINE, NR_LEVELS };
 
-struct pair {
-	size_t events[NR_SIDES]; /* in each side's selection.events */
+struct diff_pair {
+	size_t events[NR_SIDES]; /* in each side's query_set.events */
 	const char *function, *dso; /* NULL for an event's total */
-	const struct source_line *lines[NR_SIDES]; /* where there were samples */
-	struct amount amounts[NR_SIDES];
+	const struct srcline *lines[NR_SIDES]; /* where there were samples */
+	struct accumulator sums[NR_SIDES];
 };
 
-/* Set @sides; zero the rest. */
-struct pairing {
-	struct tally *sides[NR_SIDES];
+/* Set the fields up to @pool; zero the rest. */
+struct diff_match {
+	const struct diff_side *sides[NR_SIDES];
+	double ops[NR_SIDES]; /* from diff_side__ops() */
+	size_t limit; /* rows for each event */
+	struct pool *pool; /* interns the names of both sides, to serve as keys */
 
-	ARRAY_OF(struct pair *) pairs[NR_LEVELS];
+	ARRAY_OF(struct diff_pair *) pairs[NR_LEVELS];
 
 	struct pairmap known, binaries;
 };
 
 /* What cannot be paired is left out, with a note in @doc. */
-void pairing__match(struct pairing *pairing, struct document *doc);
-void pairing__exit(struct pairing *pairing);
+void diff_match__run(struct diff_match *diff_match, struct document *doc);
+void diff_match__exit(struct diff_match *diff_match);
 
-static inline struct report *pairing__report(const struct pairing *pairing,
-					     enum side side)
+static inline struct engine *
+diff_match__engine(const struct diff_match *diff_match,
+		   enum diff_side_index side)
 {
-	return pairing->sides[side]->report;
+	return diff_match->sides[side]->engine;
 }
 
-static inline const struct question *
-pairing__event(const struct pairing *pairing, enum side side, size_t nth)
+static inline const struct query *
+diff_match__event(const struct diff_match *diff_match,
+		  enum diff_side_index side, size_t nth)
 {
-	return pairing__report(pairing, side)->selection.events.at[nth];
+	return diff_match__engine(diff_match, side)->queries.events.at[nth];
 }
 
-#define for_each_side(it) for (enum side it = 0; (it) < NR_SIDES; (it)++)
+#define for_each_side(it) \
+	for (enum diff_side_index it = 0; (it) < NR_SIDES; (it)++)
 
 #endif

@@ -5,13 +5,13 @@
 
 #include "views/columns.h"
 #include "views/diff-match.h"
-#include "views/views.h"
+#include "views/view.h"
 
 #define MILLION 1e6
 
 enum measure { COUNT, RATE, NR_MEASURES };
 
-struct change {
+struct diff_change {
 	struct estimate sides[NR_SIDES];
 	struct interval interval;
 	double by;
@@ -19,26 +19,26 @@ struct change {
 	bool known;
 };
 
-struct row {
-	const struct pair *pair;
-	struct change changes[NR_MEASURES];
+struct diff_row {
+	const struct diff_pair *pair;
+	struct diff_change changes[NR_MEASURES];
 	size_t serial;
 };
 
 static const char *const side_keys[NR_SIDES] = { "before", "after" };
 
-static struct change measure(const struct pairing *pairing,
-			     const struct pair *pair, enum measure what,
-			     double z)
+static struct diff_change measure(const struct diff_match *diff_match,
+				  const struct diff_pair *pair,
+				  enum measure what, double z)
 {
-	struct change change = { .known = true, .interval = { NAN, NAN } };
+	struct diff_change change = { .known = true, .interval = { NAN, NAN } };
 
 	for_each_side(side) {
-		const struct tally *tally = pairing->sides[side];
+		const struct diff_side *diff_side = diff_match->sides[side];
 
-		change.sides[side] = tally__estimate(
-			tally, pair->events[side], &pair->amounts[side],
-			what == RATE ? tally->ops / MILLION : 1);
+		change.sides[side] = diff_side__estimate(
+			diff_side, pair->events[side], &pair->sums[side],
+			what == RATE ? diff_match->ops[side] / MILLION : 1);
 		change.known &= !isnan(change.sides[side].period);
 	}
 	change.by = change.sides[AFTER].count - change.sides[BEFORE].count;
@@ -49,7 +49,7 @@ static struct change measure(const struct pairing *pairing,
 	return change;
 }
 
-static bool is_real(const struct row *row)
+static bool is_real(const struct diff_row *row)
 {
 	return row->changes[COUNT].sign || row->changes[RATE].sign;
 }
@@ -57,7 +57,7 @@ static bool is_real(const struct row *row)
 /* Event by event; real changes first, the largest at the top. */
 static int compare_rows(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct diff_row *a = left, *b = right;
 	double x = fabs(a->changes[COUNT].by), y = fabs(b->changes[COUNT].by);
 
 	if (a->pair->events[AFTER] != b->pair->events[AFTER])
@@ -97,7 +97,8 @@ static void add_change_columns(struct table *table, struct pool *pool,
 			      "", COLUMN_DATA_ONLY);
 }
 
-static void add_change_cells(struct table *table, const struct change *change)
+static void add_change_cells(struct table *table,
+			     const struct diff_change *change)
 {
 	for_each_side(side) {
 		const struct estimate *estimate = &change->sides[side];
@@ -118,15 +119,15 @@ static void add_change_cells(struct table *table, const struct change *change)
 	table__number(table, change->interval.high);
 }
 
-static const char *verdict_of(const struct row *row)
+static const char *verdict_of(const struct diff_row *row)
 {
 	static const char *const by_count_and_rate[3][3] = {
 		{ "fewer", "fewer, same rate", "fewer, higher rate" },
 		{ "lower rate", "within noise", "higher rate" },
 		{ "more, lower rate", "more, same rate", "more" },
 	};
-	const struct change *count = &row->changes[COUNT];
-	const struct change *rate =
+	const struct diff_change *count = &row->changes[COUNT];
+	const struct diff_change *rate =
 		row->changes[RATE].known ? &row->changes[RATE] : count;
 
 	return count->known ?
@@ -134,19 +135,18 @@ static const char *verdict_of(const struct row *row)
 		       "n/a";
 }
 
-static struct table *add_table(const struct pairing *pairing,
-			       struct document *doc, enum level level)
+static struct table *add_table(const struct diff_match *diff_match,
+			       struct document *doc, enum diff_level level)
 {
 	static const char *const keys[] = { "events", "functions", "lines" };
 	static const char *const titles[] = { "Events", "Functions", "Lines" };
 	struct table *table =
 		document__add_table(doc, keys[level], titles[level], 0);
-	bool plain = level != BY_EVENT && pairing->pairs[BY_EVENT].nr == 1;
+	bool plain = level != BY_EVENT && diff_match->pairs[BY_EVENT].nr == 1;
 
 	table__column(table, "verdict", "Verdict", 0);
 	for (enum measure what = 0; what < NR_MEASURES; what++)
-		add_change_columns(
-			table, &pairing__report(pairing, AFTER)->pool, what);
+		add_change_columns(table, diff_match->pool, what);
 	table__column(table, "samples_before", "Samples", 0);
 	table__column(table, "samples_after", "After", 0);
 	table__column(table, "event", "Event", plain ? COLUMN_DATA_ONLY : 0);
@@ -156,26 +156,27 @@ static struct table *add_table(const struct pairing *pairing,
 	table__column(table, "symbol", "Function", COLUMN_TRUNCATE);
 	table__column(table, "dso", "Binary", COLUMN_DATA_ONLY);
 	if (level == BY_LINE) {
-		add_line_columns(table);
+		add_srcline_columns(table);
 		table__column(table, "line_before", "Was", COLUMN_OPTIONAL);
 	}
 	return table;
 }
 
-static void add_row(const struct pairing *pairing, struct table *table,
-		    enum level level, const struct row *row)
+static void add_row(const struct diff_match *diff_match, struct table *table,
+		    enum diff_level level, const struct diff_row *row)
 {
-	const struct pair *pair = row->pair;
-	const struct source_line *was = pair->lines[BEFORE];
-	const struct source_line *line = pair->lines[AFTER] ?: was;
+	const struct diff_pair *pair = row->pair;
+	const struct srcline *was = pair->lines[BEFORE];
+	const struct srcline *line = pair->lines[AFTER] ?: was;
 
 	table__text(table, verdict_of(row));
 	for (enum measure what = 0; what < NR_MEASURES; what++)
 		add_change_cells(table, &row->changes[what]);
 	for_each_side(side)
-		table__count(table, pair->amounts[side].samples);
-	table__text(table,
-		    pairing__event(pairing, AFTER, pair->events[AFTER])->name);
+		table__count(table, pair->sums[side].samples);
+	table__text(
+		table,
+		diff_match__event(diff_match, AFTER, pair->events[AFTER])->name);
 	if (level == BY_EVENT)
 		return;
 
@@ -183,39 +184,41 @@ static void add_row(const struct pairing *pairing, struct table *table,
 	table__text(table, pair->dso);
 	if (level != BY_LINE)
 		return;
-	add_line_cells(table, line);
+	add_srcline_cells(table, line);
 	if (was && was->number != line->number)
 		table__count(table, was->number);
 	else
 		table__blank(table);
 }
 
-static void add_level(const struct pairing *pairing, struct document *doc,
-		      enum level level, double z)
+static void add_level(const struct diff_match *diff_match, struct document *doc,
+		      enum diff_level level, double z)
 {
-	ARRAY_OF(struct row) rows = {};
-	size_t limit = pairing__report(pairing, AFTER)->options->limit;
-	struct table *table = add_table(pairing, doc, level);
+	ARRAY_OF(struct diff_row) rows = {};
+	size_t limit = diff_match->limit;
+	struct table *table = add_table(diff_match, doc, level);
 	size_t event = SIZE_MAX, shown = 0;
 
-	array__for_each(pair, &pairing->pairs[level]) {
-		struct row *row = array__push(&rows);
+	array__for_each(pair, &diff_match->pairs[level]) {
+		struct diff_row *row = array__push(&rows);
 
-		*row = (struct row){ .pair = *pair, .serial = rows.nr };
+		*row = (struct diff_row){ .pair = *pair, .serial = rows.nr };
 		for (enum measure what = 0; what < NR_MEASURES; what++)
-			row->changes[what] = measure(pairing, *pair, what, z);
+			row->changes[what] =
+				measure(diff_match, *pair, what, z);
 	}
 	array__sort(&rows, compare_rows);
 	array__for_each(row, &rows) {
 		shown = row->pair->events[AFTER] == event ? shown + 1 : 1;
 		event = row->pair->events[AFTER];
 		if (shown <= limit)
-			add_row(pairing, table, level, row);
+			add_row(diff_match, table, level, row);
 	}
 	free(rows.at);
 }
 
-static void add_recordings(const struct pairing *pairing, struct document *doc)
+static void add_recordings(const struct diff_match *diff_match,
+			   struct document *doc)
 {
 	struct table *table = document__add_table(doc, "recordings", NULL, 0);
 
@@ -223,96 +226,130 @@ static void add_recordings(const struct pairing *pairing, struct document *doc)
 	table__column(table, "path", "Recording", 0);
 	table__column(table, "ops", "Ops", COLUMN_LARGE);
 	for_each_side(side) {
-		double ops = pairing->sides[side]->ops;
+		double ops = diff_match->ops[side];
 
 		table__text(table, side_keys[side]);
-		table__text(table, pairing__report(pairing, side)->path);
+		table__text(table, diff_match__engine(diff_match, side)->path);
 		add_count_cell(table,
 			       ops < (double)UINT64_MAX ? (uint64_t)ops : 0,
 			       !isnan(ops));
 	}
 }
 
-static void add_caveats(const struct tally *tally, struct document *doc)
+static void add_notes(const struct diff_match *diff_match,
+		      enum diff_side_index side, struct document *doc)
 {
-	struct report *report = tally->report;
+	const struct engine *engine = diff_match__engine(diff_match, side);
 	struct document own = {};
 
-	report__add_caveats(report, &own);
+	add_recording_notes(engine, &own);
 	array__for_each(note, &own.notes)
-		document__note(doc, "%s: %s", report->path, *note);
+		document__note(doc, "%s: %s", engine->path, *note);
 	document__exit(&own);
-	if (isnan(tally->ops))
+	if (isnan(diff_match->ops[side]))
 		document__note(
 			doc,
 			"%s does not tell how many ops ran, so rates are n/a. Record an op event with `ibsrec`.",
-			report->path);
+			engine->path);
 }
 
-/* As in perf diff, the default is what the latest recording replaced. */
-static struct report *open_baseline(struct report *after)
+struct diff {
+	struct view view;
+	struct engine *baseline;
+	struct diff_side sides[NR_SIDES];
+};
+
+static void diff__init(struct view *view)
+{
+	diff_side__init(&((struct diff *)view)->sides[AFTER], view->engine,
+			&view->pool);
+}
+
+/* As in perf diff, the default baseline is what the latest recording replaced. */
+static int diff__open(struct view *view, struct error *error)
 {
 	const char *path =
-		after->options->baseline ?:
-			pool__format(&after->pool, "%s.old", after->path);
+		view->options->baseline ?:
+			pool__format(&view->pool, "%s.old", view->engine->path);
+	struct diff *diff = (struct diff *)view;
+	struct diff_side *before = &diff->sides[BEFORE];
+	int err;
 
-	return report__open(path, after->options);
+	diff->baseline = engine__new(path, view->engine->options);
+	err = engine__open(diff->baseline, error);
+	if (err)
+		return err;
+
+	diff_side__init(before, diff->baseline, &view->pool);
+	engine__attach(diff->baseline, &before->consumer);
+	engine__run(diff->baseline);
+	engine__detach(diff->baseline, &before->consumer);
+	return 0;
 }
 
-static void *diff__start(struct report *report)
+static void diff__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
-	struct pairing *pairing = pool__new(&report->pool, struct pairing);
+	struct sample_consumer *after =
+		&((struct diff *)consumer)->sides[AFTER].consumer;
 
-	pairing->sides[BEFORE] = tally__read(open_baseline(report));
-	pairing->sides[AFTER] = tally__start(report);
-	return pairing;
+	after->add(after, ctx);
 }
 
-static void diff__add(void *state, struct hit *hit)
+static void diff__render(struct view *view, struct document *doc)
 {
-	tally__add(((struct pairing *)state)->sides[AFTER], hit);
-}
-
-static void diff__finish(void *state, struct document *doc)
-{
-	struct pairing *pairing = state;
-	struct report *before = pairing__report(pairing, BEFORE);
+	struct diff_match match = { .limit = view->options->limit,
+				    .pool = &view->scratch };
+	struct diff *diff = (struct diff *)view;
 	size_t nr_rows = 0;
 	double z;
 
-	tally__finish(pairing->sides[AFTER]);
-	pairing__match(pairing, doc);
-	for (enum level level = 0; level < NR_LEVELS; level++)
-		nr_rows += pairing->pairs[level].nr;
+	for_each_side(side) {
+		match.sides[side] = &diff->sides[side];
+		match.ops[side] = diff_side__ops(&diff->sides[side]);
+	}
+	diff_match__run(&match, doc);
+	for (enum diff_level level = 0; level < NR_LEVELS; level++)
+		nr_rows += match.pairs[level].nr;
 	z = estimate__z_for((double)nr_rows * NR_MEASURES);
 
 	/* The first table is the one that --csv prints. */
-	add_level(pairing, doc, BY_FUNCTION, z);
-	add_level(pairing, doc, BY_LINE, z);
-	add_level(pairing, doc, BY_EVENT, z);
-	add_recordings(pairing, doc);
+	add_level(&match, doc, BY_FUNCTION, z);
+	add_level(&match, doc, BY_LINE, z);
+	add_level(&match, doc, BY_EVENT, z);
+	add_recordings(&match, doc);
 
 	document__note(
 		doc,
 		"Noise is how far sampling error alone may move a figure, at 95%% for all rows together. Runs also differ for other reasons.");
-	for_each_side(side) {
-		add_caveats(pairing->sides[side], doc);
-		tally__exit(pairing->sides[side]);
-	}
-	if (before->options->format != FORMAT_TEXT)
-		array__for_each(text, &before->warnings.texts)
-			document__note(doc, "Warning: %s: %s.", before->path,
-				       *text);
-	pairing__exit(pairing);
-	report__close(before);
+	for_each_side(side)
+		add_notes(&match, side, doc);
+	if (view->options->notes_warnings)
+		array__for_each(text, &diff->baseline->warnings.texts)
+			document__note(doc, "Warning: %s: %s.",
+				       diff->baseline->path, *text);
+	diff_match__exit(&match);
 }
 
-const struct view diff_view = {
+static void diff__exit(struct view *view)
+{
+	struct diff *diff = (struct diff *)view;
+
+	for_each_side(side)
+		diff_side__exit(&diff->sides[side]);
+	if (diff->baseline)
+		engine__log_warnings(diff->baseline);
+	engine__delete(diff->baseline);
+}
+
+const struct view_type diff_view = {
 	.name = "diff",
 	.title = "Before and after",
 	.help = "what changed between two recordings, by function and line",
-	.tells_caveats = true,
-	.start = diff__start,
+	.size = sizeof(struct diff),
+	.adds_own_notes = true,
+	.init = diff__init,
+	.open = diff__open,
 	.add = diff__add,
-	.finish = diff__finish,
+	.render = diff__render,
+	.exit = diff__exit,
 };

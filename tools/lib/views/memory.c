@@ -5,7 +5,7 @@
 #include "views/accesses.h"
 #include "views/attribution.h"
 #include "views/columns.h"
-#include "views/views.h"
+#include "views/view.h"
 
 /* Latencies from 2^(n-1) to below 2^n cycles fall in bucket n. */
 #define BUCKETS 17
@@ -14,7 +14,7 @@ static const u16 tlb_outcomes[] = { IBS_TLB_L1_HIT, IBS_TLB_L2_HIT,
 				    IBS_TLB_MISS };
 
 /* Nearest first. */
-static const u16 source_order[] = {
+static const u16 data_src_order[] = {
 	IBS_SOURCE_L1,	       IBS_SOURCE_MAB,	      IBS_SOURCE_L2,
 	IBS_SOURCE_L3,	       IBS_SOURCE_NEAR_CACHE, IBS_SOURCE_FAR_CACHE,
 	IBS_SOURCE_DRAM,       IBS_SOURCE_PMEM,	      IBS_SOURCE_CXL,
@@ -22,76 +22,76 @@ static const u16 source_order[] = {
 	IBS_SOURCE_UNKNOWN,
 };
 
-struct served {
+struct load_class {
 	const char *name;
-	const struct question *question;
+	const struct query *query;
 	struct cost cost;
 	struct cost by_tlb[ARRAY_SIZE(tlb_outcomes)];
 	struct cost buckets[BUCKETS];
-	struct node *latencies;
+	struct cost_node *latencies;
 };
 
 struct memory {
-	struct report *report;
+	struct view view;
 	struct accesses accesses;
-	struct served classes[LOAD_CLASSES];
+	struct load_class classes[LOAD_CLASSES];
 	struct cost total;
-	struct blame misses, local_misses;
+	struct attribution misses, local_misses;
 
 	/* Those with samples, in the order to show them. */
 	struct {
-		const struct served *at[LOAD_CLASSES];
+		const struct load_class *at[LOAD_CLASSES];
 		size_t nr;
 	} seen;
 };
 
-static void *memory__start(struct report *report)
+static void memory__init(struct view *view)
 {
-	struct memory *memory = pool__new(&report->pool, struct memory);
+	struct memory *memory = (struct memory *)view;
 	struct accesses *accesses = &memory->accesses;
 
-	memory->report = report;
-	accesses__init(accesses, &report->selection);
+	accesses__init(accesses, view->queries);
 	for (unsigned int nth = 0; nth < LOAD_CLASSES; nth++)
-		memory->classes[nth] = (struct served){
-			.name = source_name(source_of_class(nth)),
-			.question = accesses->classes[nth],
-			.latencies = forest__plant(&report->forest, 1),
+		memory->classes[nth] = (struct load_class){
+			.name = data_src_name(data_src_of_class(nth)),
+			.query = accesses->classes[nth],
+			.latencies = cost_tree__new_root(&view->tree, 1),
 		};
-	blame__init(&memory->misses, report, "Misses",
-		    accesses->miss_latency->whole);
-	blame__init(&memory->local_misses, report, "Misses", false);
-	return memory;
+	attribution__init(&memory->misses, view, "Misses",
+			  accesses->miss_latency->has_denominator);
+	attribution__init(&memory->local_misses, view, "Misses", false);
 }
 
-static void memory__add(void *state, struct hit *hit)
+static void memory__add(struct sample_consumer *consumer,
+			struct sample_ctx *ctx)
 {
-	struct memory *memory = state;
-	struct served *served;
-	u16 source, latency;
+	struct memory *memory = (struct memory *)consumer;
+	struct load_class *load_class;
+	u16 data_src, latency;
 
-	if (!accesses__take_load(&memory->accesses, hit))
+	data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
+	if ((memory->view.findings_only && !(data_src & IBS_SOURCE_DRAM)) ||
+	    !accesses__take_load(&memory->accesses, ctx))
 		return;
-	source = hit__op_fact(hit, IBS_FACT_OP_SOURCE);
-	latency = hit__op_fact(hit, IBS_FACT_OP_MISS_LATENCY);
-	served = &memory->classes[class_of_source(source)];
+	latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
+	load_class = &memory->classes[class_of_data_src(data_src)];
 
-	cost__add(&memory->total, hit->ops, latency);
-	cost__add(&served->cost, hit->ops, latency);
+	cost__add(&memory->total, ctx->ops, latency);
+	cost__add(&load_class->cost, ctx->ops, latency);
 	for (size_t i = 0; i < ARRAY_SIZE(tlb_outcomes); i++)
-		if (hit__tlb(hit) & tlb_outcomes[i])
-			cost__add(&served->by_tlb[i], hit->ops, latency);
+		if (sample_ctx__tlb(ctx) & tlb_outcomes[i])
+			cost__add(&load_class->by_tlb[i], ctx->ops, latency);
 	if (!latency)
 		return;
 
-	cost__add(&served->buckets[32 - __builtin_clz(latency)], hit->ops,
+	cost__add(&load_class->buckets[32 - __builtin_clz(latency)], ctx->ops,
 		  latency);
-	forest__add(&memory->report->forest, served->latencies, latency, 0,
-		    hit->ops, 0);
-	cost__add(served->latencies->costs, hit->ops, latency);
-	blame__add(&memory->misses, hit, latency);
-	if (source & IBS_SOURCE_DRAM && !(source & IBS_SOURCE_REMOTE))
-		blame__add(&memory->local_misses, hit, latency);
+	cost_tree__add(&memory->view.tree, load_class->latencies, latency, 0,
+		       ctx->ops, 0);
+	cost__add(load_class->latencies->costs, ctx->ops, latency);
+	attribution__add(&memory->misses, ctx, latency);
+	if (data_src & IBS_SOURCE_DRAM && !(data_src & IBS_SOURCE_REMOTE))
+		attribution__add(&memory->local_misses, ctx, latency);
 }
 
 /* The least latency that @percent of the timed loads do not exceed. */
@@ -109,11 +109,11 @@ static uint64_t percentile(const struct ranking *latencies, uint64_t total,
 }
 
 static void add_latency_cells(struct memory *memory, struct table *table,
-			      const struct served *served)
+			      const struct load_class *load_class)
 {
 	static const unsigned int percents[] = { 50, 90, 99 };
-	const struct cost *timed = served->latencies->costs;
-	bool whole = served->question->whole;
+	const struct cost *timed = load_class->latencies->costs;
+	bool has_denominator = load_class->query->has_denominator;
 	struct ranking latencies;
 
 	/* The hardware does not time a hit. */
@@ -124,28 +124,28 @@ static void add_latency_cells(struct memory *memory, struct table *table,
 	}
 
 	table__count(table, timed->cycles);
-	add_part_cell(table, served->question, timed->cycles,
+	add_part_cell(table, load_class->query, timed->cycles,
 		      memory->accesses.miss_latency, memory->total.cycles);
-	table__number(table,
-		      whole ? (double)timed->cycles / (double)timed->count :
-			      NAN);
-	latencies = forest__list(&memory->report->forest, served->latencies);
+	table__number(table, has_denominator ? (double)timed->cycles /
+						       (double)timed->count :
+					       NAN);
+	latencies = cost_tree__list(&memory->view.tree, load_class->latencies);
 	for (size_t i = 0; i < ARRAY_SIZE(percents); i++)
 		add_count_cell(table,
 			       percentile(&latencies, timed->count,
 					  percents[i]),
-			       whole);
+			       has_denominator);
 }
 
 static void add_sources(struct memory *memory, struct document *doc)
 {
 	struct table *table = document__add_table(
 		doc, "sources", "Loads by data source; latency in cycles", 0);
-	const struct question *loads = memory->accesses.loads;
+	const struct query *loads = memory->accesses.loads;
 	const struct meta_event *total =
-		loads->whole ?
+		loads->has_denominator ?
 			NULL :
-			selection__total(&memory->report->selection, loads);
+			query_set__total(memory->view.queries, loads);
 
 	table__column(table, "source", "Source", 0);
 	table__column(table, "samples", "Samples", 0);
@@ -160,23 +160,24 @@ static void add_sources(struct memory *memory, struct document *doc)
 	table__column(table, "p99", "p99", 0);
 
 	array__for_each(it, &memory->seen) {
-		const struct served *served = *it;
+		const struct load_class *load_class = *it;
 
-		table__text(table, served->name);
-		table__count(table, served->cost.samples);
-		table__count(table, served->cost.count);
+		table__text(table, load_class->name);
+		table__count(table, load_class->cost.samples);
+		table__count(table, load_class->cost.count);
 		if (total)
-			add_share_cell(table, served->cost.count, total->count,
-				       served->question->whole);
+			add_share_cell(table, load_class->cost.count,
+				       total->count,
+				       load_class->query->has_denominator);
 		else
-			add_part_cell(table, served->question,
-				      served->cost.count, loads,
+			add_part_cell(table, load_class->query,
+				      load_class->cost.count, loads,
 				      memory->total.count);
-		add_latency_cells(memory, table, served);
+		add_latency_cells(memory, table, load_class);
 	}
 	if (!total)
 		note_coverage(doc, loads, "loads", "--for memory");
-	if (loads->source)
+	if (loads->recorded_event)
 		note_coverage(doc, memory->accesses.miss_latency,
 			      "loads that missed L1", "--for memory");
 }
@@ -207,7 +208,7 @@ static void add_histogram(struct memory *memory, struct document *doc)
 			table__count(table, bucket->count);
 			add_share_cell(table, bucket->count,
 				       (*it)->latencies->costs->count,
-				       (*it)->question->whole);
+				       (*it)->query->has_denominator);
 		}
 	}
 }
@@ -223,7 +224,7 @@ static void add_tlb(struct memory *memory, struct document *doc)
 	add_cost_columns(table, "Loads");
 
 	array__for_each(it, &memory->seen) {
-		bool whole = (*it)->question->whole;
+		bool has_denominator = (*it)->query->has_denominator;
 
 		for (size_t i = 0; i < ARRAY_SIZE(tlb_outcomes); i++) {
 			const struct cost *cost = &(*it)->by_tlb[i];
@@ -233,38 +234,49 @@ static void add_tlb(struct memory *memory, struct document *doc)
 			table__text(table, (*it)->name);
 			table__text(table, tlb_outcome_name(tlb_outcomes[i]));
 			add_share_cell(table, cost->count, (*it)->cost.count,
-				       whole);
-			add_cost_cells(table, cost, whole && cost->cycles);
+				       has_denominator);
+			add_cost_cells(table, cost,
+				       has_denominator && cost->cycles);
 		}
 	}
 }
 
-static void memory__finish(void *state, struct document *doc)
+static void memory__render(struct view *view, struct document *doc)
 {
-	struct memory *memory = state;
+	struct memory *memory = (struct memory *)view;
 
-	for (size_t i = 0; i < 2 * ARRAY_SIZE(source_order); i++) {
-		const struct served *served =
-			&memory->classes[class_of_source(source_order[i / 2]) +
+	memory->seen.nr = 0;
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(data_src_order); i++) {
+		const struct load_class *load_class =
+			&memory->classes[class_of_data_src(
+						 data_src_order[i / 2]) +
 					 i % 2];
 
-		if (served->cost.samples)
-			memory->seen.at[memory->seen.nr++] = served;
+		if (load_class->cost.samples)
+			memory->seen.at[memory->seen.nr++] = load_class;
 	}
 	add_sources(memory, doc);
 	add_histogram(memory, doc);
 	add_tlb(memory, doc);
-	blame__add_code_table(&memory->misses, doc, "code",
-			      "Code that waits for misses");
-	blame__add_finding(&memory->local_misses, "memory",
-			   "waits for local DRAM");
+	attribution__add_code_table(&memory->misses, doc, "code",
+				    "Code that waits for misses");
 }
 
-const struct view memory_view = {
+static void memory__add_findings(struct view *view, struct findings *findings)
+{
+	struct memory *memory = (struct memory *)view;
+
+	attribution__add_finding(&memory->local_misses, findings,
+				 "waits for local DRAM");
+}
+
+const struct view_type memory_view = {
 	.name = "memory",
 	.title = "Memory",
 	.help = "loads by data source, with latency and TLB outcome",
-	.start = memory__start,
+	.size = sizeof(struct memory),
+	.init = memory__init,
 	.add = memory__add,
-	.finish = memory__finish,
+	.render = memory__render,
+	.add_findings = memory__add_findings,
 };

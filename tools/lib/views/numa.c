@@ -3,7 +3,7 @@
 #include "views/accesses.h"
 #include "views/attribution.h"
 #include "views/columns.h"
-#include "views/views.h"
+#include "views/view.h"
 
 #define FROM_MEMORY (IBS_SOURCE_DRAM | IBS_SOURCE_PMEM | IBS_SOURCE_CXL)
 #define FROM_CACHE \
@@ -17,7 +17,7 @@ static const char *const distance_names[NR_DISTANCES] = {
 
 enum server { MEMORY, CACHE, OTHER, NR_SERVERS };
 
-/* The sources stand for their kind, when it is asked how well that is covered. */
+/* The data sources whose queries tell how well each server is covered. */
 static const struct {
 	const char *name;
 	u16 local, remote;
@@ -28,129 +28,129 @@ static const struct {
 };
 
 /* What served a load. Only memory has a node that the address could tell. */
-struct route {
+struct numa_route {
 	int16_t cpu_node, memory_node;
 	uint16_t distance, server;
 };
 
 union route_key {
-	struct route route;
+	struct numa_route route;
 	uint64_t number;
 };
 
 struct numa {
-	struct report *report;
-	const struct origin *origin;
+	struct view view;
+	const struct env *env;
 	struct accesses accesses;
-	const struct question *local, *remote;
-	struct node *routes;
-	struct blame traffic;
-	struct blame misplaced; /* without cache hits, which sharing explains */
+	const struct query *local, *remote;
+	struct cost_node *routes;
+	struct attribution traffic;
+	struct attribution
+		misplaced; /* without cache hits, which sharing explains */
 };
 
-static const struct question *
-ask_timed(struct report *report, const char *event, const char *latency_event)
+static const struct query *query_timed_loads(struct view *view,
+					     const char *event,
+					     const char *latency_event)
 {
-	const struct question *all =
-		selection__ask_event(&report->selection, event);
-	const struct question *timed =
-		selection__ask_event(&report->selection, latency_event);
+	const struct query *all = query_set__get_event(view->queries, event);
+	const struct query *timed =
+		query_set__get_event(view->queries, latency_event);
 
-	return timed->whole && !all->whole ? timed : all;
+	return timed->has_denominator && !all->has_denominator ? timed : all;
 }
 
-static void *numa__start(struct report *report)
+static void numa__init(struct view *view)
 {
-	struct numa *numa = pool__new(&report->pool, struct numa);
+	struct numa *numa = (struct numa *)view;
 
-	numa->report = report;
-	numa->origin = &report->recording.origin;
-	accesses__init(&numa->accesses, &report->selection);
-	numa->local = ask_timed(report, "ibs_op:NB_LOCAL_ONLY",
-				"ibs_op:NB_LOCAL_CACHE_LAT");
-	numa->remote = ask_timed(report, "ibs_op:NB_REMOTE_ONLY",
-				 "ibs_op:NB_REMOTE_CACHE_LAT");
-	numa->routes = forest__plant(&report->forest, 1);
-	blame__init(&numa->traffic, report, "Loads", numa->remote->whole);
-	blame__init(&numa->misplaced, report, "Loads", false);
-	return numa;
+	numa->env = &view->engine->recording.env;
+	accesses__init(&numa->accesses, view->queries);
+	numa->local = query_timed_loads(view, "ibs_op:NB_LOCAL_ONLY",
+					"ibs_op:NB_LOCAL_CACHE_LAT");
+	numa->remote = query_timed_loads(view, "ibs_op:NB_REMOTE_ONLY",
+					 "ibs_op:NB_REMOTE_CACHE_LAT");
+	numa->routes = cost_tree__new_root(&view->tree, 1);
+	attribution__init(&numa->traffic, view, "Loads",
+			  numa->remote->has_denominator);
+	attribution__init(&numa->misplaced, view, "Loads", false);
 }
 
-/* The hardware's word on local or remote beats the map, whose blocks are coarse. */
-static int memory_node_of(const struct origin *origin, struct hit *hit,
-			  int cpu_node, u16 source)
+/* The hardware's local or remote overrules the memory map, whose blocks are coarse. */
+static int memory_node_of(const struct env *env, struct sample_ctx *ctx,
+			  int cpu_node, u16 data_src)
 {
-	int node = ORIGIN_UNKNOWN;
+	int node = ENV_UNKNOWN;
 
-	if (!(source & IBS_SOURCE_REMOTE) &&
-	    !(source & (IBS_SOURCE_CXL | IBS_SOURCE_PMEM)))
+	if (!(data_src & IBS_SOURCE_REMOTE) &&
+	    !(data_src & (IBS_SOURCE_CXL | IBS_SOURCE_PMEM)))
 		return cpu_node;
-	if (source & FROM_MEMORY)
-		node = origin__node_of_memory(
-			origin,
-			ibs_image_reg(&hit->image, IBS_REG_OP_PHYSICAL));
-	if (!(source & IBS_SOURCE_REMOTE))
-		return node == ORIGIN_UNKNOWN ? cpu_node : node;
-	if (node != ORIGIN_UNKNOWN && node != cpu_node)
+	if (data_src & FROM_MEMORY)
+		node = env__node_of_memory(
+			env, ibs_image_reg(&ctx->image, IBS_REG_OP_PHYSICAL));
+	if (!(data_src & IBS_SOURCE_REMOTE))
+		return node == ENV_UNKNOWN ? cpu_node : node;
+	if (node != ENV_UNKNOWN && node != cpu_node)
 		return node;
-	if (origin->nodes.nr == 2 && cpu_node != ORIGIN_UNKNOWN)
-		return origin->nodes.at[origin->nodes.at[0].id == cpu_node].id;
-	return ORIGIN_UNKNOWN;
+	if (env->nodes.nr == 2 && cpu_node != ENV_UNKNOWN)
+		return env->nodes.at[env->nodes.at[0].id == cpu_node].id;
+	return ENV_UNKNOWN;
 }
 
-static enum distance distance_of(struct numa *numa, struct route route,
-				 u16 source)
+static enum distance distance_of(struct numa *numa, struct numa_route route,
+				 u16 data_src)
 {
-	int here = origin__socket_of_node(numa->origin, route.cpu_node);
-	int there = origin__socket_of_node(numa->origin, route.memory_node);
+	int here = env__socket_of_node(numa->env, route.cpu_node);
+	int there = env__socket_of_node(numa->env, route.memory_node);
 
-	if (!(source & IBS_SOURCE_REMOTE))
+	if (!(data_src & IBS_SOURCE_REMOTE))
 		return LOCAL;
-	if (here != ORIGIN_UNKNOWN && there != ORIGIN_UNKNOWN)
+	if (here != ENV_UNKNOWN && there != ENV_UNKNOWN)
 		return here == there ? SAME_SOCKET : OTHER_SOCKET;
-	if (ibs_cpu_has(&numa->report->recording.cpu, IBS_HAS_STREAMING_SOCKET))
-		return source & IBS_SOURCE_OTHER_SOCKET ? OTHER_SOCKET :
-							  SAME_SOCKET;
+	if (ibs_cpu_has(&numa->view.engine->recording.cpu,
+			IBS_HAS_STREAMING_SOCKET))
+		return data_src & IBS_SOURCE_OTHER_SOCKET ? OTHER_SOCKET :
+							    SAME_SOCKET;
 	return REMOTE;
 }
 
-static enum server server_of(u16 source)
+static enum server server_of(u16 data_src)
 {
-	if (source & FROM_MEMORY)
+	if (data_src & FROM_MEMORY)
 		return MEMORY;
-	return source & FROM_CACHE ? CACHE : OTHER;
+	return data_src & FROM_CACHE ? CACHE : OTHER;
 }
 
-static void numa__add(void *state, struct hit *hit)
+static void numa__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
-	u16 source = hit__op_fact(hit, IBS_FACT_OP_SOURCE), latency;
-	union route_key key = { .route.cpu_node = ORIGIN_UNKNOWN };
-	struct route *route = &key.route;
-	struct numa *numa = state;
+	u16 data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE), latency;
+	union route_key key = { .route.cpu_node = ENV_UNKNOWN };
+	struct numa_route *route = &key.route;
+	struct numa *numa = (struct numa *)consumer;
 
-	if (!(source & (IBS_SOURCE_LOCAL | IBS_SOURCE_REMOTE)) ||
-	    !accesses__take_load(&numa->accesses, hit))
+	if (!(data_src & (IBS_SOURCE_LOCAL | IBS_SOURCE_REMOTE)) ||
+	    !accesses__take_load(&numa->accesses, ctx))
 		return;
 
-	if (hit->source->stream->attr.sample_type & PERF_SAMPLE_CPU)
-		route->cpu_node = (int16_t)origin__node_of_cpu(
-			numa->origin, hit->sample->cpu);
-	route->memory_node = (int16_t)memory_node_of(numa->origin, hit,
-						     route->cpu_node, source);
-	route->distance = distance_of(numa, *route, source);
-	route->server = server_of(source);
+	if (ctx->recorded_event->desc->attr.sample_type & PERF_SAMPLE_CPU)
+		route->cpu_node =
+			(int16_t)env__node_of_cpu(numa->env, ctx->sample->cpu);
+	route->memory_node = (int16_t)memory_node_of(numa->env, ctx,
+						     route->cpu_node, data_src);
+	route->distance = distance_of(numa, *route, data_src);
+	route->server = server_of(data_src);
 
-	latency = hit__op_fact(hit, IBS_FACT_OP_MISS_LATENCY);
-	cost__add(numa->routes->costs, hit->ops, latency);
-	forest__add(&numa->report->forest, numa->routes, key.number, 0,
-		    hit->ops, latency);
-	if (source & IBS_SOURCE_REMOTE)
-		blame__add(&numa->traffic, hit, latency);
-	if (source & IBS_SOURCE_REMOTE && route->server == MEMORY)
-		blame__add(&numa->misplaced, hit, latency);
+	latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
+	cost__add(numa->routes->costs, ctx->ops, latency);
+	cost_tree__add(&numa->view.tree, numa->routes, key.number, 0, ctx->ops,
+		       latency);
+	if (data_src & IBS_SOURCE_REMOTE)
+		attribution__add(&numa->traffic, ctx, latency);
+	if (data_src & IBS_SOURCE_REMOTE && route->server == MEMORY)
+		attribution__add(&numa->misplaced, ctx, latency);
 }
 
-static struct route route_of(const struct node *node)
+static struct numa_route route_of(const struct cost_node *node)
 {
 	union route_key key = { .number = node->key.number };
 
@@ -159,25 +159,26 @@ static struct route route_of(const struct node *node)
 
 static void add_node_cell(struct table *table, int node)
 {
-	add_count_cell(table, node, node != ORIGIN_UNKNOWN);
+	add_count_cell(table, node, node != ENV_UNKNOWN);
 }
 
-static const struct question *question_of(const struct numa *numa,
-					  struct route route)
+static const struct query *query_of(struct numa *numa, struct numa_route route)
 {
-	u16 source = servers[route.server].local;
+	u16 data_src = servers[route.server].local;
 
 	if (route.distance != LOCAL)
-		source = servers[route.server].remote | IBS_SOURCE_REMOTE;
-	return numa->accesses.classes[class_of_source(source)];
+		data_src = servers[route.server].remote | IBS_SOURCE_REMOTE;
+	return numa->accesses.classes[class_of_data_src(data_src)];
 }
 
 /* Of local and remote loads, those that the recording knows less about. */
-static const struct question *thinner_side(const struct numa *numa)
+static const struct query *sparser_query(struct numa *numa)
 {
-	if (!numa->local->whole || !numa->remote->whole)
-		return numa->local->whole ? numa->remote : numa->local;
-	return numa->local->source->density < numa->remote->source->density ?
+	if (!numa->local->has_denominator || !numa->remote->has_denominator)
+		return numa->local->has_denominator ? numa->remote :
+						      numa->local;
+	return numa->local->recorded_event->density <
+			       numa->remote->recorded_event->density ?
 		       numa->local :
 		       numa->remote;
 }
@@ -186,9 +187,9 @@ static void add_routes(struct numa *numa, struct document *doc)
 {
 	struct table *table = document__add_table(
 		doc, "routes", "Loads served from beyond L2, by latency", 0);
-	struct ranking routes = forest__rank(&numa->report->forest,
-					     numa->routes, 1, 0,
-					     numa->report->options->limit);
+	struct ranking routes = cost_tree__rank(&numa->view.tree, numa->routes,
+						1, 0,
+						numa->view.options->limit);
 
 	table__column(table, "cpu_node", "CPU node", 0);
 	table__column(table, "memory_node", "From node", 0);
@@ -197,51 +198,51 @@ static void add_routes(struct numa *numa, struct document *doc)
 	table__column(table, "share", "Of loads", COLUMN_PERCENT | COLUMN_BAR);
 	add_cost_columns(table, "Loads");
 	array__for_each(node, &routes) {
-		struct route route = route_of(*node);
+		struct numa_route route = route_of(*node);
 
 		add_node_cell(table, route.cpu_node);
 		add_node_cell(table, route.memory_node);
 		table__text(table, distance_names[route.distance]);
 		table__text(table, servers[route.server].name);
-		add_part_cell(table, question_of(numa, route),
-			      (*node)->costs->count, thinner_side(numa),
+		add_part_cell(table, query_of(numa, route),
+			      (*node)->costs->count, sparser_query(numa),
 			      numa->routes->costs->count);
 		add_cost_cells(table, (*node)->costs,
-			       question_of(numa, route)->whole);
+			       query_of(numa, route)->has_denominator);
 	}
 }
 
 static void add_matrix_row(struct numa *numa, struct table *table, int cpu_node)
 {
-	uint64_t loads[ORIGIN_NODES_MAX] = {}, samples = 0;
+	uint64_t loads[ENV_NODES_MAX] = {}, samples = 0;
 	bool all_placed = true;
 
-	node__for_each_child(node, numa->routes) {
-		struct route route = route_of(node);
+	cost_node__for_each_child(node, numa->routes) {
+		struct numa_route route = route_of(node);
 
 		if (route.server != MEMORY)
 			continue;
 		if (route.cpu_node == cpu_node)
 			samples += node->costs->samples;
 		if (route.cpu_node == cpu_node &&
-		    route.memory_node != ORIGIN_UNKNOWN)
+		    route.memory_node != ENV_UNKNOWN)
 			loads[route.memory_node] += node->costs->count;
 		else if (route.cpu_node == cpu_node ||
-			 route.cpu_node == ORIGIN_UNKNOWN)
+			 route.cpu_node == ENV_UNKNOWN)
 			all_placed = false;
 	}
 
 	table__count(table, cpu_node);
-	add_node_cell(table, origin__socket_of_node(numa->origin, cpu_node));
-	array__for_each(node, &numa->origin->nodes) {
-		struct route route = { .distance = node->id == cpu_node ?
-							   LOCAL :
-							   REMOTE };
+	add_node_cell(table, env__socket_of_node(numa->env, cpu_node));
+	array__for_each(node, &numa->env->nodes) {
+		struct numa_route route = { .distance = node->id == cpu_node ?
+								LOCAL :
+								REMOTE };
 
 		add_count_cell(table, loads[node->id],
 			       loads[node->id] ||
 				       (all_placed &&
-					question_of(numa, route)->covered));
+					query_of(numa, route)->is_complete));
 	}
 	table__count(table, samples);
 }
@@ -250,35 +251,35 @@ static void add_matrix(struct numa *numa, struct document *doc)
 {
 	struct table *table = document__add_table(
 		doc, "matrix", "Loads from memory: CPU node by memory node", 0);
-	struct pool *pool = &numa->report->pool;
+	struct pool *pool = &numa->view.scratch;
 
 	table__column(table, "cpu_node", "CPU node", 0);
 	table__column(table, "socket", "Socket", 0);
-	array__for_each(node, &numa->origin->nodes)
+	array__for_each(node, &numa->env->nodes)
 		table__column(table, pool__format(pool, "node_%d", node->id),
 			      pool__format(pool, "Memory %d", node->id),
 			      COLUMN_HEAT | COLUMN_LARGE);
 	table__column(table, "samples", "Samples", 0);
-	array__for_each(node, &numa->origin->nodes)
+	array__for_each(node, &numa->env->nodes)
 		add_matrix_row(numa, table, node->id);
 }
 
-static void note_unknown_nodes(const struct numa *numa, struct document *doc)
+static void note_unknown_nodes(struct numa *numa, struct document *doc)
 {
-	if (!numa->origin->nodes.nr) {
+	if (!numa->env->nodes.nr) {
 		document__note(
 			doc,
 			"The recording does not describe the host's nodes.");
 		return;
 	}
-	node__for_each_child(node, numa->routes) {
-		struct route route = route_of(node);
+	cost_node__for_each_child(node, numa->routes) {
+		struct numa_route route = route_of(node);
 
-		if (route.cpu_node == ORIGIN_UNKNOWN)
+		if (route.cpu_node == ENV_UNKNOWN)
 			document__note(
 				doc,
 				"Some samples do not tell their CPU. Add --sample-cpu to `perf record`.");
-		else if (route.memory_node == ORIGIN_UNKNOWN &&
+		else if (route.memory_node == ENV_UNKNOWN &&
 			 route.server == MEMORY)
 			document__note(
 				doc,
@@ -286,33 +287,41 @@ static void note_unknown_nodes(const struct numa *numa, struct document *doc)
 	}
 }
 
-static void numa__finish(void *state, struct document *doc)
+static void numa__render(struct view *view, struct document *doc)
 {
-	struct numa *numa = state;
+	struct numa *numa = (struct numa *)view;
 
 	add_matrix(numa, doc);
 	add_routes(numa, doc);
-	blame__add_code_table(&numa->traffic, doc, "code",
-			      "Code behind remote loads");
-	blame__add_data_table(&numa->traffic, doc, "data",
-			      "Data behind remote loads");
-	blame__add_finding(&numa->misplaced, "numa",
-			   "waits for another node's memory");
+	attribution__add_code_table(&numa->traffic, doc, "code",
+				    "Code behind remote loads");
+	attribution__add_data_table(&numa->traffic, doc, "data",
+				    "Data behind remote loads");
 
 	note_coverage(doc, numa->remote, "remote loads", "--for numa");
 	note_coverage(doc, numa->local, "local loads", "--for numa");
 	note_unknown_nodes(numa, doc);
-	note_missing_data_maps(numa->report, doc);
+	note_missing_data_maps(&numa->view, doc);
 	document__note(
 		doc,
 		"Remote means another NUMA node. These are sampled loads only, not bandwidth.");
 }
 
-const struct view numa_view = {
+static void numa__add_findings(struct view *view, struct findings *findings)
+{
+	struct numa *numa = (struct numa *)view;
+
+	attribution__add_finding(&numa->misplaced, findings,
+				 "waits for another node's memory");
+}
+
+const struct view_type numa_view = {
 	.name = "numa",
 	.title = "NUMA",
 	.help = "loads between nodes, and the code and data behind remote ones",
-	.start = numa__start,
+	.size = sizeof(struct numa),
+	.init = numa__init,
 	.add = numa__add,
-	.finish = numa__finish,
+	.render = numa__render,
+	.add_findings = numa__add_findings,
 };

@@ -4,7 +4,7 @@
 #include "views/attribution.h"
 #include "views/columns.h"
 #include "views/contention.h"
-#include "views/views.h"
+#include "views/view.h"
 
 /* Handing data over once makes a conflict or two, and is no contention. */
 #define SAMPLES_MIN 4
@@ -13,46 +13,45 @@
 #define MINORITY 10
 
 struct sharing {
-	struct report *report;
+	struct view view;
 	struct accesses accesses;
 	struct contention contention;
 };
 
-struct verdict {
-	const char *kind;
+struct line_kind {
+	const char *name;
 	uint64_t threads, readers, writers;
 	uint64_t offsets; /* a bit for each at which an access starts */
-	const struct object *object;
-	const struct site *site;
+	const struct data_object *object;
+	const struct srcloc *srcloc;
 };
 
-static void *sharing__start(struct report *report)
+static void sharing__init(struct view *view)
 {
-	struct sharing *sharing = pool__new(&report->pool, struct sharing);
+	struct sharing *sharing = (struct sharing *)view;
 
-	sharing->report = report;
-	accesses__init(&sharing->accesses, &report->selection);
-	contention__init(&sharing->contention, report);
-	return sharing;
+	accesses__init(&sharing->accesses, view->queries);
+	contention__init(&sharing->contention, view);
 }
 
-static void sharing__add(void *state, struct hit *hit)
+static void sharing__add(struct sample_consumer *consumer,
+			 struct sample_ctx *ctx)
 {
-	struct sharing *sharing = state;
+	struct sharing *sharing = (struct sharing *)consumer;
 
-	if (accesses__take(&sharing->accesses, hit))
-		contention__add(&sharing->contention, hit);
+	if (accesses__take(&sharing->accesses, ctx))
+		contention__add(&sharing->contention, ctx);
 }
 
-static union toucher toucher_of(const struct node *node)
+static union accessor accessor_of(const struct cost_node *node)
 {
-	return (union toucher){ .number = node->key.number };
+	return (union accessor){ .number = node->key.number };
 }
 
-static uint64_t bytes_of(union toucher toucher)
+static uint64_t bytes_of(union accessor accessor)
 {
-	return UINT64_MAX >> (LINE_BYTES - (toucher.width ?: 1))
-				     << toucher.offset;
+	return UINT64_MAX >> (LINE_BYTES - (accessor.width ?: 1))
+				     << accessor.offset;
 }
 
 struct footprint {
@@ -60,57 +59,58 @@ struct footprint {
 };
 
 /* Returns the bytes that one thread writes and another touches. */
-static uint64_t survey_threads(const struct node *line, struct verdict *verdict)
+static uint64_t find_shared_bytes(const struct cost_node *line,
+				  struct line_kind *kind)
 {
 	uint64_t touched = 0, touched_twice = 0, written = 0;
 	struct pairmap by_tid = {};
 	struct pool pool = {};
 
-	node__for_each_child(node, line) {
-		union toucher toucher = toucher_of(node);
+	cost_node__for_each_child(node, line) {
+		union accessor accessor = accessor_of(node);
 		struct footprint *own =
-			pairmap__get(&by_tid, toucher.tid, 0) ?:
-				pairmap__set(&by_tid, toucher.tid, 0,
+			pairmap__get(&by_tid, accessor.tid, 0) ?:
+				pairmap__set(&by_tid, accessor.tid, 0,
 					     pool__new(&pool,
 						       struct footprint));
-		uint64_t bytes = bytes_of(toucher);
+		uint64_t bytes = bytes_of(accessor);
 
 		touched_twice |= bytes & touched & ~(own->read | own->written);
 		touched |= bytes;
-		verdict->readers += toucher.loads && !own->read;
-		verdict->writers += toucher.stores && !own->written;
-		own->read |= toucher.loads ? bytes : 0;
-		own->written |= toucher.stores ? bytes : 0;
+		kind->readers += accessor.loads && !own->read;
+		kind->writers += accessor.stores && !own->written;
+		own->read |= accessor.loads ? bytes : 0;
+		own->written |= accessor.stores ? bytes : 0;
 		written |= own->written;
 	}
-	verdict->threads = by_tid.nr;
+	kind->threads = by_tid.nr;
 	pairmap__exit(&by_tid);
 	pool__exit(&pool);
 	return touched_twice & written;
 }
 
-static struct verdict judge(const struct node *line)
+static struct line_kind classify_line(const struct cost_node *line)
 {
 	uint64_t all = line->costs->samples, on_shared_bytes = 0;
-	const struct node *object = node__dearest(node__dearest(line));
-	struct verdict verdict = {
+	const struct cost_node *object =
+		cost_node__costliest_child(cost_node__costliest_child(line));
+	struct line_kind kind = {
 		.object = object->key.pointer,
-		.site = node__dearest(object)->key.pointer,
+		.srcloc = cost_node__costliest_child(object)->key.pointer,
 	};
-	uint64_t shared_bytes = survey_threads(line, &verdict);
+	uint64_t shared_bytes = find_shared_bytes(line, &kind);
 
-	node__for_each_child(node, line) {
-		verdict.offsets |= 1ULL << toucher_of(node).offset;
-		if (bytes_of(toucher_of(node)) & shared_bytes)
+	cost_node__for_each_child(node, line) {
+		kind.offsets |= 1ULL << accessor_of(node).offset;
+		if (bytes_of(accessor_of(node)) & shared_bytes)
 			on_shared_bytes += node->costs->samples;
 	}
 	if (on_shared_bytes * MINORITY < all)
-		verdict.kind = "false";
+		kind.name = "false";
 	else
-		verdict.kind = (all - on_shared_bytes) * MINORITY < all ?
-				       "true" :
-				       "mixed";
-	return verdict;
+		kind.name = (all - on_shared_bytes) * MINORITY < all ? "true" :
+								       "mixed";
+	return kind;
 }
 
 static const char *offsets_text(struct pool *pool, uint64_t offsets)
@@ -123,9 +123,9 @@ static const char *offsets_text(struct pool *pool, uint64_t offsets)
 	return text;
 }
 
-static uint64_t position_of(const struct node *line)
+static uint64_t position_of(const struct cost_node *line)
 {
-	return ((const struct line *)line->key.pointer)->position;
+	return ((const struct cache_line *)line->key.pointer)->position;
 }
 
 static struct table *add_lines_table(struct document *doc)
@@ -146,31 +146,32 @@ static struct table *add_lines_table(struct document *doc)
 	table__column(table, "address", "Cache line", 0);
 	table__column(table, "offsets", "Offsets", COLUMN_TRUNCATE);
 	add_object_columns(table);
-	add_site_columns(table);
+	add_srcloc_columns(table);
 	return table;
 }
 
-static void add_line(const struct sharing *sharing, struct table *table,
-		     const struct node *line, const struct verdict *verdict)
+static void add_line(struct sharing *sharing, struct table *table,
+		     const struct cost_node *line, const struct line_kind *kind)
 {
 	uint64_t modified = line->costs[FOUND_MODIFIED].samples;
-	struct report *report = sharing->report;
+	struct view *view = &sharing->view;
 
 	table__count(table, table__rows(table) + 1);
-	table__text(table, verdict->kind);
+	table__text(table, kind->name);
 	table__text(table, modified ? "confirmed" : "suspected");
 	table__count(table, line->costs->samples);
 	add_count_cell(table, modified,
-		       ibs_cpu_has(&report->recording.cpu, IBS_HAS_HIT_STATE));
+		       ibs_cpu_has(&view->engine->recording.cpu,
+				   IBS_HAS_HIT_STATE));
 	table__count(table, line->costs->count);
 	table__count(table, line->costs[WAITING].cycles);
-	table__count(table, verdict->threads);
-	table__count(table, verdict->readers);
-	table__count(table, verdict->writers);
+	table__count(table, kind->threads);
+	table__count(table, kind->readers);
+	table__count(table, kind->writers);
 	table__address(table, position_of(line));
-	table__text(table, offsets_text(&report->pool, verdict->offsets));
-	add_object_cells(table, verdict->object);
-	add_site_cells(table, verdict->site);
+	table__text(table, offsets_text(&view->scratch, kind->offsets));
+	add_object_cells(table, kind->object);
+	add_srcloc_cells(table, kind->srcloc);
 }
 
 static struct table *add_accesses_table(struct document *doc)
@@ -186,106 +187,130 @@ static struct table *add_accesses_table(struct document *doc)
 	table__column(table, "samples", "Samples", COLUMN_BAR);
 	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
 	add_object_columns(table);
-	add_site_columns(table);
+	add_srcloc_columns(table);
 	return table;
 }
 
-static void add_accesses(const struct sharing *sharing, struct table *table,
-			 struct node *line, size_t rank)
+static void add_accesses(struct sharing *sharing, struct table *table,
+			 struct cost_node *line, size_t rank)
 {
-	size_t limit = sharing->report->options->limit;
-	struct ranking sites = forest__rank(&sharing->report->forest, line, 3,
-					    CONFLICTING, limit);
+	size_t limit = sharing->view.options->limit;
+	struct ranking srclocs = cost_tree__rank(&sharing->view.tree, line, 3,
+						 CONFLICTING, limit);
 
-	array__for_each(site, &sites) {
-		const struct node *object = (*site)->parent;
-		union toucher toucher = toucher_of(object->parent);
+	array__for_each(srcloc, &srclocs) {
+		const struct cost_node *object = (*srcloc)->parent;
+		union accessor accessor = accessor_of(object->parent);
 
 		if (table__rows(table) / 2 >= limit)
 			return;
 		table__count(table, rank);
-		table__count(table, toucher.offset);
-		add_count_cell(table, toucher.width, toucher.width);
-		table__count(table, toucher.tid);
+		table__count(table, accessor.offset);
+		add_count_cell(table, accessor.width, accessor.width);
+		table__count(table, accessor.tid);
 		table__text(
 			table,
-			op_type_name((toucher.loads ? IBS_TYPE_LOAD : 0) |
-				     (toucher.stores ? IBS_TYPE_STORE : 0)));
-		table__count(table, (*site)->costs->samples);
-		table__count(table, (*site)->costs[WAITING].cycles);
+			op_type_name((accessor.loads ? IBS_TYPE_LOAD : 0) |
+				     (accessor.stores ? IBS_TYPE_STORE : 0)));
+		table__count(table, (*srcloc)->costs->samples);
+		table__count(table, (*srcloc)->costs[WAITING].cycles);
 		add_object_cells(table, object->key.pointer);
-		add_site_cells(table, (*site)->key.pointer);
+		add_srcloc_cells(table, (*srcloc)->key.pointer);
 	}
 }
 
-static void add_finding(struct report *report, const struct node *line,
-			const struct verdict *verdict)
+static void add_finding(struct view *view, const struct cost_node *line,
+			const struct line_kind *kind, struct findings *findings)
 {
-	*array__push(&report->findings) = (struct finding){
+	*array__push(findings) = (struct finding){
 		.view = "sharing",
 		.cost = line->costs[WAITING],
-		.site = verdict->site,
-		.object = verdict->object,
+		.srcloc = kind->srcloc,
+		.object = kind->object,
 		.text = pool__format(
-			&report->pool,
+			&view->scratch,
 			"%d threads contend for a cache line of %s in %s, by %s%s sharing",
-			(int)verdict->threads, verdict->object->name,
-			site__text(verdict->site),
+			(int)kind->threads, kind->object->name,
+			srcloc__text(kind->srcloc),
 			line->costs[FOUND_MODIFIED].samples ? "" : "suspected ",
-			verdict->kind),
+			kind->name),
 	};
 }
 
-static void add_notes(const struct sharing *sharing, struct document *doc,
-		      bool found)
+static void add_notes(struct sharing *sharing, struct document *doc, bool found)
 {
 	const struct accesses *accesses = &sharing->accesses;
 
-	if (!found && accesses->stores->source)
+	if (!found && accesses->stores->recorded_event)
 		document__note(doc, "No cache line was seen to be contended.");
-	if (found &&
-	    !ibs_cpu_has(&sharing->report->recording.cpu, IBS_HAS_HIT_STATE))
+	if (found && !ibs_cpu_has(&sharing->view.engine->recording.cpu,
+				  IBS_HAS_HIT_STATE))
 		document__note(
 			doc,
 			"This CPU does not say whether a load found its line modified, so sharing can only be suspected.");
-	if (!accesses->stores->covered)
+	if (!accesses->stores->is_complete)
 		note_coverage(doc, accesses->stores, "stores", "--for sharing");
-	else if (!accesses->loads->covered)
+	else if (!accesses->loads->is_complete)
 		note_coverage(doc, accesses->loads, "loads", "--for sharing");
-	note_missing_data_maps(sharing->report, doc);
+	note_missing_data_maps(&sharing->view, doc);
 }
 
-static void sharing__finish(void *state, struct document *doc)
+static struct ranking rank_lines(struct sharing *sharing)
+{
+	return cost_tree__rank(&sharing->view.tree, sharing->contention.lines,
+			       1, CONFLICTING, SIZE_MAX);
+}
+
+static void sharing__render(struct view *view, struct document *doc)
 {
 	struct table *lines = add_lines_table(doc);
 	struct table *accesses = add_accesses_table(doc);
-	struct sharing *sharing = state;
-	struct report *report = sharing->report;
-	struct ranking ranking = forest__rank(&report->forest,
-					      sharing->contention.lines, 1,
-					      CONFLICTING, SIZE_MAX);
+	struct sharing *sharing = (struct sharing *)view;
+	struct ranking ranking = rank_lines(sharing);
 
 	array__for_each(line, &ranking) {
-		struct verdict verdict;
+		struct line_kind kind;
 
 		if ((*line)->costs->samples < SAMPLES_MIN ||
-		    table__rows(lines) == report->options->limit)
+		    table__rows(lines) == view->options->limit)
 			continue;
-		verdict = judge(*line);
-		if (!table__rows(lines))
-			add_finding(report, *line, &verdict);
-		add_line(sharing, lines, *line, &verdict);
+		kind = classify_line(*line);
+
+		add_line(sharing, lines, *line, &kind);
 		add_accesses(sharing, accesses, *line, table__rows(lines));
 	}
 	add_notes(sharing, doc, table__rows(lines));
-	contention__exit(&sharing->contention);
 }
 
-const struct view sharing_view = {
+static void sharing__exit(struct view *view)
+{
+	contention__exit(&((struct sharing *)view)->contention);
+}
+
+static void sharing__add_findings(struct view *view, struct findings *findings)
+{
+	struct sharing *sharing = (struct sharing *)view;
+
+	struct ranking ranking = rank_lines(sharing);
+
+	array__for_each(line, &ranking) {
+		if ((*line)->costs->samples >= SAMPLES_MIN) {
+			struct line_kind kind = classify_line(*line);
+
+			add_finding(view, *line, &kind, findings);
+			return;
+		}
+	}
+}
+
+const struct view_type sharing_view = {
 	.name = "sharing",
 	.title = "Sharing",
 	.help = "contended cache lines, telling false from true sharing",
-	.start = sharing__start,
+	.size = sizeof(struct sharing),
+	.init = sharing__init,
 	.add = sharing__add,
-	.finish = sharing__finish,
+	.render = sharing__render,
+	.exit = sharing__exit,
+	.add_findings = sharing__add_findings,
 };

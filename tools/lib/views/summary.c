@@ -5,7 +5,7 @@
 
 #include "util/number.h"
 #include "views/columns.h"
-#include "views/views.h"
+#include "views/view.h"
 
 #define FUNCTION_ROWS 10 /* shared among the events */
 #define FUNCTIONS_MIN 2
@@ -13,35 +13,64 @@
 #define FINDING_SAMPLES_MIN 5
 #define FINDING_PART_MIN 100 /* a hundredth of the largest */
 
-struct summary {
-	struct report *report;
-	struct node *functions; /* a cost for each event */
+static const struct view_type *const finder_types[] = {
+	&branches_view, &sharing_view, &numa_view, &tlb_view, &memory_view
 };
 
-static void *summary__start(struct report *report)
-{
-	struct summary *summary = pool__new(&report->pool, struct summary);
+struct summary {
+	struct view view;
+	struct view *finders[ARRAY_SIZE(finder_types)];
+	struct memo by_insn; /* the node of each instruction's function */
+	struct cost_node *functions; /* a cost for each event */
+};
 
-	summary->report = report;
+static void summary__init(struct view *view)
+{
+	struct summary *summary = (struct summary *)view;
+
 	summary->functions =
-		forest__plant(&report->forest, report->selection.events.nr);
-	return summary;
+		cost_tree__new_root(&view->tree, view->queries->events.nr);
+	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
+		summary->finders[i] =
+			view__get_for_findings(finder_types[i], view);
 }
 
-static void summary__add(void *state, struct hit *hit)
+static void summary__exit(struct view *view)
 {
-	struct summary *summary = state;
-	struct report *report = summary->report;
+	struct summary *summary = (struct summary *)view;
 
-	for (size_t i = 0; i < report->selection.events.nr; i++) {
-		uint64_t count =
-			question__count(report->selection.events.at[i], hit);
+	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
+		view__delete(summary->finders[i]);
+	free(summary->by_insn.at);
+}
+
+static struct cost_node *function_of(struct summary *summary,
+				     const struct insn *insn)
+{
+	void **known = memo__at(&summary->by_insn, insn->index);
+
+	if (!*known)
+		*known = cost_tree__child(&summary->view.tree,
+					  summary->functions,
+					  (uintptr_t)insn->symbol);
+	return *known;
+}
+
+static void summary__add(struct sample_consumer *consumer,
+			 struct sample_ctx *ctx)
+{
+	struct summary *summary = (struct summary *)consumer;
+	struct view *view = &summary->view;
+
+	for (size_t i = 0; i < view->queries->events.nr; i++) {
+		uint64_t count = query__count(view->queries->events.at[i], ctx);
 
 		if (!count)
 			continue;
 		cost__add(&summary->functions->costs[i], count, 0);
-		forest__add(&report->forest, summary->functions,
-			    (uintptr_t)hit__location(hit)->symbol, i, count, 0);
+		cost__add(
+			&function_of(summary, sample_ctx__insn(ctx))->costs[i],
+			count, 0);
 	}
 }
 
@@ -52,42 +81,42 @@ static void add_fact(struct table *table, const char *key, const char *heading,
 	table__text(table, text);
 }
 
-static void add_recording(struct report *report, struct document *doc)
+static void add_recording(struct view *view, struct document *doc)
 {
 	struct table *table =
 		document__add_table(doc, "recording", NULL, TABLE_RECORD);
-	const struct recording *recording = &report->recording;
-	const struct origin *origin = &recording->origin;
-	uint64_t duration = recording->meta.run.duration_ns ?:
-				    report->last_time - MIN(report->first_time,
-							    report->last_time);
+	const struct recording *recording = &view->engine->recording;
+	const struct env *env = &recording->env;
+	uint64_t duration =
+		recording->meta.run.duration_ns ?:
+			view->engine->last_time - MIN(view->engine->first_time,
+						      view->engine->last_time);
 
-	add_fact(table, "command", "Command", origin->command);
+	add_fact(table, "command", "Command", env->command);
 	add_fact(table, "host", "Host",
-		 origin->name ?
-			 pool__format(&report->pool, "%s, Linux %s",
-				      origin->name,
-				      origin->release ?: "of unknown version") :
+		 env->name ?
+			 pool__format(&view->scratch, "%s, Linux %s", env->name,
+				      env->release ?: "of unknown version") :
 			 NULL);
 	add_fact(table, "cpu", "CPU",
 		 pool__format(
-			 &report->pool,
+			 &view->scratch,
 			 "%s (family %xh, model %02xh), %u CPUs in %zu node%s",
-			 origin->cpu_name ?: "Unnamed", recording->cpu.family,
-			 recording->cpu.model, origin->nr_cpus,
-			 origin->nodes.nr, origin->nodes.nr == 1 ? "" : "s"));
+			 env->cpu_name ?: "Unnamed", recording->cpu.family,
+			 recording->cpu.model, env->nr_cpus, env->nodes.nr,
+			 env->nodes.nr == 1 ? "" : "s"));
 	table__column(table, "seconds", "Seconds", 0);
 	table__number(table, (double)duration / NS_PER_SECOND);
 	table__column(table, "samples", "Samples", COLUMN_DATA_ONLY);
-	table__count(table, report->nr_ibs_samples);
+	table__count(table, view->engine->nr_ibs_samples);
 }
 
-static void add_functions(const struct summary *summary, struct document *doc)
+static void add_functions(struct summary *summary, struct document *doc)
 {
 	struct table *table =
 		document__add_table(doc, "functions", "Top functions", 0);
-	struct report *report = summary->report;
-	size_t nr_events = report->selection.events.nr;
+	struct view *view = &summary->view;
+	size_t nr_events = view->queries->events.nr;
 
 	table__column(table, "event", "Event", COLUMN_TRUNCATE);
 	table__column(table, "share", "Share", COLUMN_PERCENT | COLUMN_BAR);
@@ -95,9 +124,9 @@ static void add_functions(const struct summary *summary, struct document *doc)
 	table__column(table, "symbol", "Function", COLUMN_TRUNCATE);
 	table__column(table, "dso", "Binary", COLUMN_TRUNCATE);
 	for (size_t i = 0; i < nr_events; i++) {
-		const struct question *event = report->selection.events.at[i];
-		struct ranking top = forest__rank(
-			&report->forest, summary->functions, 1, i,
+		const struct query *event = view->queries->events.at[i];
+		struct ranking top = cost_tree__rank(
+			&view->tree, summary->functions, 1, i,
 			MAX(FUNCTION_ROWS / nr_events, FUNCTIONS_MIN));
 
 		array__for_each(node, &top) {
@@ -109,7 +138,7 @@ static void add_functions(const struct summary *summary, struct document *doc)
 			table__text(table, event->name);
 			add_share_cell(table, cost->count,
 				       summary->functions->costs[i].count,
-				       event->covered);
+				       event->is_complete);
 			table__count(table, cost->samples);
 			table__text(table, symbol__name(symbol));
 			table__text(table, symbol->dso->name);
@@ -137,7 +166,7 @@ static const char *rounded(struct pool *pool, uint64_t number)
 			    scales[scale]);
 }
 
-static void add_finding(struct report *report, struct table *table,
+static void add_finding(struct view *view, struct table *table,
 			const struct finding *finding)
 {
 	const struct cost *cost = &finding->cost;
@@ -145,18 +174,19 @@ static void add_finding(struct report *report, struct table *table,
 	table__text(table, finding->view);
 	table__count(table, cost->samples);
 	table__count(table, cost->cycles);
-	add_site_cells(table, finding->site);
+	add_srcloc_cells(table, finding->srcloc);
 	add_object_cells(table, finding->object);
 	table__textf(table,
 		     "%s: about %s %s (%" PRIu64
 		     " samples). See `ibsreport %s`.",
 		     finding->text,
-		     rounded(&report->pool, cost->cycles ?: cost->count),
+		     rounded(&view->scratch, cost->cycles ?: cost->count),
 		     cost->cycles ? "cycles" : "times", cost->samples,
 		     finding->view);
 }
 
-static void add_findings(struct report *report, struct document *doc)
+static void add_findings(struct view *view, struct findings *findings,
+			 struct document *doc)
 {
 	struct table *table = document__add_table(doc, "findings",
 						  "Largest costs", TABLE_PROSE);
@@ -165,12 +195,12 @@ static void add_findings(struct report *report, struct document *doc)
 	table__column(table, "view", "View", 0);
 	table__column(table, "samples", "Samples", 0);
 	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
-	add_site_columns(table);
+	add_srcloc_columns(table);
 	add_object_columns(table);
 	table__column(table, "text", "Finding", 0);
 
-	array__sort(&report->findings, compare_findings);
-	array__for_each(finding, &report->findings) {
+	array__sort(findings, compare_findings);
+	array__for_each(finding, findings) {
 		uint64_t cycles = finding->cost.cycles;
 
 		if (finding->cost.samples < FINDING_SAMPLES_MIN ||
@@ -178,7 +208,7 @@ static void add_findings(struct report *report, struct document *doc)
 		    table__rows(table) == FINDINGS_MAX)
 			continue;
 		largest = MAX(largest, cycles);
-		add_finding(report, table, finding);
+		add_finding(view, table, finding);
 	}
 	if (table__rows(table) > 1)
 		document__note(
@@ -186,21 +216,29 @@ static void add_findings(struct report *report, struct document *doc)
 			"Ops wait side by side, so cycles rank the costs but do not add up to the run time.");
 }
 
-static void summary__finish(void *state, struct document *doc)
+static void summary__render(struct view *view, struct document *doc)
 {
-	struct summary *summary = state;
+	struct summary *summary = (struct summary *)view;
+	struct findings findings = {};
 
-	add_recording(summary->report, doc);
-	add_events_table(summary->report, doc, summary->functions->costs, 0);
+	add_recording(view, doc);
+	add_events_table(&summary->view, doc, summary->functions->costs, 0);
 	add_functions(summary, doc);
-	add_findings(summary->report, doc);
+	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
+		finder_types[i]->add_findings(summary->finders[i], &findings);
+	add_findings(view, &findings, doc);
+	free(findings.at);
+	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
+		pool__exit(&summary->finders[i]->scratch);
 }
 
-const struct view summary_view = {
+const struct view_type summary_view = {
 	.name = "summary",
 	.title = "Summary",
 	.help = "what was recorded, top functions and largest costs (the default)",
-	.start = summary__start,
+	.size = sizeof(struct summary),
+	.init = summary__init,
+	.exit = summary__exit,
 	.add = summary__add,
-	.finish = summary__finish,
+	.render = summary__render,
 };

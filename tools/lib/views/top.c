@@ -1,64 +1,77 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples added up by any keys, with a pair of columns for each event. */
-#include "analysis/sort-keys.h"
+#include "views/sort-keys.h"
 #include "views/columns.h"
-#include "views/views.h"
+#include "views/view.h"
 
 struct top {
-	struct report *report;
+	struct view view;
 	const struct sort_key *keys[SORT_KEYS_MAX];
 	size_t nr_keys;
-	bool by_location; /* all keys are, so a location can remember its row */
-	struct node *root; /* a level for each key, a cost for each event */
+	bool depends_on_insn_only; /* as all keys do */
+	struct memo rows; /* by insn.index, if so */
+	struct cost_node *root; /* a level for each key, a cost for each event */
 };
 
-static void *top__start(struct report *report)
+static void top__init(struct view *view)
 {
-	struct top *top = pool__new(&report->pool, struct top);
-
-	top->report = report;
-	top->nr_keys = sort_keys__parse(report->options->sort ?: "symbol,dso",
-					top->keys);
-	top->by_location = true;
-	for (size_t i = 0; i < top->nr_keys; i++)
-		top->by_location &= top->keys[i]->by_location;
-	top->root = forest__plant(&report->forest, report->selection.events.nr);
-	return top;
+	((struct top *)view)->root =
+		cost_tree__new_root(&view->tree, view->queries->events.nr);
 }
 
-static struct node *find_row(struct top *top, struct hit *hit)
+static int top__open(struct view *view, struct error *error)
 {
-	struct node *node = top->root;
+	struct top *top = (struct top *)view;
 
-	if (top->by_location && hit__location(hit)->memo)
-		return hit->location->memo;
+	top->nr_keys = sort_keys__parse(view->options->sort ?: "symbol,dso",
+					top->keys, error);
+	top->depends_on_insn_only = true;
 	for (size_t i = 0; i < top->nr_keys; i++)
-		node = forest__child(&top->report->forest, node,
-				     top->keys[i]->of(hit));
-	if (top->by_location)
-		hit->location->memo = node;
+		top->depends_on_insn_only &= top->keys[i]->depends_on_insn_only;
+	return top->nr_keys ? 0 : error->code;
+}
+
+static void top__exit(struct view *view)
+{
+	free(((struct top *)view)->rows.at);
+}
+
+static struct cost_node *find_row(struct top *top, struct sample_ctx *ctx)
+{
+	struct cost_node *node = top->root;
+	void **known = NULL;
+
+	if (top->depends_on_insn_only)
+		known = memo__at(&top->rows, sample_ctx__insn(ctx)->index);
+	if (known && *known)
+		return *known;
+	for (size_t i = 0; i < top->nr_keys; i++)
+		node = cost_tree__child(&top->view.tree, node,
+					top->keys[i]->of(ctx));
+	if (known)
+		*known = node;
 	return node;
 }
 
-static void top__add(void *state, struct hit *hit)
+static void top__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
-	struct top *top = state;
-	const struct selection *selection = &top->report->selection;
-	struct node *row = NULL;
+	struct top *top = (struct top *)consumer;
+	const struct query_set *queries = top->view.queries;
+	struct cost_node *row = NULL;
 
-	for (size_t i = 0; i < selection->events.nr; i++) {
-		uint64_t count = question__count(selection->events.at[i], hit);
+	for (size_t i = 0; i < queries->events.nr; i++) {
+		uint64_t count = query__count(queries->events.at[i], ctx);
 
 		if (!count)
 			continue;
-		row = row ?: find_row(top, hit);
+		row = row ?: find_row(top, ctx);
 		cost__add(&row->costs[i], count, 0);
 		cost__add(&top->root->costs[i], count, 0);
 	}
 }
 
-static void add_key_cells(const struct top *top, struct table *table,
-			  const struct node *node, size_t depth)
+static void add_key_cells(struct top *top, struct table *table,
+			  const struct cost_node *node, size_t depth)
 {
 	if (!depth)
 		return;
@@ -66,13 +79,13 @@ static void add_key_cells(const struct top *top, struct table *table,
 	top->keys[depth - 1]->add_cells(table, node);
 }
 
-static void add_columns(const struct top *top, struct table *table)
+static void add_columns(struct top *top, struct table *table)
 {
-	const struct selection *selection = &top->report->selection;
-	struct pool *pool = &top->report->pool;
+	const struct query_set *queries = top->view.queries;
+	struct pool *pool = &top->view.scratch;
 
-	for (size_t i = 0; i < selection->events.nr; i++) {
-		const char *name = selection->events.at[i]->name;
+	for (size_t i = 0; i < queries->events.nr; i++) {
+		const char *name = queries->events.at[i]->name;
 
 		table__column(table, event_column_key(pool, "share", i),
 			      short_event_name(name),
@@ -81,8 +94,8 @@ static void add_columns(const struct top *top, struct table *table)
 			      "Samples", 0);
 		table__column(table, event_column_key(pool, "count", i),
 			      "Count",
-			      selection->events.nr > 1 ? COLUMN_DATA_ONLY :
-							 COLUMN_LARGE);
+			      queries->events.nr > 1 ? COLUMN_DATA_ONLY :
+						       COLUMN_LARGE);
 	}
 	for (size_t i = 0; i < top->nr_keys; i++) {
 		const struct sort_key *key = top->keys[i];
@@ -95,39 +108,40 @@ static void add_columns(const struct top *top, struct table *table)
 	}
 }
 
-static void add_rows(const struct top *top, struct document *doc)
+static void add_rows(struct top *top, struct document *doc)
 {
 	struct table *table = document__add_table(doc, "rows", NULL, 0);
-	struct report *report = top->report;
-	struct ranking rows = forest__rank(&report->forest, top->root,
-					   top->nr_keys, 0,
-					   report->options->limit);
+	struct view *view = &top->view;
+	struct ranking rows = cost_tree__rank(
+		&view->tree, top->root, top->nr_keys, 0, view->options->limit);
 
 	add_columns(top, table);
 	array__for_each(row, &rows) {
-		for (size_t i = 0; i < report->selection.events.nr; i++) {
-			const struct question *event =
-				report->selection.events.at[i];
+		for (size_t i = 0; i < view->queries->events.nr; i++) {
+			const struct query *event = view->queries->events.at[i];
 			const struct cost *cost = &(*row)->costs[i];
 
 			add_share_cell(table, cost->count,
 				       top->root->costs[i].count,
-				       event->covered);
-			add_count_cell(table, cost->samples, event->source);
-			add_count_cell(table, cost->count, event->source);
+				       event->is_complete);
+			add_count_cell(table, cost->samples,
+				       event->recorded_event);
+			add_count_cell(table, cost->count,
+				       event->recorded_event);
 		}
 		add_key_cells(top, table, *row, top->nr_keys);
 	}
 }
 
-static void note_missing_fields(const struct top *top, struct document *doc)
+static void note_missing_fields(struct top *top, struct document *doc)
 {
-	array__for_each(event, &top->report->selection.events) {
-		const struct source *source = (*event)->source;
+	array__for_each(event, &top->view.queries->events) {
+		const struct recorded_event *recorded_event =
+			(*event)->recorded_event;
 
-		for (size_t i = 0; source && i < top->nr_keys; i++)
+		for (size_t i = 0; recorded_event && i < top->nr_keys; i++)
 			if (top->keys[i]->field &
-			    ~source->stream->attr.sample_type)
+			    ~recorded_event->desc->attr.sample_type)
 				document__note(
 					doc,
 					"The samples do not tell their %s. Record with `%s`.",
@@ -136,22 +150,25 @@ static void note_missing_fields(const struct top *top, struct document *doc)
 	}
 }
 
-static void top__finish(void *state, struct document *doc)
+static void top__render(struct view *view, struct document *doc)
 {
-	struct top *top = state;
+	struct top *top = (struct top *)view;
 
 	add_rows(top, doc);
-	add_events_table(top->report, doc, top->root->costs, TABLE_DATA_ONLY);
+	add_events_table(&top->view, doc, top->root->costs, TABLE_DATA_ONLY);
 	note_missing_fields(top, doc);
 	if (!top->root->child)
 		document__note(doc, "No sample matches.");
 }
 
-const struct view top_view = {
+const struct view_type top_view = {
 	.name = "top",
 	.title = "Top",
 	.help = "where the samples fell, by the keys of --sort",
-	.start = top__start,
+	.size = sizeof(struct top),
+	.init = top__init,
+	.open = top__open,
+	.exit = top__exit,
 	.add = top__add,
-	.finish = top__finish,
+	.render = top__render,
 };

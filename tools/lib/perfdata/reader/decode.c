@@ -8,7 +8,8 @@
 #define LEVEL(src, level) ((src).mem_lvl & PERF_MEM_LVL_##level)
 
 /* Linux 6.1 fills in mem_lvl_num only where mem_lvl has no bit to offer. */
-static u16 source_of(union perf_mem_data_src src, const struct ibs_cpu *cpu)
+static u16 data_src_fact_of(union perf_mem_data_src src,
+			    const struct ibs_cpu *cpu)
 {
 	u16 node = src.mem_remote ? IBS_SOURCE_REMOTE : IBS_SOURCE_LOCAL;
 
@@ -52,7 +53,7 @@ static void fill_memory_facts(struct ibs_image *image,
 {
 	union perf_mem_data_src src = { .val = sample->data_src };
 	bool load = src.mem_op & PERF_MEM_OP_LOAD;
-	u16 source = source_of(src, image->cpu);
+	u16 source = data_src_fact_of(src, image->cpu);
 
 	if (!load && !(src.mem_op & PERF_MEM_OP_STORE))
 		return;
@@ -79,21 +80,21 @@ bool recording__decode(struct recording *recording, const struct record *record,
 		       struct ibs_image *image)
 {
 	const struct sample *sample = &record->sample;
-	const struct stream *stream = record->stream;
+	const struct event_desc *desc = record->desc;
 
-	if (!(stream->attr.sample_type & PERF_SAMPLE_RAW)) {
+	if (!(desc->attr.sample_type & PERF_SAMPLE_RAW)) {
 		*image = (struct ibs_image){ .cpu = &recording->cpu,
-					     .unit = stream->unit,
+					     .unit = desc->unit,
 					     .filled = UINT32_MAX };
-		if (stream->unit == IBS_UNIT_OP) {
+		if (desc->unit == IBS_UNIT_OP) {
 			FACT(image, TAG_TO_RETIRE) = sample->weight2;
 			fill_memory_facts(image, sample);
 		}
 		return true;
 	}
 
-	if (ibs_image_from_raw(image, &recording->cpu, stream->unit,
-			       sample->raw, sample->raw_size)) {
+	if (ibs_image_from_raw(image, &recording->cpu, desc->unit, sample->raw,
+			       sample->raw_size)) {
 		recording__damaged(recording, record->offset);
 		return false;
 	}
@@ -118,25 +119,24 @@ static u16 bits_in_data_src(unsigned int idx)
 	}
 }
 
-uint64_t stream__lacks(const struct stream *stream,
-		       const struct ibs_filter *words)
+uint64_t event_desc__lacks(const struct event_desc *desc,
+			   const struct ibs_filter *words)
 {
 	uint64_t needs = 0;
 
-	if (stream->attr.sample_type & PERF_SAMPLE_RAW)
+	if (desc->attr.sample_type & PERF_SAMPLE_RAW)
 		return 0;
 	for (unsigned int i = 0; i < words->nr_tests; i++) {
 		const struct ibs_test *test = &words->tests[i];
 
 		if (test->idx == IBS_FACT_OP_MISS_LATENCY)
-			needs |=
-				stream->attr.sample_type & PERF_SAMPLE_WEIGHT ?:
-					PERF_SAMPLE_WEIGHT_STRUCT;
-		else if (stream->unit != IBS_UNIT_OP ||
+			needs |= desc->attr.sample_type & PERF_SAMPLE_WEIGHT ?:
+					 PERF_SAMPLE_WEIGHT_STRUCT;
+		else if (desc->unit != IBS_UNIT_OP ||
 			 test->mask & ~bits_in_data_src(test->idx))
 			needs |= PERF_SAMPLE_RAW;
 		else
 			needs |= PERF_SAMPLE_DATA_SRC;
 	}
-	return needs & ~stream->attr.sample_type;
+	return needs & ~desc->attr.sample_type;
 }

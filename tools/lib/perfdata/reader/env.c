@@ -12,40 +12,38 @@ static int compare_ranges(const void *left, const void *right)
 	       (a->first_block < b->first_block);
 }
 
-static int find_socket(const struct origin *origin, int node)
+static int find_socket(const struct env *env, int node)
 {
 	int socket = 0;
 
-	for (int cpu = 0; cpu < ORIGIN_CPUS_MAX; cpu++) {
-		if (origin__node_of_cpu(origin, cpu) != node ||
-		    !origin->cpu_socket[cpu])
+	for (int cpu = 0; cpu < ENV_CPUS_MAX; cpu++) {
+		if (env__node_of_cpu(env, cpu) != node || !env->cpu_socket[cpu])
 			continue;
-		if (socket && socket != origin->cpu_socket[cpu])
-			return ORIGIN_UNKNOWN;
-		socket = origin->cpu_socket[cpu];
+		if (socket && socket != env->cpu_socket[cpu])
+			return ENV_UNKNOWN;
+		socket = env->cpu_socket[cpu];
 	}
 	return socket - 1;
 }
 
-void origin__index(struct origin *origin)
+void env__index(struct env *env)
 {
-	array__sort(&origin->memory, compare_ranges);
-	array__for_each(node, &origin->nodes)
-		node->socket = find_socket(origin, node->id);
+	array__sort(&env->memory, compare_ranges);
+	array__for_each(node, &env->nodes)
+		node->socket = find_socket(env, node->id);
 }
 
-void origin__exit(struct origin *origin)
+void env__exit(struct env *env)
 {
-	free(origin->nodes.at);
-	free(origin->memory.at);
-	pairmap__exit(&origin->pmu_names);
-	pairmap__exit(&origin->build_ids);
+	free(env->nodes.at);
+	free(env->memory.at);
+	pairmap__exit(&env->pmu_names);
+	pairmap__exit(&env->build_ids);
 }
 
-int origin__node_of_cpu(const struct origin *origin, uint32_t cpu)
+int env__node_of_cpu(const struct env *env, uint32_t cpu)
 {
-	return cpu < ORIGIN_CPUS_MAX ? origin->cpu_node[cpu] - 1 :
-				       ORIGIN_UNKNOWN;
+	return cpu < ENV_CPUS_MAX ? env->cpu_node[cpu] - 1 : ENV_UNKNOWN;
 }
 
 static int compare_block(const void *key, const void *item)
@@ -56,32 +54,32 @@ static int compare_block(const void *key, const void *item)
 	return *block < range->first_block ? -1 : *block >= range->end_block;
 }
 
-int origin__node_of_memory(const struct origin *origin, uint64_t physical)
+int env__node_of_memory(const struct env *env, uint64_t physical)
 {
 	const struct memory_range *range;
 	uint64_t block;
 
-	if (!physical || !origin->memory.nr || !origin->memory_block_size)
-		return ORIGIN_UNKNOWN;
-	block = physical / origin->memory_block_size;
-	range = bsearch(&block, origin->memory.at, origin->memory.nr,
-			sizeof(*range), compare_block);
-	return range ? range->node : ORIGIN_UNKNOWN;
+	if (!physical || !env->memory.nr || !env->memory_block_size)
+		return ENV_UNKNOWN;
+	block = physical / env->memory_block_size;
+	range = bsearch(&block, env->memory.at, env->memory.nr, sizeof(*range),
+			compare_block);
+	return range ? range->node : ENV_UNKNOWN;
 }
 
-int origin__socket_of_node(const struct origin *origin, int id)
+int env__socket_of_node(const struct env *env, int id)
 {
-	array__for_each(node, &origin->nodes)
+	array__for_each(node, &env->nodes)
 		if (node->id == id)
 			return node->socket;
-	return ORIGIN_UNKNOWN;
+	return ENV_UNKNOWN;
 }
 
-bool origin__is_here(const struct origin *origin)
+bool env__is_here(const struct env *env)
 {
 	struct utsname here;
 
-	return origin->name && origin->release && !uname(&here) &&
-	       !strcmp(origin->name, here.nodename) &&
-	       !strcmp(origin->release, here.release);
+	return env->name && env->release && !uname(&here) &&
+	       !strcmp(env->name, here.nodename) &&
+	       !strcmp(env->release, here.release);
 }

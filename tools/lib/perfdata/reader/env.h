@@ -7,11 +7,11 @@
 
 #include "util/pool.h"
 
-#define ORIGIN_CPUS_MAX 8192
-#define ORIGIN_NODES_MAX 1024
-#define ORIGIN_UNKNOWN (-1)
+#define ENV_CPUS_MAX 8192
+#define ENV_NODES_MAX 1024
+#define ENV_UNKNOWN (-1)
 
-struct origin_node {
+struct env_node {
 	int id;
 	int socket; /* ORIGIN_UNKNOWN without CPUs, or on several sockets */
 };
@@ -22,32 +22,32 @@ struct memory_range {
 };
 
 /* What the recording does not say is NULL, 0 or empty. */
-struct origin {
+struct env {
 	const char *name, *release, *cpu_name, *command;
 	bool has_cpuid;
 	uint32_t family, model;
 	bool has_zen4_ibs;
 	uint32_t nr_cpus;
 
-	ARRAY_OF(struct origin_node) nodes;
+	ARRAY_OF(struct env_node) nodes;
 	ARRAY_OF(struct memory_range) memory;
 	uint64_t memory_block_size;
 	/* Each holds 1 more than the number, so that 0 means unknown. */
-	uint16_t cpu_node[ORIGIN_CPUS_MAX], cpu_socket[ORIGIN_CPUS_MAX];
+	uint16_t cpu_node[ENV_CPUS_MAX], cpu_socket[ENV_CPUS_MAX];
 	struct pairmap pmu_names; /* by type */
 	struct pairmap build_ids; /* in hex, by interned path */
 };
 
 /* Call once the features are in, before the look-ups below. */
-void origin__index(struct origin *origin);
-void origin__exit(struct origin *origin);
+void env__index(struct env *env);
+void env__exit(struct env *env);
 
 /* These return ORIGIN_UNKNOWN where the recording does not tell. */
-int origin__node_of_cpu(const struct origin *origin, uint32_t cpu);
-int origin__node_of_memory(const struct origin *origin, uint64_t physical);
-int origin__socket_of_node(const struct origin *origin, int node);
+int env__node_of_cpu(const struct env *env, uint32_t cpu);
+int env__node_of_memory(const struct env *env, uint64_t physical);
+int env__socket_of_node(const struct env *env, int node);
 
 /* Whether we run there now, so that /proc and /tmp may describe its programs. */
-bool origin__is_here(const struct origin *origin);
+bool env__is_here(const struct env *env);
 
 #endif

@@ -10,15 +10,15 @@
 #define MEMORY_RANGES_MAX (1UL << 20)
 
 /* Past the end it yields zeroes and empty strings, and remembers that. */
-struct parser {
+struct feature_parser {
 	struct recording *recording;
-	struct origin *origin;
+	struct env *env;
 	const char *at;
 	size_t left;
 	bool overrun;
 };
 
-static const void *take(struct parser *p, uint64_t size)
+static const void *take(struct feature_parser *p, uint64_t size)
 {
 	if (p->overrun || size > p->left) {
 		p->overrun = true;
@@ -29,7 +29,7 @@ static const void *take(struct parser *p, uint64_t size)
 	return p->at - size;
 }
 
-static uint64_t take_number(struct parser *p, size_t size)
+static uint64_t take_number(struct feature_parser *p, size_t size)
 {
 	const void *bytes = take(p, size);
 	uint64_t value = 0;
@@ -46,19 +46,19 @@ static uint64_t take_number(struct parser *p, size_t size)
 #define repeat(p, i, count) \
 	for (uint64_t i = 0, n_##i = (count); i < n_##i && !(p)->overrun; i++)
 
-static const char *take_text(struct parser *p, size_t size)
+static const char *take_text(struct feature_parser *p, size_t size)
 {
 	const char *text = take(p, size);
 
 	return pool__intern(p->recording->pool, text ?: "", size);
 }
 
-static const char *take_string(struct parser *p)
+static const char *take_string(struct feature_parser *p)
 {
 	return take_text(p, take_u32(p));
 }
 
-static void parse_build_ids(struct parser *p)
+static void parse_build_ids(struct feature_parser *p)
 {
 	while (p->left && !p->overrun) {
 		struct perf_record_build_id record;
@@ -74,39 +74,39 @@ static void parse_build_ids(struct parser *p)
 		id = pool__hex(p->recording->pool, record.build_id,
 			       MIN(record.build_id_size, PERF_BUILD_ID_MAX));
 		if (*id)
-			pairmap__set(&p->origin->build_ids, (uintptr_t)path, 0,
+			pairmap__set(&p->env->build_ids, (uintptr_t)path, 0,
 				     (void *)id);
 	}
 }
 
-static void parse_cpuid(struct parser *p)
+static void parse_cpuid(struct feature_parser *p)
 {
 	const char *family = strchr(take_string(p), ',');
 	char *model;
 
 	if (!family)
 		return;
-	p->origin->family = strtoul(family + 1, &model, 10);
-	p->origin->has_cpuid = *model == ',';
-	if (p->origin->has_cpuid)
-		p->origin->model = strtoul(model + 1, NULL, 10);
+	p->env->family = strtoul(family + 1, &model, 10);
+	p->env->has_cpuid = *model == ',';
+	if (p->env->has_cpuid)
+		p->env->model = strtoul(model + 1, NULL, 10);
 }
 
-static void parse_command(struct parser *p)
+static void parse_command(struct feature_parser *p)
 {
 	repeat(p, i, take_u32(p)) {
 		const char *word = take_string(p);
 
 		if (!i)
-			p->origin->command = basename(word);
-		else if (strlen(p->origin->command) < COMMAND_LENGTH_SHOWN)
-			p->origin->command =
-				pool__format(p->recording->pool, "%s %s",
-					     p->origin->command, word);
+			p->env->command = basename(word);
+		else if (strlen(p->env->command) < COMMAND_LENGTH_SHOWN)
+			p->env->command = pool__format(p->recording->pool,
+						       "%s %s", p->env->command,
+						       word);
 	}
 }
 
-static void parse_event_names(struct parser *p)
+static void parse_event_names(struct feature_parser *p)
 {
 	struct recording *recording = p->recording;
 	uint32_t nr = take_u32(p), attr_size = take_u32(p);
@@ -119,100 +119,98 @@ static void parse_event_names(struct parser *p)
 		nr_ids = take_u32(p);
 		name = take_string(p);
 		take(p, nr_ids * sizeof(uint64_t));
-		if (i < recording->streams.nr && *name)
-			recording->streams.at[i]->name = name;
+		if (i < recording->events.nr && *name)
+			recording->events.at[i]->name = name;
 	}
 }
 
-static void parse_sockets(struct parser *p)
+static void parse_sockets(struct feature_parser *p)
 {
 	repeat(p, socket, take_u32(p))
 		take_string(p);
 	repeat(p, core, take_u32(p))
 		take_string(p);
 	/* Old versions of perf stop here. */
-	if (p->left < p->origin->nr_cpus * 2UL * sizeof(uint32_t))
+	if (p->left < p->env->nr_cpus * 2UL * sizeof(uint32_t))
 		return;
-	repeat(p, cpu, MIN(p->origin->nr_cpus, ORIGIN_CPUS_MAX)) {
+	repeat(p, cpu, MIN(p->env->nr_cpus, ENV_CPUS_MAX)) {
 		take(p, sizeof(uint32_t));
-		p->origin->cpu_socket[cpu] = take_u32(p) + 1;
+		p->env->cpu_socket[cpu] = take_u32(p) + 1;
 	}
 }
 
-static bool add_node(struct origin *origin, uint32_t id, const char *cpu_list)
+static bool add_node(struct env *env, uint32_t id, const char *cpu_list)
 {
 	struct idlist cpus = {};
 	struct error error = {};
-	bool ok = id < ORIGIN_NODES_MAX &&
-		  origin->nodes.nr < ORIGIN_NODES_MAX &&
+	bool ok = id < ENV_NODES_MAX && env->nodes.nr < ENV_NODES_MAX &&
 		  !idlist__parse(&cpus, cpu_list, &error);
 
 	if (ok) {
-		array__push(&origin->nodes)->id = (int)id;
+		array__push(&env->nodes)->id = (int)id;
 		array__for_each(cpu, &cpus)
-			if (*cpu < ORIGIN_CPUS_MAX)
-				origin->cpu_node[*cpu] = id + 1;
+			if (*cpu < ENV_CPUS_MAX)
+				env->cpu_node[*cpu] = id + 1;
 	}
 	idlist__exit(&cpus);
 	error__exit(&error);
 	return ok;
 }
 
-static void parse_nodes(struct parser *p)
+static void parse_nodes(struct feature_parser *p)
 {
-	p->origin->nodes.nr = 0;
+	p->env->nodes.nr = 0;
 	repeat(p, i, take_u32(p)) {
 		uint32_t id = take_u32(p);
 
 		take(p, 2 * sizeof(uint64_t));
-		if (!add_node(p->origin, id, take_string(p)))
+		if (!add_node(p->env, id, take_string(p)))
 			p->overrun = true;
 	}
 }
 
-static void add_memory_block(struct origin *origin, int node, uint64_t block)
+static void add_memory_block(struct env *env, int node, uint64_t block)
 {
 	struct memory_range *last =
-		origin->memory.nr ? &origin->memory.at[origin->memory.nr - 1] :
-				    NULL;
+		env->memory.nr ? &env->memory.at[env->memory.nr - 1] : NULL;
 
 	if (last && last->node == node && last->end_block == block)
 		last->end_block++;
-	else if (origin->memory.nr < MEMORY_RANGES_MAX)
-		*array__push(&origin->memory) =
+	else if (env->memory.nr < MEMORY_RANGES_MAX)
+		*array__push(&env->memory) =
 			(struct memory_range){ block, block + 1, node };
 }
 
-static void parse_memory(struct parser *p)
+static void parse_memory(struct feature_parser *p)
 {
 	if (take_u64(p) != 1)
 		return;
-	p->origin->memory.nr = 0;
-	p->origin->memory_block_size = take_u64(p);
+	p->env->memory.nr = 0;
+	p->env->memory_block_size = take_u64(p);
 	repeat(p, i, take_u64(p)) {
-		int node = (int)(take_u64(p) % ORIGIN_NODES_MAX);
+		int node = (int)(take_u64(p) % ENV_NODES_MAX);
 
 		take(p, sizeof(uint64_t));
 		repeat(p, word, (take_u64(p) + 63) / 64)
 			for (uint64_t bits = take_u64(p); bits;
 			     bits &= bits - 1)
-				add_memory_block(p->origin, node,
+				add_memory_block(p->env, node,
 						 word * 64 +
 							 __builtin_ctzll(bits));
 	}
 }
 
-static void parse_pmu_names(struct parser *p)
+static void parse_pmu_names(struct feature_parser *p)
 {
 	repeat(p, i, take_u32(p)) {
 		uint32_t type = take_u32(p);
 
-		pairmap__set(&p->origin->pmu_names, type, 0,
+		pairmap__set(&p->env->pmu_names, type, 0,
 			     (void *)take_string(p));
 	}
 }
 
-static void parse_pmu_caps(struct parser *p)
+static void parse_pmu_caps(struct feature_parser *p)
 {
 	repeat(p, pmu, take_u32(p)) {
 		repeat(p, cap, take_u32(p)) {
@@ -220,7 +218,7 @@ static void parse_pmu_caps(struct parser *p)
 
 			if (!strcmp(take_string(p), "1") &&
 			    !strcmp(name, "zen4_ibs_extensions"))
-				p->origin->has_zen4_ibs = true;
+				p->env->has_zen4_ibs = true;
 		}
 		take_string(p);
 	}
@@ -229,8 +227,8 @@ static void parse_pmu_caps(struct parser *p)
 bool features__parse(struct recording *recording, uint64_t feature,
 		     const void *bytes, size_t size)
 {
-	struct origin *origin = &recording->origin;
-	struct parser p = { recording, origin, bytes, size, false };
+	struct env *env = &recording->env;
+	struct feature_parser p = { recording, env, bytes, size, false };
 
 	/* perf leaves a feature empty when it has nothing to say. */
 	if (!size)
@@ -241,16 +239,16 @@ bool features__parse(struct recording *recording, uint64_t feature,
 		parse_build_ids(&p);
 		break;
 	case PERF_FEATURE_HOSTNAME:
-		origin->name = take_string(&p);
+		env->name = take_string(&p);
 		break;
 	case PERF_FEATURE_OSRELEASE:
-		origin->release = take_string(&p);
+		env->release = take_string(&p);
 		break;
 	case PERF_FEATURE_NRCPUS:
-		origin->nr_cpus = take_u32(&p);
+		env->nr_cpus = take_u32(&p);
 		break;
 	case PERF_FEATURE_CPUDESC:
-		origin->cpu_name = take_string(&p);
+		env->cpu_name = take_string(&p);
 		break;
 	case PERF_FEATURE_CPUID:
 		parse_cpuid(&p);

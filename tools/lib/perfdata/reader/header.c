@@ -12,23 +12,23 @@
 #define SECTION_BYTES_MAX (64UL << 20)
 #define IDS_MAX (4UL << 20)
 
-static bool add_stream(struct recording *recording, const void *attr,
-		       size_t attr_size, const char *ids, size_t ids_size)
+static bool add_event(struct recording *recording, const void *attr,
+		      size_t attr_size, const char *ids, size_t ids_size)
 {
-	struct stream *stream;
+	struct event_desc *desc;
 
-	if (recording->streams.nr == META_EVENTS_MAX ||
-	    recording->stream_by_id.nr + ids_size / sizeof(uint64_t) > IDS_MAX)
+	if (recording->events.nr == META_EVENTS_MAX ||
+	    recording->event_by_id.nr + ids_size / sizeof(uint64_t) > IDS_MAX)
 		return false;
 
-	stream = pool__new(recording->pool, struct stream);
-	memcpy(&stream->attr, attr, MIN(attr_size, sizeof(stream->attr)));
-	*array__push(&recording->streams) = stream;
+	desc = pool__new(recording->pool, struct event_desc);
+	memcpy(&desc->attr, attr, MIN(attr_size, sizeof(desc->attr)));
+	*array__push(&recording->events) = desc;
 	for (size_t i = 0; i < ids_size / sizeof(uint64_t); i++) {
 		uint64_t id;
 
 		memcpy(&id, ids + i * sizeof(id), sizeof(id));
-		pairmap__set(&recording->stream_by_id, id, 0, stream);
+		pairmap__set(&recording->event_by_id, id, 0, desc);
 	}
 	return true;
 }
@@ -68,7 +68,7 @@ static bool read_attrs(struct recording *recording,
 		memcpy(&section, attr + size, sizeof(section));
 		ids = read_section(recording, section);
 		ok = ids && section.size <= ids_left &&
-		     add_stream(recording, attr, size, ids, section.size);
+		     add_event(recording, attr, size, ids, section.size);
 		ids_left -= section.size;
 		free(ids);
 	}
@@ -161,8 +161,8 @@ static bool take_attr(struct recording *recording, const char *bytes,
 		return false;
 	attr_size = attr->size ?: PERF_ATTR_SIZE_VER0;
 	return attr_size <= size &&
-	       add_stream(recording, attr, attr_size, bytes + attr_size,
-			  size - attr_size);
+	       add_event(recording, attr, attr_size, bytes + attr_size,
+			 size - attr_size);
 }
 
 static bool take_feature(struct recording *recording, const char *bytes,
@@ -182,24 +182,26 @@ static bool take_update(struct recording *recording,
 {
 	const struct perf_record_event_update *update = (const void *)record;
 	const struct note *note = (const void *)record;
-	int verdict = note__check(record);
-	struct stream *stream;
+	int is_note = note__check(record);
+	struct event_desc *desc;
 
-	if (verdict == -EPROTONOSUPPORT) {
+	if (is_note == -EPROTONOSUPPORT) {
 		recording->is_too_new = true;
 		return true;
 	}
-	if (verdict < 0 || record->size < sizeof(*update))
+	if (is_note < 0 || record->size < sizeof(*update))
 		return false;
-	if (verdict && note->kind == NOTE_FEATURE)
+	if (is_note && note->kind == NOTE_FEATURE)
 		return take_feature(recording, note->payload, note->size);
-	if (verdict)
+	if (is_note && note->kind == NOTE_AUDIT && recording->knows_verdicts)
+		return true;
+	if (is_note)
 		return !meta__decode(&recording->meta, note);
 
-	stream = pairmap__get(&recording->stream_by_id, update->id, 0);
-	if (stream && update->type == PERF_EVENT_UPDATE_NAME)
-		stream->name = pool__intern(recording->pool, update->data,
-					    record->size - sizeof(*update));
+	desc = pairmap__get(&recording->event_by_id, update->id, 0);
+	if (desc && update->type == PERF_EVENT_UPDATE_NAME)
+		desc->name = pool__intern(recording->pool, update->data,
+					  record->size - sizeof(*update));
 	return true;
 }
 

@@ -16,15 +16,16 @@ bool header__take_record(struct recording *recording,
 bool features__parse(struct recording *recording, uint64_t feature,
 		     const void *bytes, size_t size);
 
-/* Notes what a stream's first registers say. True if the sample is of IBS. */
-bool identify__sample(const struct recording *recording, struct stream *stream,
+/* Notes what an event's first registers say. True if the sample is of IBS. */
+bool identify__sample(const struct recording *recording,
+		      struct event_desc *desc,
 		      const struct perf_event_header *record);
 
-/* Whether only a sample of @stream, which is yet to come, can tell it is IBS. */
+/* Whether only a sample of @desc, which is yet to come, can tell it is IBS. */
 bool identify__awaits_sample(const struct recording *recording,
-			     const struct stream *stream);
+			     const struct event_desc *desc);
 
-/* Settles which streams are IBS, how they were set up, and on which CPU. */
+/* Settles which events are IBS, how they were set up, and on which CPU. */
 void identify__recording(struct recording *recording,
 			 const struct ibs_cpu *cpu);
 

@@ -12,22 +12,22 @@
 #define IN_TREE_LATENCY IBS_BITS(11, 0)
 
 static const struct meta_event *find_note(const struct recording *recording,
-					  const struct stream *stream)
+					  const struct event_desc *desc)
 {
 	for (size_t i = 0; i < recording->meta.nr_events; i++) {
 		const struct meta_event *event = &recording->meta.events[i];
 
-		if (event->id && pairmap__get(&recording->stream_by_id,
-					      event->id, 0) == stream)
+		if (event->id &&
+		    pairmap__get(&recording->event_by_id, event->id, 0) == desc)
 			return event;
 	}
 	return NULL;
 }
 
 static const char *pmu_of(const struct recording *recording,
-			  const struct stream *stream)
+			  const struct event_desc *desc)
 {
-	return pairmap__get(&recording->origin.pmu_names, stream->attr.type, 0);
+	return pairmap__get(&recording->env.pmu_names, desc->attr.type, 0);
 }
 
 static bool find_unit(const char *pmu, const char *(*name_of)(enum ibs_unit),
@@ -59,68 +59,83 @@ static enum ibs_unit unit_by_size(const struct sample *sample)
 		       IBS_UNIT_FETCH;
 }
 
-bool identify__sample(const struct recording *recording, struct stream *stream,
+bool identify__sample(const struct recording *recording,
+		      struct event_desc *desc,
 		      const struct perf_event_header *record)
 {
-	const char *pmu = pmu_of(recording, stream);
+	const char *pmu = pmu_of(recording, desc);
 	enum ibs_unit unit;
 	struct sample sample;
 	bool named = find_unit(pmu, ibs_unit_name, &unit) ||
 		     find_unit(pmu, ibs_unit_pmu_name, &unit);
 
-	if (stream->attr.type < PERF_TYPE_MAX || (pmu && !named) ||
-	    sample__parse(&sample, &stream->attr, record))
+	if (desc->attr.type < PERF_TYPE_MAX || (pmu && !named) ||
+	    sample__parse(&sample, &desc->attr, record))
 		return false;
 
-	stream->raw_unit = unit_by_size(&sample);
-	if (named ? sample.raw_size >= sizeof(stream->caps) :
-		    registers_look_valid(&sample, stream->raw_unit))
-		memcpy(&stream->caps, sample.raw, sizeof(stream->caps));
-	return stream->caps ||
-	       (named && !(stream->attr.sample_type & PERF_SAMPLE_RAW));
+	desc->raw_unit = unit_by_size(&sample);
+	if (named ? sample.raw_size >= sizeof(desc->caps) :
+		    registers_look_valid(&sample, desc->raw_unit))
+		memcpy(&desc->caps, sample.raw, sizeof(desc->caps));
+	return desc->caps ||
+	       (named && !(desc->attr.sample_type & PERF_SAMPLE_RAW));
 }
 
 bool identify__awaits_sample(const struct recording *recording,
-			     const struct stream *stream)
+			     const struct event_desc *desc)
 {
-	return !stream->caps && !recording->meta.nr_events &&
-	       !recording->origin.pmu_names.nr &&
-	       stream->attr.type >= PERF_TYPE_MAX &&
-	       stream->attr.sample_type & PERF_SAMPLE_RAW;
+	return !desc->caps && !recording->meta.nr_events &&
+	       !recording->env.pmu_names.nr &&
+	       desc->attr.type >= PERF_TYPE_MAX &&
+	       desc->attr.sample_type & PERF_SAMPLE_RAW;
 }
 
-void stream__from_note(struct stream *stream, const struct meta_event *note)
+void event_desc__from_note(struct event_desc *desc,
+			   const struct meta_event *note)
 {
-	stream->name = note->name ?: stream->name;
+	desc->name = note->name ?: desc->name;
 	if (!note->unit)
 		return;
 
-	stream->ibs = true;
-	stream->unit = strcmp(note->unit, "op") ? IBS_UNIT_FETCH : IBS_UNIT_OP;
-	stream->config = IBS_CONFIG(SUM, note->sum) |
-			 IBS_CONFIG(CYCLES, !!note->cycles) |
-			 IBS_CONFIG(L3MISSONLY, !!note->l3missonly) |
-			 IBS_CONFIG(LATENCY, note->ldlat);
-	stream->config1 = note->config1;
-	stream->config2 = note->config2;
-	stream->filter = note->filter;
-	stream->exclude_user = note->exclude_user;
-	stream->exclude_kernel = note->exclude_kernel;
-	stream->period = note->period;
-	stream->freq = note->freq;
+	desc->ibs = true;
+	desc->unit = strcmp(note->unit, "op") ? IBS_UNIT_FETCH : IBS_UNIT_OP;
+	desc->config = IBS_CONFIG(SUM, note->sum) |
+		       IBS_CONFIG(CYCLES, !!note->cycles) |
+		       IBS_CONFIG(L3MISSONLY, !!note->l3missonly) |
+		       IBS_CONFIG(USERONLY, !!note->useronly) |
+		       IBS_CONFIG(KERNELONLY, !!note->kernelonly) |
+		       IBS_CONFIG(SHORT_TURNS, !!note->short_turns) |
+		       IBS_CONFIG(LATENCY, note->ldlat);
+	desc->audit = note->audit;
+	desc->is_twin = note->twin_of;
+	desc->config1 = note->config1;
+	desc->config2 = note->config2;
+	desc->filter = note->filter;
+	desc->exclude_user = note->exclude_user;
+	desc->exclude_kernel = note->exclude_kernel;
+	desc->period = note->period;
+	desc->freq = note->freq;
 }
 
 /* The note's own strings go when the one with the totals replaces it. */
-static void set_up_from_note(struct recording *recording, struct stream *stream,
+static void set_up_from_note(struct recording *recording,
+			     struct event_desc *desc,
 			     const struct meta_event *note)
 {
-	stream__from_note(stream, note);
-	if (stream->name)
-		stream->name =
-			pool__intern(recording->pool, stream->name, SIZE_MAX);
-	if (stream->filter)
-		stream->filter =
-			pool__intern(recording->pool, stream->filter, SIZE_MAX);
+	event_desc__from_note(desc, note);
+	desc->in_tree = !strcmp(recording->meta.run.backend ?: "", "kernel");
+	if (note->twin_of && note->twin_of <= recording->meta.nr_events)
+		desc->twin = pairmap__get(
+			&recording->event_by_id,
+			recording->meta.events[note->twin_of - 1].id, 0);
+	if (desc->twin)
+		desc->twin->twin = desc;
+	if (desc->name)
+		desc->name =
+			pool__intern(recording->pool, desc->name, SIZE_MAX);
+	if (desc->filter)
+		desc->filter =
+			pool__intern(recording->pool, desc->filter, SIZE_MAX);
 }
 
 /* The in-tree PMUs take the bits of the control register itself. */
@@ -137,51 +152,53 @@ static uint64_t config_of_in_tree(const struct perf_event_attr *attr,
 	       IBS_CONFIG(LATENCY, latency >= IBS_LATENCY_MIN ? latency : 0);
 }
 
-static void set_up_from_attr(struct recording *recording, struct stream *stream)
+static void set_up_from_attr(struct recording *recording,
+			     struct event_desc *desc)
 {
-	const struct perf_event_attr *attr = &stream->attr;
-	const char *pmu = pmu_of(recording, stream);
-	bool ours = find_unit(pmu, ibs_unit_pmu_name, &stream->unit);
+	const struct perf_event_attr *attr = &desc->attr;
+	const char *pmu = pmu_of(recording, desc);
+	bool ours = find_unit(pmu, ibs_unit_pmu_name, &desc->unit);
 
-	if (!ours && !find_unit(pmu, ibs_unit_name, &stream->unit)) {
-		if (!stream->caps)
+	if (!ours && !find_unit(pmu, ibs_unit_name, &desc->unit)) {
+		if (!desc->caps)
 			return;
 		/* The in-tree PMUs' config1 is never wider than a u16. */
 		ours = attr->config1 > UINT16_MAX ||
 		       IBS_CONFIG_GET(SUM, attr->config) >= IBS_FACTS_START;
-		stream->unit = stream->raw_unit;
+		desc->unit = desc->raw_unit;
 	}
 
-	stream->ibs = true;
-	stream->config = ours ? attr->config :
-				config_of_in_tree(attr, stream->unit);
-	stream->config1 = ours ? attr->config1 : 0;
-	stream->config2 = ours ? attr->config2 : 0;
-	stream->exclude_user = attr->exclude_user;
-	stream->exclude_kernel = attr->exclude_kernel;
+	desc->ibs = true;
+	desc->in_tree = !ours;
+	desc->config = ours ? attr->config :
+			      config_of_in_tree(attr, desc->unit);
+	desc->config1 = ours ? attr->config1 : 0;
+	desc->config2 = ours ? attr->config2 : 0;
+	desc->exclude_user = attr->exclude_user;
+	desc->exclude_kernel = attr->exclude_kernel;
 }
 
-static void set_up_stream(struct recording *recording, struct stream *stream)
+static void set_up_event(struct recording *recording, struct event_desc *desc)
 {
-	const struct meta_event *note = find_note(recording, stream);
+	const struct meta_event *note = find_note(recording, desc);
 
-	stream->freq = stream->attr.freq ? stream->attr.sample_freq : 0;
-	stream->period = stream->attr.freq ? 0 : stream->attr.sample_period;
+	desc->freq = desc->attr.freq ? desc->attr.sample_freq : 0;
+	desc->period = desc->attr.freq ? 0 : desc->attr.sample_period;
 	if (note)
-		set_up_from_note(recording, stream, note);
+		set_up_from_note(recording, desc, note);
 	else
-		set_up_from_attr(recording, stream);
+		set_up_from_attr(recording, desc);
 
-	if (!stream->name && stream->ibs)
-		stream->name = ibs_unit_name(stream->unit);
-	if (!stream->name)
-		stream->name =
-			pool__format(recording->pool, "type %u, config 0x%llx",
-				     stream->attr.type, stream->attr.config);
+	if (!desc->name && desc->ibs)
+		desc->name = ibs_unit_name(desc->unit);
+	if (!desc->name)
+		desc->name = pool__format(recording->pool,
+					  "type %u, config 0x%llx",
+					  desc->attr.type, desc->attr.config);
 }
 
 /* The latest generation that fits what is known, for what is not. */
-static const struct ibs_generation *nearest(const struct origin *origin,
+static const struct ibs_generation *nearest(const struct env *env,
 					    uint32_t caps)
 {
 	const struct ibs_generation *found = ibs_generations;
@@ -190,8 +207,8 @@ static const struct ibs_generation *nearest(const struct origin *origin,
 		bool zen4 = it->caps & IBS_CAP_ZEN4;
 
 		if (caps ? !(it->caps & ~(caps | IBS_CAP_FETCH)) :
-			   it->family <= origin->family &&
-				    (!zen4 || origin->has_zen4_ibs) &&
+			   it->family <= env->family &&
+				    (!zen4 || env->has_zen4_ibs) &&
 				    !(it->caps & IBS_CAP_CTL2))
 			found = it;
 	}
@@ -200,7 +217,7 @@ static const struct ibs_generation *nearest(const struct origin *origin,
 
 static void identify_cpu(struct recording *recording)
 {
-	const struct origin *origin = &recording->origin;
+	const struct env *env = &recording->env;
 	const struct meta_run *run = &recording->meta.run;
 	const struct ibs_generation *guess;
 	uint32_t caps = 0;
@@ -211,11 +228,11 @@ static void identify_cpu(struct recording *recording)
 		return;
 	}
 
-	array__for_each(stream, &recording->streams)
-		caps = caps ?: (*stream)->caps;
-	guess = nearest(origin, caps);
-	if (origin->has_cpuid) {
-		ibs_cpu_init(&recording->cpu, origin->family, origin->model,
+	array__for_each(desc, &recording->events)
+		caps = caps ?: (*desc)->caps;
+	guess = nearest(env, caps);
+	if (env->has_cpuid) {
+		ibs_cpu_init(&recording->cpu, env->family, env->model,
 			     caps ?: guess->caps);
 		return;
 	}
@@ -235,6 +252,6 @@ void identify__recording(struct recording *recording, const struct ibs_cpu *cpu)
 		recording->cpu = *cpu;
 	else
 		identify_cpu(recording);
-	array__for_each(stream, &recording->streams)
-		set_up_stream(recording, *stream);
+	array__for_each(desc, &recording->events)
+		set_up_event(recording, *desc);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -42,12 +43,12 @@ static const void *give_up(struct input *input, const char *why)
 	return NULL;
 }
 
-static size_t window__size(const struct window *window)
+static size_t window__size(const struct input_window *window)
 {
 	return window->end - window->at;
 }
 
-static void window__make_room(struct window *window)
+static void window__make_room(struct input_window *window)
 {
 	memmove(window->bytes, window->bytes + window->at,
 		window__size(window));
@@ -57,7 +58,7 @@ static void window__make_room(struct window *window)
 
 static bool fill_plain(struct input *input, size_t size)
 {
-	struct window *window = &input->plain;
+	struct input_window *window = &input->plain;
 
 	while (window__size(window) < size) {
 		ssize_t got;
@@ -76,7 +77,7 @@ static bool fill_plain(struct input *input, size_t size)
 
 static bool fill_unpacked(struct input *input, size_t size)
 {
-	struct window *window = &input->unpacked;
+	struct input_window *window = &input->unpacked;
 
 	while (window__size(window) < size) {
 		ZSTD_outBuffer out = { window->bytes, WINDOW_SIZE, 0 };
@@ -96,7 +97,7 @@ static bool fill_unpacked(struct input *input, size_t size)
 }
 
 static inline const struct perf_event_header *
-take_record(struct input *input, struct window *window,
+take_record(struct input *input, struct input_window *window,
 	    bool (*fill)(struct input *input, size_t size))
 {
 	struct perf_event_header header;
@@ -237,4 +238,53 @@ const struct perf_event_header *input__next(struct input *input)
 		}
 	}
 	return NULL;
+}
+
+static bool spool(struct input *input)
+{
+	int fd = open(getenv("TMPDIR") ?: "/tmp",
+		      O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	ssize_t moved = fd < 0 ? -1 : 1;
+	char *buffer = zalloc(WINDOW_SIZE);
+
+	while (moved > 0) {
+		moved = read(input->fd, buffer, WINDOW_SIZE);
+		if (moved > 0 && write(fd, buffer, moved) != moved)
+			moved = -1;
+	}
+	free(buffer);
+	if (fd >= 0) {
+		close(input->fd);
+		input->fd = fd;
+	}
+	return !moved && !lseek(fd, 0, SEEK_SET);
+}
+
+void input__look_ahead(struct input *input,
+		       void (*visit)(const struct perf_event_header *record,
+				     void *context),
+		       void *context)
+{
+	const struct perf_event_header *record;
+	struct warnings told_later = {};
+	struct input ahead;
+	off_t position;
+
+	if (lseek(input->fd, 0, SEEK_CUR) < 0 && !spool(input)) {
+		give_up(input, "no room in TMPDIR for the rest of the stream");
+		return;
+	}
+	position = lseek(input->fd, 0, SEEK_CUR);
+
+	input__init(&ahead, input->fd, &told_later);
+	ahead.offset = input->offset;
+	ahead.end = input->end;
+	ahead.plain.end = window__size(&input->plain);
+	memcpy(ahead.plain.bytes, input->plain.bytes + input->plain.at,
+	       ahead.plain.end);
+	while ((record = input__next(&ahead)))
+		visit(record, context);
+	input__exit(&ahead);
+	warnings__exit(&told_later);
+	lseek(input->fd, position, SEEK_SET);
 }

@@ -11,7 +11,7 @@
 
 #define INPUT_UNTIL_EOF UINT64_MAX
 
-struct window {
+struct input_window {
 	char *bytes;
 	size_t at, end;
 };
@@ -23,7 +23,7 @@ struct input {
 	uint64_t record_offset; /* of the last record, or what it was packed in */
 	uint64_t end;
 	bool done;
-	struct window plain, unpacked;
+	struct input_window plain, unpacked;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;
 	bool zstd_has_more;
@@ -42,5 +42,14 @@ void input__seek(struct input *input, uint64_t offset, uint64_t end);
  * which comes early, with a warning, if the input is cut short or damaged.
  */
 const struct perf_event_header *input__next(struct input *input);
+
+/*
+ * Shows @visit all records that are still to come, without taking them. The rest
+ * of a pipe is first copied to a temporary file, which replaces input.fd.
+ */
+void input__look_ahead(struct input *input,
+		       void (*visit)(const struct perf_event_header *record,
+				     void *context),
+		       void *context);
 
 #endif

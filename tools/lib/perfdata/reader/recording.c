@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "perfdata/heap-notes.h"
 #include "perfdata/reader/header.h"
@@ -14,20 +15,20 @@ void recording__damaged(struct recording *recording, uint64_t offset)
 }
 
 /* Side-band records that a tool made up have id 0, and count as the first's. */
-static struct stream *find_stream(const struct recording *recording,
-				  const struct perf_event_header *record)
+static struct event_desc *find_event(const struct recording *recording,
+				     const struct perf_event_header *record)
 {
-	struct stream *first, *stream;
+	struct event_desc *first, *desc;
 	uint64_t id;
 
-	if (!recording->streams.nr)
+	if (!recording->events.nr)
 		return NULL;
-	first = recording->streams.at[0];
-	if (recording->streams.nr == 1 ||
+	first = recording->events.at[0];
+	if (recording->events.nr == 1 ||
 	    sample__peek_id(&id, &first->attr, record))
 		return first;
-	stream = pairmap__get(&recording->stream_by_id, id, 0);
-	return stream || record->type == PERF_RECORD_SAMPLE ? stream : first;
+	desc = pairmap__get(&recording->event_by_id, id, 0);
+	return desc || record->type == PERF_RECORD_SAMPLE ? desc : first;
 }
 
 /* The hot path: a sample's time is at a fixed place, so parse the rest later. */
@@ -66,14 +67,12 @@ static bool take_heap_note(struct recording *recording,
 	return true;
 }
 
-static void read_record(struct recording *recording)
+static void take_record(struct recording *recording,
+			const struct perf_event_header *record)
 {
-	const struct perf_event_header *record = input__next(&recording->input);
 	uint64_t offset = recording->input.record_offset;
-	struct stream *stream;
+	struct event_desc *desc;
 
-	if (!record)
-		return;
 	if (record->type == PERF_RECORD_FINISHED_ROUND) {
 		order__end_round(&recording->order);
 		return;
@@ -85,45 +84,104 @@ static void read_record(struct recording *recording)
 		return;
 	}
 
-	stream = find_stream(recording, record);
-	if (!stream) {
+	desc = find_event(recording, record);
+	if (!desc) {
 		recording__damaged(recording, offset);
 		return;
 	}
 	if (record->type == PERF_RECORD_SAMPLE && !recording->is_identified &&
-	    !stream->caps)
+	    !desc->caps)
 		recording->has_ibs_sample |=
-			identify__sample(recording, stream, record);
-	order__push(&recording->order, record, time_of(record, &stream->attr),
-		    offset, stream);
+			identify__sample(recording, desc, record);
+	order__push(&recording->order, record, time_of(record, &desc->attr),
+		    offset, desc);
+}
+
+static void take_verdict(const struct perf_event_header *record, void *meta)
+{
+	const struct note *note = (const void *)record;
+
+	if (record->type == PERF_RECORD_EVENT_UPDATE &&
+	    note__check(record) > 0 && note->kind == NOTE_AUDIT)
+		meta__decode(meta, note);
+}
+
+/* Which events to believe depends on the audits' verdicts, which come last. */
+static void read_record(struct recording *recording)
+{
+	const struct perf_event_header *record = input__next(&recording->input);
+
+	if (record)
+		take_record(recording, record);
+	if (recording->meta.nr_audits && !recording->knows_verdicts) {
+		recording->knows_verdicts = true;
+		input__look_ahead(&recording->input, take_verdict,
+				  &recording->meta);
+	}
+}
+
+void recording__feed(struct recording *recording, const void *bytes,
+		     size_t size)
+{
+	const char *at = bytes, *end = at + size;
+
+	if (!recording->is_live && size >= sizeof(struct perf_pipe_header) &&
+	    *(const uint64_t *)bytes == PERF_FILE_MAGIC)
+		at += sizeof(struct perf_pipe_header);
+	recording->is_live = true;
+	while (at < end) {
+		const struct perf_event_header *record = (const void *)at;
+
+		if ((size_t)(end - at) < sizeof(*record) ||
+		    record->size < sizeof(*record) || record->size > end - at) {
+			recording__damaged(recording, recording->input.offset);
+			return;
+		}
+		recording->input.record_offset = recording->input.offset;
+		recording->input.offset += record->size;
+		take_record(recording, record);
+		at += record->size;
+	}
 }
 
 static bool can_read_on(const struct recording *recording)
 {
-	return !recording->input.done && !order__is_full(&recording->order);
+	return !recording->is_live && !recording->input.done &&
+	       !order__is_full(&recording->order);
 }
 
 static void read_until_identified(struct recording *recording)
 {
 	while (!recording->has_ibs_sample && can_read_on(recording))
 		read_record(recording);
-	for (size_t i = 0; i < recording->streams.nr; i++)
+	for (size_t i = 0; i < recording->events.nr; i++)
 		while (identify__awaits_sample(recording,
-					       recording->streams.at[i]) &&
+					       recording->events.at[i]) &&
 		       can_read_on(recording))
 			read_record(recording);
+}
+
+void recording__init(struct recording *recording, struct pool *pool,
+		     struct warnings *warnings)
+{
+	*recording = (struct recording){ .pool = pool, .warnings = warnings };
+	input__init(&recording->input, -1, warnings);
+}
+
+void recording__identify(struct recording *recording, const struct ibs_cpu *cpu)
+{
 	recording->is_identified = true;
+	env__index(&recording->env);
+	identify__recording(recording, cpu);
 }
 
 const char *recording__open(struct recording *recording, int fd,
-			    const struct ibs_cpu *cpu, struct pool *pool,
-			    struct warnings *warnings)
+			    const struct ibs_cpu *cpu)
 {
 	const char *error;
 	struct stat st = {};
 
-	*recording = (struct recording){ .pool = pool, .warnings = warnings };
-	input__init(&recording->input, fd, warnings);
+	recording->input.fd = fd;
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
 		recording->file_size = st.st_size;
 	if (S_ISDIR(st.st_mode))
@@ -136,8 +194,7 @@ const char *recording__open(struct recording *recording, int fd,
 	if (recording->is_too_new)
 		return "recorded by a newer ibsrec; use the ibsreport that came with it";
 
-	origin__index(&recording->origin);
-	identify__recording(recording, cpu);
+	recording__identify(recording, cpu);
 	return NULL;
 }
 
@@ -160,12 +217,14 @@ bool recording__is_at(const char *path)
 
 void recording__close(struct recording *recording)
 {
+	if (recording->input.fd >= 0)
+		close(recording->input.fd);
 	input__exit(&recording->input);
 	order__exit(&recording->order);
-	origin__exit(&recording->origin);
+	env__exit(&recording->env);
 	meta__exit(&recording->meta);
-	pairmap__exit(&recording->stream_by_id);
-	free(recording->streams.at);
+	pairmap__exit(&recording->event_by_id);
+	free(recording->events.at);
 }
 
 static bool must_read_on(const struct recording *recording)
@@ -183,6 +242,9 @@ static const struct queued *next_in_order(struct recording *recording)
 		read_record(recording);
 
 	forced = order__is_full(order);
+	if (recording->is_live && !recording->input.done && !forced &&
+	    !order__is_ready(order))
+		return NULL;
 	queued = order__pop(order);
 	if (!queued || !queued->time)
 		return queued;
@@ -215,19 +277,19 @@ static bool parse_record(struct recording *recording,
 	record->header = &queued->record;
 	record->offset = queued->offset;
 	if (record->header->type != PERF_RECORD_SAMPLE) {
-		record->stream = NULL;
+		record->desc = NULL;
 		record->sample = (struct sample){ .time = queued->time };
 		count_losses(recording, record->header);
 		return true;
 	}
 
-	record->stream = queued->owner;
-	if (sample__parse(&record->sample, &record->stream->attr,
+	record->desc = queued->owner;
+	if (sample__parse(&record->sample, &record->desc->attr,
 			  record->header)) {
 		recording__damaged(recording, queued->offset);
 		return false;
 	}
-	record->stream->samples++;
+	record->desc->samples++;
 	return true;
 }
 
@@ -240,7 +302,7 @@ size_t recording__read(struct recording *recording, struct record *records,
 	/* Reading on would reuse the memory of the records already taken. */
 	while ((queued = next_in_order(recording))) {
 		nr += parse_record(recording, queued, &records[nr]);
-		if (nr && (nr == max || !records[nr - 1].stream ||
+		if (nr && (nr == max || !records[nr - 1].desc ||
 			   must_read_on(recording)))
 			break;
 	}

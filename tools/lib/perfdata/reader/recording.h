@@ -12,7 +12,7 @@
 #include "perfdata/sample.h"
 
 /* The samples of one recorded event. */
-struct stream {
+struct event_desc {
 	struct perf_event_attr attr;
 	const char *name;
 	uint64_t samples; /* so far */
@@ -25,6 +25,11 @@ struct stream {
 	const char *filter; /* the argument of --filter, or NULL */
 	bool exclude_user, exclude_kernel;
 	uint64_t period, freq; /* one of them is 0 */
+	bool in_tree; /* recorded through the kernel's own driver */
+	size_t audit; /* 1 + an index in meta.audits; 0 if none */
+	bool is_twin;
+	struct event_desc *
+		twin; /* the same event with, or without, the hardware filter */
 
 	/* From its first sample's registers, if they look like IBS. */
 	uint32_t caps;
@@ -35,18 +40,20 @@ struct recording {
 	struct pool *pool;
 	struct warnings *warnings;
 	uint64_t file_size; /* 0 for a pipe */
-	struct origin origin;
+	struct env env;
 	struct meta meta; /* its totals arrive with the last records */
 	struct ibs_cpu cpu;
 
-	ARRAY_OF(struct stream *) streams;
+	ARRAY_OF(struct event_desc *) events;
 	uint64_t lost_records, lost_samples, throttles;
 
 	/* The reader's own. */
 	struct input input;
 	struct order order;
-	struct pairmap stream_by_id;
+	struct pairmap event_by_id;
 	bool is_too_new, has_ibs_sample, is_identified;
+	bool is_live; /* records come through recording__feed() */
+	bool knows_verdicts; /* of the audits, as they are at the end */
 	uint64_t last_time;
 	uint64_t nr_damaged, first_damaged;
 };
@@ -54,22 +61,33 @@ struct recording {
 struct record {
 	const struct perf_event_header *header;
 	uint64_t offset;
-	struct stream *stream; /* NULL unless it is a sample */
+	struct event_desc *desc; /* NULL unless it is a sample */
 	struct sample sample; /* of other records, only the time */
 };
 
+/* @pool and @warnings must outlive @recording. */
+void recording__init(struct recording *recording, struct pool *pool,
+		     struct warnings *warnings);
+
 /*
- * Reads far enough to know the events and the CPU, which @cpu overrides unless
- * it is NULL. Returns NULL, or why @fd is unreadable; close it either way.
+ * Takes over @fd, and reads far enough to know the events and the CPU, which
+ * @cpu overrides unless it is NULL. Returns NULL, or why @fd is unreadable.
  */
 const char *recording__open(struct recording *recording, int fd,
-			    const struct ibs_cpu *cpu, struct pool *pool,
-			    struct warnings *warnings);
+			    const struct ibs_cpu *cpu);
+
+/* Instead of a file: whole records of a stream, which are copied. */
+void recording__feed(struct recording *recording, const void *bytes,
+		     size_t size);
+/* Settles the events and the CPU, from the records that were fed so far. */
+void recording__identify(struct recording *recording,
+			 const struct ibs_cpu *cpu);
+
 void recording__close(struct recording *recording);
 
 /*
  * Fills up to @max records, valid until the next call, and returns their number:
- * 0 at the end. All but the last are samples.
+ * 0 at the end, or until more is fed. All but the last are samples.
  */
 size_t recording__read(struct recording *recording, struct record *records,
 		       size_t max);
@@ -88,10 +106,11 @@ bool recording__decode(struct recording *recording, const struct record *record,
 		       struct ibs_image *image);
 
 /* Describes an event by ibsrec's note on it, whose strings it borrows. */
-void stream__from_note(struct stream *stream, const struct meta_event *note);
+void event_desc__from_note(struct event_desc *desc,
+			   const struct meta_event *note);
 
-/* The PERF_SAMPLE_* fields that @stream lacks for its images to answer @words. */
-uint64_t stream__lacks(const struct stream *stream,
-		       const struct ibs_filter *words);
+/* The PERF_SAMPLE_* fields that @desc lacks for its images to answer @words. */
+uint64_t event_desc__lacks(const struct event_desc *desc,
+			   const struct ibs_filter *words);
 
 #endif

@@ -6,6 +6,10 @@
 #include <stdbool.h>
 
 struct output {
+	/* If set, gets the stream instead of a file, in whole records. */
+	void (*receive)(void *receiver, const void *bytes, size_t size);
+	void *receiver;
+
 	int fd;
 	bool is_stream; /* stdout, a FIFO or a device: no seeking back */
 	bool replaced; /* output__commit() made a NAME.old */

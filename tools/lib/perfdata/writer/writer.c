@@ -28,6 +28,10 @@ static size_t write_at(const struct writer *writer, uint64_t offset,
 	const struct output *output = writer->output;
 	size_t done = 0;
 
+	if (output->receive) {
+		output->receive(output->receiver, data, size);
+		return size;
+	}
 	while (done < size) {
 		const char *rest = (const char *)data + done;
 		ssize_t n = output->is_stream ?

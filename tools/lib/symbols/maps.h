@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The mappings of one address space. */
-#ifndef TOOLS_PROCESS_MAPS_H
-#define TOOLS_PROCESS_MAPS_H
+/* Address ranges that do not overlap: mappings, heap blocks or regions. */
+#ifndef TOOLS_SYMBOLS_MAPS_H
+#define TOOLS_SYMBOLS_MAPS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,6 +10,7 @@ struct map {
 	uint64_t start, end;
 	uint64_t base; /* the address at which offset 0 would lie */
 	const char *name;
+	bool is_anonymous; /* its name is "//anon" */
 	struct dso *dso; /* of code */
 	const char *shared_file; /* of shared data: the same in every process */
 	union {
@@ -20,10 +21,10 @@ struct map {
 
 /* A new map replaces whatever it overlaps. All zeroes is an empty set. */
 struct maps {
-	void *root;
+	struct map_node *root;
 };
 
-/* For an address in no map, the nearest on each side. Any may be NULL. */
+/* For an address in no map, the nearest on each side. Any may be NULL. Valid until a change. */
 struct map_search {
 	const struct map *found, *below, *above;
 };
@@ -35,7 +36,8 @@ struct map_search maps__search(const struct maps *maps, uint64_t address);
 void maps__walk(const struct maps *maps,
 		void (*visit)(const struct map *map, void *context),
 		void *context);
-void maps__copy(struct maps *to, const struct maps *from);
+/* Takes constant time. The copy and the original then change independently. */
+struct maps maps__copy(const struct maps *maps);
 void maps__exit(struct maps *maps);
 
 #endif

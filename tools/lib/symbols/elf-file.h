@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* An ELF file with its debug information, wherever that is kept. */
-#ifndef TOOLS_SYMBOLS_BINARY_H
-#define TOOLS_SYMBOLS_BINARY_H
+#ifndef TOOLS_SYMBOLS_ELF_FILE_H
+#define TOOLS_SYMBOLS_ELF_FILE_H
 
 #include <elfutils/libdwfl.h>
 
@@ -12,7 +12,7 @@ struct unit_range {
 	Dwarf_Die unit;
 };
 
-struct binary {
+struct elf_file {
 	struct dso *dso;
 	Dwfl *dwfl;
 	Dwfl_Module *module;
@@ -33,20 +33,20 @@ struct binary {
 };
 
 /* NULL, with a warning, if no file has the recorded build id. */
-struct binary *binary__open(struct dso *dso);
-void binary__close(struct binary *binary);
+struct elf_file *elf_file__open(struct dso *dso);
+void elf_file__close(struct elf_file *file);
 
 /* Adds to the dso's tables. */
-void binary__read_symbols(struct binary *binary);
+void elf_file__read_symbols(struct elf_file *file);
 /* Fills @stubs, as "malloc@plt". The dso's tables must be indexed. */
-void binary__read_stubs(struct binary *binary);
+void elf_file__read_stubs(struct elf_file *file);
 /* For an address without a symbol: its function, as "[app+0x1230]"; or NULL. */
-struct symbol *binary__unnamed_function(struct binary *binary,
-					uint64_t address);
-uint64_t binary__address(const struct binary *binary, uint64_t file_offset);
+struct symbol *elf_file__unnamed_function(struct elf_file *file,
+					  uint64_t address);
+uint64_t elf_file__address(const struct elf_file *file, uint64_t file_offset);
 /* Address less file offset, in the executable segment that @code maps. */
-uint64_t binary__code_shift(const struct binary *binary,
-			    const struct map *code);
-uint64_t binary__first_address(const struct binary *binary);
+uint64_t elf_file__code_shift(const struct elf_file *file,
+			      const struct map *code);
+uint64_t elf_file__first_address(const struct elf_file *file);
 
 #endif

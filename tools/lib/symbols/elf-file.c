@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "perfdata/format.h"
-#include "symbols/binary.h"
+#include "symbols/elf-file.h"
 #include "symbols/search.h"
 
 static int find_elf(Dwfl_Module *module, void **dso, const char *name,
@@ -56,59 +56,59 @@ static void report_build_id(Dwfl_Module *module, const char *hex)
 		dwfl_module_report_build_id(module, bytes, size, 0);
 }
 
-struct binary *binary__open(struct dso *dso)
+struct elf_file *elf_file__open(struct dso *dso)
 {
-	struct binary *binary = zalloc(sizeof(*binary));
+	struct elf_file *file = zalloc(sizeof(*file));
 	GElf_Phdr segment;
 	void **userdata;
 
-	binary->dso = dso;
-	binary->dwfl = must(dwfl_begin(&callbacks));
-	binary->module =
-		must(dwfl_report_module(binary->dwfl, dso->name, 0, 0));
-	dwfl_module_info(binary->module, &userdata, NULL, NULL, NULL, NULL,
-			 NULL, NULL);
+	file->dso = dso;
+	file->dwfl = must(dwfl_begin(&callbacks));
+	file->module = must(dwfl_report_module(file->dwfl, dso->name, 0, 0));
+	dwfl_module_info(file->module, &userdata, NULL, NULL, NULL, NULL, NULL,
+			 NULL);
 	*userdata = dso;
-	report_build_id(binary->module, dso->build_id);
-	dwfl_report_end(binary->dwfl, NULL, NULL);
+	report_build_id(file->module, dso->build_id);
+	dwfl_report_end(file->dwfl, NULL, NULL);
 
-	binary->elf = dwfl_module_getelf(binary->module, &binary->bias);
-	if (!binary->elf) {
+	file->elf = dwfl_module_getelf(file->module, &file->bias);
+	if (!file->elf) {
 		if (dso->kind == DSO_FILE)
 			search__explain_failure(dso);
-		binary__close(binary);
+		elf_file__close(file);
 		return NULL;
 	}
-	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
-			*array__push(&binary->segments) = segment;
-	return binary;
+			*array__push(&file->segments) = segment;
+	return file;
 }
 
-void binary__close(struct binary *binary)
+void elf_file__close(struct elf_file *file)
 {
-	if (!binary)
+	if (!file)
 		return;
-	dwfl_end(binary->dwfl);
-	free(binary->segments.at);
-	free(binary->stubs.symbols.at);
-	free(binary->unnamed.symbols.at);
-	free(binary->units.at);
-	free(binary);
+	dwfl_end(file->dwfl);
+	free(file->segments.at);
+	free(file->stubs.symbols.at);
+	free(file->unnamed.symbols.at);
+	free(file->units.at);
+	free(file);
 }
 
-uint64_t binary__address(const struct binary *binary, uint64_t file_offset)
+uint64_t elf_file__address(const struct elf_file *file, uint64_t file_offset)
 {
-	array__for_each(segment, &binary->segments)
+	array__for_each(segment, &file->segments)
 		if (file_offset - segment->p_offset < segment->p_filesz)
 			return file_offset - segment->p_offset +
 			       segment->p_vaddr;
 	return file_offset;
 }
 
-uint64_t binary__code_shift(const struct binary *binary, const struct map *code)
+uint64_t elf_file__code_shift(const struct elf_file *file,
+			      const struct map *code)
 {
-	array__for_each(segment, &binary->segments)
+	array__for_each(segment, &file->segments)
 		if (segment->p_flags & PF_X &&
 		    code->start - code->base <
 			    segment->p_offset + segment->p_filesz)
@@ -116,9 +116,9 @@ uint64_t binary__code_shift(const struct binary *binary, const struct map *code)
 	return 0;
 }
 
-uint64_t binary__first_address(const struct binary *binary)
+uint64_t elf_file__first_address(const struct elf_file *file)
 {
-	return binary->segments.nr ? binary->segments.at[0].p_vaddr : 0;
+	return file->segments.nr ? file->segments.at[0].p_vaddr : 0;
 }
 
 /* Assembly often leaves its labels without a type. */
@@ -141,10 +141,10 @@ static enum symbol_binding binding_of(const GElf_Sym *symbol)
 							    SYMBOL_GLOBAL;
 }
 
-void binary__read_symbols(struct binary *binary)
+void elf_file__read_symbols(struct elf_file *file)
 {
-	int nr = dwfl_module_getsymtab(binary->module);
-	struct dso *dso = binary->dso;
+	int nr = dwfl_module_getsymtab(file->module);
+	struct dso *dso = file->dso;
 
 	for (int i = 0; i < nr; i++) {
 		struct symtab *symtab = &dso->code;
@@ -153,7 +153,7 @@ void binary__read_symbols(struct binary *binary)
 		GElf_Sym symbol;
 		Elf *elf;
 		const char *name =
-			dwfl_module_getsym_info(binary->module, i, &symbol,
+			dwfl_module_getsym_info(file->module, i, &symbol,
 						&address, &section, &elf, NULL);
 
 		if (!name || !*name || section == SHN_UNDEF)
@@ -163,7 +163,7 @@ void binary__read_symbols(struct binary *binary)
 			symtab = &dso->data;
 		else if (!is_code(&symbol, elf, section))
 			continue;
-		symtab__add(symtab, name, address - binary->bias,
-			    symbol.st_size, binding_of(&symbol));
+		symtab__add(symtab, name, address - file->bias, symbol.st_size,
+			    binding_of(&symbol));
 	}
 }

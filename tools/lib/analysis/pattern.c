@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "analysis/pattern.h"
+#include "filter/formula.h"
+
+#define FIRST_WORD (IBS_FACTS_START / 2)
+
+static unsigned int flags_end(enum ibs_unit unit)
+{
+	return unit == IBS_UNIT_OP ? IBS_FACT_OP_TAG_TO_RETIRE :
+				     IBS_FACT_FETCH_LATENCY;
+}
+
+/* An image that was made without registers has all of its facts already. */
+static uint64_t key_from_facts(const struct ibs_image *image)
+{
+	const u16 *facts = &image->words[FIRST_WORD];
+
+	return (uint64_t)facts[FACT_SLOT(IBS_FACT_OP_ACCESS)] << 32 |
+	       (uint64_t)facts[FACT_SLOT(IBS_FACT_OP_SOURCE)] << 16 |
+	       facts[FACT_SLOT(IBS_FACT_OP_TLB)] << 8 |
+	       facts[FACT_SLOT(IBS_FACT_OP_SNOOP)] << 2 |
+	       !facts[FACT_SLOT(IBS_FACT_OP_TAG_TO_RETIRE)] << 1 |
+	       !facts[FACT_SLOT(IBS_FACT_OP_MISS_LATENCY)];
+}
+
+static struct pattern *add_pattern(struct patterns *patterns,
+				   struct ibs_image *image)
+{
+	struct pattern *pattern = pool__new(patterns->pool, struct pattern);
+
+	pattern->index = patterns->known.nr;
+	pattern->cells = IBS_FACT_CELL(flags_end(image->unit)) -
+			 IBS_FACT_CELL(IBS_FACTS_START);
+	ibs_image_need(image, pattern->cells);
+	memcpy(pattern->words, &image->words[FIRST_WORD],
+	       flags_end(image->unit) - IBS_FACTS_START);
+	return pattern;
+}
+
+struct pattern *patterns__find(struct patterns *patterns,
+			       struct ibs_image *image, uint64_t context)
+{
+	uint64_t key = image->read ? ibs_image_pattern(image) :
+				     key_from_facts(image);
+	struct pattern *pattern = pairmap__get(&patterns->known, key, context);
+
+	if (!pattern)
+		return pairmap__set(&patterns->known, key, context,
+				    add_pattern(patterns, image));
+
+	if (image->unit == IBS_UNIT_OP)
+		memcpy(&image->words[FIRST_WORD], pattern->words,
+		       sizeof(pattern->words));
+	else
+		memcpy(&image->words[FIRST_WORD], pattern->words,
+		       IBS_FACT_FETCH_LATENCY - IBS_FACTS_START);
+	image->filled |= pattern->cells;
+	return pattern;
+}
+
+void patterns__exit(struct patterns *patterns)
+{
+	pairmap__exit(&patterns->known);
+}
+
+static bool decides_test(const struct ibs_test *test, enum ibs_unit unit)
+{
+	unsigned int last_byte = test->idx + (test->mask > UINT8_MAX);
+
+	if (test->idx < IBS_FACTS_START)
+		return unit == IBS_UNIT_OP && last_byte == BRANCH_BYTE_IDX &&
+		       test->idx == last_byte;
+	if (last_byte < flags_end(unit))
+		return true;
+	/* Of a number, only whether it is 0. */
+	return !(test->idx % 2) && test->mask == UINT16_MAX && test->low == 1 &&
+	       test->span == UINT16_MAX - 1;
+}
+
+bool pattern__decides(const struct ibs_filter *words, enum ibs_unit unit)
+{
+	for (unsigned int i = 0; i < words->nr_tests; i++)
+		if (!decides_test(&words->tests[i], unit))
+			return false;
+	return !words->sum ||
+	       (words->sum >= IBS_FACTS_START && !(words->sum % 2));
+}

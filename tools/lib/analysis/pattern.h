@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Samples with one pattern have the same flags, and the same numbers are 0 in
+ * them. A recording has millions of samples but only hundreds of patterns, and
+ * most events depend on nothing else. So each is decoded and matched once.
+ */
+#ifndef TOOLS_ANALYSIS_PATTERN_H
+#define TOOLS_ANALYSIS_PATTERN_H
+
+#include <ibs/filter.h>
+
+#include "util/pool.h"
+
+/* Slot 0 is for queries that a pattern does not decide, and stays untested. */
+#define PATTERN_SLOTS 384
+
+/* The facts that are flags come first in the image of either unit. */
+#define PATTERN_WORDS_MAX ((IBS_FACT_OP_TAG_TO_RETIRE - IBS_FACTS_START) / 2)
+
+enum __attribute__((packed)) pattern_match {
+	PATTERN_UNTESTED,
+	PATTERN_FAILS,
+	PATTERN_MATCHES
+};
+
+struct pattern {
+	uint32_t index; /* 0, 1, 2, ... in order of first appearance */
+	uint32_t cells; /* of the image, that @words fill */
+	u16 words[PATTERN_WORDS_MAX];
+	enum pattern_match matches[PATTERN_SLOTS]; /* by query.cache_slot */
+};
+
+/* Set @pool, which the patterns are allocated from, and zero the rest. */
+struct patterns {
+	struct pool *pool;
+	struct pairmap known;
+};
+
+/*
+ * Returns the pattern of @image, and fills in the image's flags. Samples that
+ * differ in @context, such as their event or mode, get different patterns.
+ */
+struct pattern *patterns__find(struct patterns *patterns,
+			       struct ibs_image *image, uint64_t context);
+void patterns__exit(struct patterns *patterns);
+
+/* Whether all samples of one pattern pass @words alike. */
+bool pattern__decides(const struct ibs_filter *words, enum ibs_unit unit);
+
+#endif

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A sample with all that can be looked up about it, as consumers see it. */
+#ifndef TOOLS_ANALYSIS_SAMPLE_CTX_H
+#define TOOLS_ANALYSIS_SAMPLE_CTX_H
+
+#include "analysis/pattern.h"
+#include "analysis/query-set.h"
+#include "memory/resolver.h"
+
+struct sample_ctx {
+	const struct sample *sample;
+	const struct recorded_event *recorded_event;
+	struct data_resolver *resolver;
+	struct thread *thread;
+	uint64_t ops; /* or fetches: how many this sample stands for */
+	bool selected; /* by -e and --filter */
+
+	/* Unless the event is not of IBS; @pattern is then NULL. */
+	struct pattern *pattern;
+	struct ibs_image image;
+
+	/* Private: use the functions below. */
+	struct dso_offset dso_offset;
+	struct insn *known_insn; /* if an earlier sample looked it up */
+	struct insn *insn;
+	struct data_ref ref;
+};
+
+static inline struct insn *sample_ctx__insn(struct sample_ctx *ctx)
+{
+	if (!ctx->insn) {
+		ctx->insn = ctx->known_insn ?:
+					      dso_offset__insn(ctx->dso_offset);
+		if (ctx->insn->is_unnamed)
+			ctx->insn->dso->unnamed_samples++;
+	}
+	return ctx->insn;
+}
+
+static inline const struct srcloc *sample_ctx__srcloc(struct sample_ctx *ctx)
+{
+	struct insn *insn = sample_ctx__insn(ctx);
+
+	return insn->srcloc ?: insn__srcloc(insn);
+}
+
+/* 0 unless the sample is an op's. */
+static inline u16 sample_ctx__op_fact(struct sample_ctx *ctx, unsigned int idx)
+{
+	if (!ctx->pattern || ctx->image.unit != IBS_UNIT_OP)
+		return 0;
+	return ibs_image_fact(&ctx->image, idx);
+}
+
+/* What the TLB did, for either unit. */
+static inline u16 sample_ctx__tlb(struct sample_ctx *ctx)
+{
+	if (ctx->pattern && ctx->image.unit == IBS_UNIT_FETCH)
+		return ibs_image_fact(&ctx->image, IBS_FACT_FETCH_TLB);
+	return sample_ctx__op_fact(ctx, IBS_FACT_OP_TLB);
+}
+
+/* What a load or store touched; NULL if the hardware did not say. */
+const struct data_ref *sample_ctx__data_ref(struct sample_ctx *ctx);
+
+/* Fills @callers, innermost first, and returns how many there are. */
+size_t sample_ctx__callers(struct sample_ctx *ctx, struct insn **callers,
+			   size_t max);
+
+bool sample_set__match(const struct sample_set *set, struct sample_ctx *ctx);
+
+/* For query__matches(). */
+bool query__match_and_remember(const struct query *query,
+			       struct sample_ctx *ctx);
+
+/* Whether @ctx is one of the samples of @query. */
+static inline bool query__matches(const struct query *query,
+				  struct sample_ctx *ctx)
+{
+	enum pattern_match match;
+
+	if (ctx->recorded_event != query->recorded_event ||
+	    !(ctx->selected || query->ignores_selectors))
+		return false;
+	if (query__is_as_recorded(query))
+		return true;
+
+	match = ctx->pattern->matches[query->cache_slot];
+	if (match == PATTERN_UNTESTED)
+		return query__match_and_remember(query, ctx);
+	return match == PATTERN_MATCHES;
+}
+
+/* What @ctx adds to the count of @query: 0 if it is not one of its samples. */
+static inline uint64_t query__count(const struct query *query,
+				    struct sample_ctx *ctx)
+{
+	unsigned int sum = query->wanted.words.sum;
+
+	if (!query__matches(query, ctx))
+		return 0;
+	if (query__is_as_recorded(query))
+		return ctx->sample->period ?: 1;
+	if (sum && query->cache_slot)
+		ibs_image_need(&ctx->image, IBS_FACT_CELL(sum));
+	return ctx->ops * ibs_filter_value(&query->wanted.words, &ctx->image);
+}
+
+/* Adds the sample to @sum. @count is what query__count() gave for it. */
+static inline void sample_ctx__accumulate(const struct sample_ctx *ctx,
+					  uint64_t count,
+					  struct accumulator *sum)
+{
+	if (count != ctx->ops && ctx->ops && !(count % ctx->ops))
+		accumulator__add(sum, ctx->ops, count / ctx->ops);
+	else
+		accumulator__add(sum, count, 1);
+}
+
+#endif

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Names data by the symbol tables of the binaries that are mapped around it. */
+#include "memory/resolver.h"
+
+/* The x86-64 code models keep a binary's variables this near to its code. */
+#define CODE_REACH (2UL << 30)
+
+/*
+ * Goes by the distance from @code, as .bss is mapped without a name. Only a
+ * binary's own file, or anonymous memory, can hold its variables.
+ */
+static bool try_binary(struct data_lookup *lookup, const struct map *code)
+{
+	const struct map *map = lookup->map;
+	struct data_object *object;
+	struct symbol *symbol;
+
+	if (!code || code->dso->kind == DSO_JIT ||
+	    lookup->address - code->start + CODE_REACH > 2 * CODE_REACH ||
+	    (map && map->name != code->name && map__is_file(map)))
+		return false;
+	symbol = dso__variable(code->dso, code, lookup->address,
+			       &lookup->ref.offset);
+	if (!symbol)
+		return false;
+
+	object = data_objects__get(lookup->objects, lookup->process->id,
+				   (uintptr_t)symbol);
+	if (!object->name) {
+		object->kind = "variable";
+		object->name = symbol__name(symbol);
+		object->size = symbol->end - symbol->start;
+		data_object__take_owner(object, lookup->ref.mapping);
+	}
+	lookup->ref.object = object;
+	return true;
+}
+
+void variable__resolve(struct data_lookup *lookup)
+{
+	struct map_search code;
+
+	if (lookup->ref.space != lookup->process->id)
+		return;
+	code = maps__search(&lookup->process->space.code, lookup->address);
+	if (!try_binary(lookup, code.found ?: code.below))
+		try_binary(lookup, code.above);
+}

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "views/view.h"
+
+#define PAGE_VIEW_TYPES                                                  \
+	&summary_view, &counts_view, &top_view, &memory_view, &tlb_view, \
+		&data_view, &numa_view, &sharing_view, &branches_view,   \
+		&annotate_view
+
+const struct view_type *const page_view_types[] = { PAGE_VIEW_TYPES, NULL };
+const struct view_type *const view_types[] = { PAGE_VIEW_TYPES, &diff_view,
+					       NULL };
+
+static struct view *make_view(const struct view_type *type,
+			      struct engine *engine,
+			      const struct view_options *options)
+{
+	struct view *view = zalloc(type->size);
+
+	view->consumer.add = type->add;
+	view->type = type;
+	view->engine = engine;
+	view->queries = &engine->queries;
+	view->options = options;
+	view->users = 1;
+	view->tree.pool = &view->pool;
+	view->tree.scratch = &view->scratch;
+	type->init(view);
+	engine__attach(engine, &view->consumer);
+	return view;
+}
+
+struct view *view__new(const struct view_type *type, struct engine *engine,
+		       const struct view_options *options, struct error *error)
+{
+	struct view *view = make_view(type, engine, options);
+
+	if (!type->open || !type->open(view, error))
+		return view;
+	view__delete(view);
+	return NULL;
+}
+
+struct view *view__get_for_findings(const struct view_type *type,
+				    const struct view *user)
+{
+	struct engine *engine = user->engine;
+	struct view *view;
+
+	/* A view that has seen samples already would count more than @user. */
+	array__for_each(consumer, &engine->consumers) {
+		view = (struct view *)*consumer;
+		if (!engine->nr_ibs_samples && (*consumer)->add == type->add &&
+		    view->options == user->options) {
+			view->users++;
+			return view;
+		}
+	}
+	view = make_view(type, engine, user->options);
+	view->findings_only = true;
+	return view;
+}
+
+void view__delete(struct view *view)
+{
+	if (!view || --view->users)
+		return;
+	engine__detach(view->engine, &view->consumer);
+	if (view->type->exit)
+		view->type->exit(view);
+	cost_tree__exit(&view->tree);
+	pool__exit(&view->scratch);
+	pool__exit(&view->pool);
+	free(view);
+}
+
+void view__render(struct view *view, struct document *doc)
+{
+	doc->title = view->type->title;
+	view->type->render(view, doc);
+	if (!view->type->adds_own_notes)
+		add_recording_notes(view->engine, doc);
+	pool__exit(&view->scratch);
+}

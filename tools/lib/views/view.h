@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A view adds up an engine's samples, and renders the result as tables. It may
+ * be rendered at any time and any number of times, which changes no figure.
+ */
+#ifndef TOOLS_VIEWS_VIEW_H
+#define TOOLS_VIEWS_VIEW_H
+
+#include "analysis/cost-tree.h"
+#include "analysis/engine.h"
+#include "output/table.h"
+
+/* The caller owns it, and it must outlive the views. */
+struct view_options {
+	size_t limit; /* rows of a ranking */
+	const char *sort; /* top: the keys, or NULL */
+	uint64_t window_ns; /* sharing: how close in time accesses must be */
+	const char *baseline; /* diff: the earlier recording, or NULL */
+	bool notes_warnings; /* diff: repeat the baseline's warnings as notes */
+};
+
+/* One of the largest costs, for the summary. */
+struct finding {
+	const char *view;
+	struct cost cost;
+	const struct srcloc *srcloc;
+	const struct data_object *object; /* or NULL */
+	const char *text;
+};
+
+struct findings {
+	struct finding *at;
+	size_t nr, max;
+};
+
+/* The first member of each view's own struct. */
+struct view {
+	struct sample_consumer consumer;
+	const struct view_type *type;
+	struct engine *engine;
+	struct query_set *queries; /* the engine's */
+	const struct view_options *options;
+	unsigned int users;
+	bool findings_only; /* it will not be rendered, and may skip work */
+
+	struct pool pool; /* lasts as long as the view */
+	struct pool scratch; /* lasts until the end of a rendering */
+	struct cost_tree tree;
+};
+
+struct view_type {
+	const char *name, *title, *help;
+	size_t size; /* of the struct that starts with struct view */
+	bool adds_own_notes; /* on what biases the recording */
+
+	/* Makes the queries. The struct is zeroed but for its struct view. */
+	void (*init)(struct view *view);
+	/* May be NULL. For what can fail; runs after init(). */
+	int (*open)(struct view *view, struct error *error);
+	void (*add)(struct sample_consumer *view, struct sample_ctx *ctx);
+	void (*render)(struct view *view, struct document *doc);
+	/* May be NULL. Their texts are in view.scratch. */
+	void (*add_findings)(struct view *view, struct findings *findings);
+	/* May be NULL. Frees what is not in a pool. */
+	void (*exit)(struct view *view);
+};
+
+extern const struct view_type annotate_view, branches_view, counts_view,
+	data_view, diff_view, memory_view, numa_view, sharing_view,
+	summary_view, tlb_view, top_view;
+
+/* Both end in NULL. */
+extern const struct view_type *const view_types[];
+/* Those that need no second recording, in the order of a page. */
+extern const struct view_type *const page_view_types[];
+
+/**
+ * view__new() - make a view, and attach it to an engine
+ * @type: which view
+ * @engine: open or started; it must outlive the view
+ * @options: must outlive the view
+ * @error: set if the result is NULL
+ *
+ * Free the view with view__delete().
+ */
+struct view *view__new(const struct view_type *type, struct engine *engine,
+		       const struct view_options *options, struct error *error);
+void view__delete(struct view *view);
+
+/*
+ * For a view that needs the findings of @type, which must have no open(). Shares
+ * one that is attached to the engine already. Release it with view__delete().
+ */
+struct view *view__get_for_findings(const struct view_type *type,
+				    const struct view *user);
+
+/* Fills the zeroed @doc, which then borrows nothing from the view. */
+void view__render(struct view *view, struct document *doc);
+
+/* Adds notes on whatever biases the figures of @engine's recording. */
+void add_recording_notes(const struct engine *engine, struct document *doc);
+
+#endif
