@@ -16,6 +16,7 @@
  * watchdog that strikes in that time goes unnoticed, so it is kept short.
  */
 #define LATE_NMI_US 20
+#define LIKELY_LATE_NMI_US 2000
 
 /* The same after a stop by the in-tree driver, once for each time it was used. */
 #define ORPHAN_NMI_US 1000
@@ -191,7 +192,9 @@ static bool claim_late_nmi(struct ibs_unit_cpu *uc, bool had_sample)
 		return false;
 
 	expected = since == IBS_NO_INTERRUPT_YET ||
-		   is_recent(since, LATE_NMI_US);
+		   is_recent(since, uc->late_nmi_is_likely ?
+					    LIKELY_LATE_NMI_US :
+					    LATE_NMI_US);
 	if (!expected || !had_sample)
 		WRITE_ONCE(uc->late_nmi, false);
 	else if (since != IBS_NO_INTERRUPT_YET)
@@ -239,7 +242,7 @@ static int resume_after_nmi(unsigned int type, struct pt_regs *regs)
 
 		/* The in-tree handler clears En if a sample landed meanwhile. */
 		if (!ibs_hw_enabled(&uc->hw)) {
-			ibs_expect_late_nmi(uc);
+			ibs_expect_late_nmi(uc, true);
 			ibs_hw_start(&uc->hw, uc->armed, uc->armed);
 		}
 		ibs_hw_resume(&uc->hw);

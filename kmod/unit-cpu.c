@@ -9,6 +9,9 @@
 /* For a frequency, until the rate is known: soon measured, and harmless. */
 #define FIRST_PERIOD 65536
 
+/* The unit counts on between our reading and our clearing of Ctl. */
+#define COUNTS_DURING_STOP 32
+
 DEFINE_PER_CPU(struct ibs_unit_cpu[IBS_NR_UNITS], ibs_unit_cpus);
 
 static void set_state(struct ibs_unit_cpu *uc, enum ibs_unit_state state)
@@ -104,7 +107,7 @@ static u64 halt_unit(struct ibs_unit_cpu *uc)
 
 	set_state(uc, IBS_STOPPING);
 	ctl = ibs_hw_stop(&uc->hw);
-	ibs_expect_late_nmi(uc);
+	ibs_expect_late_nmi(uc, ibs_hw_left(&uc->hw, ctl) < COUNTS_DURING_STOP);
 	set_state(uc, IBS_STOPPED);
 	return ctl;
 }

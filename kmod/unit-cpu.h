@@ -23,6 +23,7 @@ struct ibs_unit_cpu {
 	bool discard; /* the next sample may be from before the change */
 	bool retune; /* some event's period has changed */
 	bool late_nmi; /* an NMI without a sample may follow the last stop */
+	bool late_nmi_is_likely; /* the count had run out, or nearly */
 	u64 late_since; /* TSC of the first interrupt after that stop */
 	bool suspended; /* an IPI would be lost, and block all irq_work */
 	bool orphan_nmi; /* the in-tree driver left the unit in a bad state */
@@ -69,8 +70,9 @@ static inline enum ibs_unit ibs_other_unit(enum ibs_unit unit)
  * when those have run, as an SMI may come between. So the time for it starts
  * when this CPU next takes an interrupt, which late_work provides.
  */
-static inline void ibs_expect_late_nmi(struct ibs_unit_cpu *uc)
+static inline void ibs_expect_late_nmi(struct ibs_unit_cpu *uc, bool likely)
 {
+	WRITE_ONCE(uc->late_nmi_is_likely, likely);
 	WRITE_ONCE(uc->late_since, IBS_NO_INTERRUPT_YET);
 	WRITE_ONCE(uc->late_nmi, true);
 	if (!uc->suspended)

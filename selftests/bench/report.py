@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""ibsreport top beside perf report, on generated recordings of two sizes."""
+"""ibsreport's views beside their peers in perf, on a generated recording of two sizes."""
 
 import os
 import random

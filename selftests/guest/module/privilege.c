@@ -300,6 +300,8 @@ TEST_F(anywhere, another_tasks_sample_is_not_ours)
 
 	ASSERT_GE(cpu.fd, 0);
 	machine__set(MACHINE_SKID, 8000);
+	/* Only a sample's NMI is delayed, not one that follows a stop. */
+	machine__set(MACHINE_LATE_NMI_ODDS, 0);
 	attr.sample_period = 16384;
 	mine = probe__open(attr);
 	kill(rival, SIGCONT);

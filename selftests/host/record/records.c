@@ -134,7 +134,7 @@ TEST(damaged_notes_are_refused)
 	struct note *note = note__new(NOTE_RUN, "caps=1", 7);
 	struct meta meta = {};
 
-	EXPECT_EQ(-EBADMSG, DECODE(&meta, NOTE_EVENT, "name=a\0index=4096"));
+	EXPECT_EQ(-EBADMSG, DECODE(&meta, NOTE_EVENT, "name=a\0index=32768"));
 	EXPECT_EQ(-EBADMSG, DECODE(&meta, NOTE_CPU, "cpu=8192"));
 	EXPECT_EQ(-EBADMSG, DECODE(&meta, NOTE_RUN, "backend=a\0caps=x"));
 	EXPECT_EQ(-EBADMSG, DECODE(&meta, NOTE_RUN, "caps"));

@@ -30,7 +30,7 @@ static const char *why_unlike(const struct diff_match *diff_match,
 	if (!a->is_complete || !b->is_complete)
 		return "not both recordings cover it";
 	if (a->recorded_event->bias != b->recorded_event->bias)
-		return "only one of them is biased";
+		return "only one was sampled by cycles, or is biased otherwise";
 	if (x->modes != y->modes)
 		return "the recordings differ in user and kernel mode";
 	if (!query__is_as_recorded(a) && !query__is_as_recorded(b))

@@ -182,6 +182,7 @@ static const struct sort_key *find_key(const char *word, size_t len,
 				       struct error *error)
 {
 	struct suggester suggester = { .word = word, .len = len };
+	char *hint;
 
 	for (const struct sort_key *key = sort_keys; key->name; key++) {
 		if (text__is(word, len, key->name) ||
@@ -189,9 +190,10 @@ static const struct sort_key *find_key(const char *word, size_t len,
 			return key;
 		suggester__offer(&suggester, key->name);
 	}
+	hint = suggester__text(&suggester, "try symbol or line");
 	error__set(error, -EINVAL, "--sort: no key is called %.*s; %s",
-		   (int)len, word,
-		   suggester__text(&suggester, "try symbol or line"));
+		   (int)len, word, hint);
+	free(hint);
 	return NULL;
 }
 
