@@ -3,8 +3,9 @@
 
 #include "turns.h"
 
-#define MIN_FRAME_US 4000
-#define MAX_FRAME_US 12000
+/* Long enough that even a slow switch of mode fits into one step. */
+#define MIN_FRAME_US 16000
+#define MAX_FRAME_US 48000
 
 #define FRAME_STEPS 128
 

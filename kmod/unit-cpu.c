@@ -40,7 +40,7 @@ static u64 period_for_frequency(const struct ibs_mode_group *group,
  * The core steers hw.sample_period by our filtered count, which would drive a
  * rare event to the shortest period. Go by the attr.
  */
-static u64 wanted_period(const struct ibs_client *client)
+static u64 wanted_period(const struct ibs_unit_cpu *uc, const struct ibs_client *client)
 {
 	const struct perf_event_attr *attr = &client->event->attr;
 	u64 period = READ_ONCE(attr->sample_period);
@@ -50,6 +50,9 @@ static u64 wanted_period(const struct ibs_client *client)
 	else if (attr->freq)
 		period = period_for_frequency(client->group, period);
 
+	/* A short turn is for a rough figure, at little cost. */
+	if (attr->freq && client->short_turns && uc->turns.weight)
+		return max_t(u64, period, IBS_PERIOD_MIN_SHORT_TURNS);
 	/* Only the budget makes short periods safe in anyone's hands. */
 	if (!client->privileged && !ibs_rate_is_limited())
 		return max_t(u64, period, IBS_PERIOD_MIN_UNPRIVILEGED);
@@ -67,7 +70,7 @@ void ibs_unit_cpu_choose_periods(struct ibs_unit_cpu *uc)
 
 	WRITE_ONCE(uc->retune, false);
 	list_for_each_entry(client, &uc->group->clients, node) {
-		client->period = max(wanted_period(client), floor);
+		client->period = max(wanted_period(uc, client), floor);
 		shortest = min(shortest, client->period);
 	}
 	uc->next_period = ibs_hw_period(&uc->hw, shortest);

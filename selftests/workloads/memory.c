@@ -44,7 +44,7 @@ static void touch(unsigned char *array, size_t bytes)
 		array[at] = 1;
 }
 
-static void place(unsigned char *array, const struct plan *plan, bool remote)
+void place_array(unsigned char *array, const struct plan *plan, bool remote)
 {
 	/* Or a long stride would plant TLB misses too. */
 	if (plan->stride > PAGE_BYTES)
@@ -61,8 +61,8 @@ static unsigned char *align_up(unsigned char *start, size_t boundary)
 
 void plant_remote_global(const struct plan *plan)
 {
-	place(local_array, plan, false);
-	place(remote_array, plan, !plan->fixed);
+	place_array(local_array, plan, false);
+	place_array(remote_array, plan, !plan->fixed);
 	walk_local(local_array, plan->array_bytes, plan->stride,
 		   plan->iterations);
 	walk_global(remote_array, plan->array_bytes, plan->stride,
@@ -83,7 +83,7 @@ void plant_remote_heap(const struct plan *plan)
 	unsigned char *block = allocate_array(plan->array_bytes + PAGE_BYTES);
 	unsigned char *array = align_up(block, PAGE_BYTES);
 
-	place(array, plan, !plan->fixed);
+	place_array(array, plan, !plan->fixed);
 	walk_heap(array, plan->array_bytes, plan->stride, plan->iterations);
 	free(block);
 }
@@ -93,7 +93,7 @@ void plant_remote_shared(const struct plan *plan)
 	unsigned char *array = map_memory(plan->array_bytes, MAP_SHARED);
 	bool child;
 
-	place(array, plan, !plan->fixed);
+	place_array(array, plan, !plan->fixed);
 	child = fork_is_child();
 	walk_shared(array, plan->array_bytes, plan->stride,
 		    plan->iterations / 2);

@@ -22,6 +22,9 @@ static const struct workload {
 	{ "remote-heap", plant_remote_heap, "malloc memory on another node" },
 	{ "remote-shared", plant_remote_shared,
 	  "two processes, one segment on another node" },
+	{ "rare-remote", plant_rare_remote, "few remote loads, at two sites, 3 to 1" },
+	{ "rare-switching", plant_rare_switching, "the same, with a context switch every 20,000 ops" },
+	{ "memory-bound", plant_memory_bound, "no fault: only loads from local memory" },
 	{ "tlb", plant_tlb, "a new page for every load" },
 	{ "false-sharing", plant_false_sharing, "two counters in one line" },
 	{ "true-sharing", plant_true_sharing, "two threads, one counter" },
@@ -40,6 +43,7 @@ static _Noreturn void give_help(void)
 	      "  -f, --fixed       the same work, without the fault\n"
 	      "  -n, --millions N  iterations of each hot loop (default 2)\n"
 	      "  -m, --mib N       size of the arrays (default 8, at most 512)\n"
+	      "  -g, --gap N       ops between two rare loads (default 1000, at least 64)\n"
 	      "  -H, --huge-pages  ask for huge pages in the tlb workload\n"
 	      "IBS_SCALE=N in the environment multiplies both sizes, for real CPUs.\n\n",
 	      stderr);
@@ -84,17 +88,20 @@ int main(int argc, char **argv)
 		{ "fixed", no_argument, NULL, 'f' },
 		{ "millions", required_argument, NULL, 'n' },
 		{ "mib", required_argument, NULL, 'm' },
+		{ "gap", required_argument, NULL, 'g' },
 		{ "huge-pages", no_argument, NULL, 'H' },
 		{}
 	};
-	struct plan plan = { .iterations = 2000000, .array_bytes = 8 * MIB };
+	struct plan plan = { .iterations = 2000000, .array_bytes = 8 * MIB, .gap = 1000 };
 	int opt;
 
-	while ((opt = getopt_long(argc, argv, "fn:m:H", options, NULL)) > 0) {
+	while ((opt = getopt_long(argc, argv, "fn:m:g:H", options, NULL)) > 0) {
 		if (opt == 'f')
 			plan.fixed = true;
 		else if (opt == 'H')
 			plan.huge_pages = true;
+		else if (opt == 'g')
+			plan.gap = number_up_to(optarg, 1e9);
 		else if (opt == 'n')
 			plan.iterations = number_up_to(optarg, 1e9) * 1e6;
 		else if (opt == 'm')
@@ -104,7 +111,7 @@ int main(int argc, char **argv)
 			give_help();
 	}
 	scale(&plan);
-	if (optind == argc || !plan.array_bytes)
+	if (optind == argc || !plan.array_bytes || plan.gap < 64)
 		give_help();
 
 	for (int i = optind; i < argc; i++)

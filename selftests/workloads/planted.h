@@ -21,6 +21,7 @@ struct plan {
 	unsigned long iterations;
 	size_t array_bytes;
 	size_t stride; /* of the walks that are to miss every cache */
+	unsigned long gap; /* ops between two rare loads */
 	bool fixed;
 	bool huge_pages;
 };
@@ -28,6 +29,8 @@ struct plan {
 /* Counts only the CPUs that the process was allowed at its start. */
 void run_on_cpu(unsigned int nth);
 void bind_memory(void *start, size_t bytes, bool remote);
+/* Pins the caller to its first CPU, and gives @array pages on that node or another. */
+void place_array(unsigned char *array, const struct plan *plan, bool remote);
 void *map_memory(size_t bytes, int visibility);
 bool fork_is_child(void);
 void wait_for_child(void);
@@ -36,6 +39,9 @@ void plant_branch(const struct plan *plan);
 void plant_remote_global(const struct plan *plan);
 void plant_remote_heap(const struct plan *plan);
 void plant_remote_shared(const struct plan *plan);
+void plant_rare_remote(const struct plan *plan);
+void plant_rare_switching(const struct plan *plan);
+void plant_memory_bound(const struct plan *plan);
 void plant_tlb(const struct plan *plan);
 void plant_false_sharing(const struct plan *plan);
 void plant_true_sharing(const struct plan *plan);

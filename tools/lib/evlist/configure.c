@@ -114,7 +114,7 @@ static void set_rate(const struct evlist *evlist, struct evsel *evsel)
 	/* A period that suits a filter would flood the unfiltered turns. */
 	if (!attr->freq && short_turns)
 		attr->sample_period =
-			MAX(attr->sample_period, IBS_PERIOD_MIN_UNPRIVILEGED);
+			MAX(attr->sample_period, IBS_PERIOD_MIN_SHORT_TURNS);
 }
 
 /* The kernel lowers this limit by itself when interrupts are slow. */
