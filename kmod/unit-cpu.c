@@ -40,7 +40,8 @@ static u64 period_for_frequency(const struct ibs_mode_group *group,
  * The core steers hw.sample_period by our filtered count, which would drive a
  * rare event to the shortest period. Go by the attr.
  */
-static u64 wanted_period(const struct ibs_unit_cpu *uc, const struct ibs_client *client)
+static u64 wanted_period(const struct ibs_unit_cpu *uc,
+			 const struct ibs_client *client)
 {
 	const struct perf_event_attr *attr = &client->event->attr;
 	u64 period = READ_ONCE(attr->sample_period);

@@ -73,8 +73,12 @@ int fake_rings__open(struct fake_rings *fake, const char *events, int nr_cpus,
 	array__for_each(spec, &fake->events)
 		evlist__add(evlist, spec, EVSEL_SAMPLE);
 
-	if (recorder__open(&fake->recorder, evlist, path, &fake->error) ||
-	    evlist__configure(evlist, &fake->error))
+	if (fake->receive)
+		recorder__open_live(&fake->recorder, evlist, fake->receive,
+				    fake->receiver, &fake->error);
+	else
+		recorder__open(&fake->recorder, evlist, path, &fake->error);
+	if (fake->error.code || evlist__configure(evlist, &fake->error))
 		return -1;
 	array__for_each(evsel, &evlist->evsels)
 		evsel->attr.sample_type &= ~PERF_SAMPLE_CGROUP;

@@ -17,6 +17,10 @@ struct fake_sample {
 };
 
 struct fake_rings {
+	/* If set, they get the stream, and no file is written. */
+	void (*receive)(void *receiver, const void *bytes, size_t size);
+	void *receiver;
+
 	struct host host;
 	struct target target;
 	struct event_list events;

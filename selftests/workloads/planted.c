@@ -22,9 +22,12 @@ static const struct workload {
 	{ "remote-heap", plant_remote_heap, "malloc memory on another node" },
 	{ "remote-shared", plant_remote_shared,
 	  "two processes, one segment on another node" },
-	{ "rare-remote", plant_rare_remote, "few remote loads, at two sites, 3 to 1" },
-	{ "rare-switching", plant_rare_switching, "the same, with a context switch every 20,000 ops" },
-	{ "memory-bound", plant_memory_bound, "no fault: only loads from local memory" },
+	{ "rare-remote", plant_rare_remote,
+	  "few remote loads, at two sites, 3 to 1" },
+	{ "rare-switching", plant_rare_switching,
+	  "the same, with a context switch every 20,000 ops" },
+	{ "memory-bound", plant_memory_bound,
+	  "no fault: only loads from local memory" },
 	{ "tlb", plant_tlb, "a new page for every load" },
 	{ "false-sharing", plant_false_sharing, "two counters in one line" },
 	{ "true-sharing", plant_true_sharing, "two threads, one counter" },
@@ -92,7 +95,9 @@ int main(int argc, char **argv)
 		{ "huge-pages", no_argument, NULL, 'H' },
 		{}
 	};
-	struct plan plan = { .iterations = 2000000, .array_bytes = 8 * MIB, .gap = 1000 };
+	struct plan plan = { .iterations = 2000000,
+			     .array_bytes = 8 * MIB,
+			     .gap = 1000 };
 	int opt;
 
 	while ((opt = getopt_long(argc, argv, "fn:m:g:H", options, NULL)) > 0) {

@@ -36,7 +36,8 @@ static HOT_SPOT void compute(unsigned long ops)
 {
 	unsigned long rounds = ops / 32 + 1;
 
-	__asm__ volatile("1: .rept 30; nop; .endr; dec %0; jnz 1b" : "+r"(rounds));
+	__asm__ volatile("1: .rept 30; nop; .endr; dec %0; jnz 1b"
+			 : "+r"(rounds));
 }
 
 static HOT_SPOT unsigned char frequent_site(struct walk *walk)

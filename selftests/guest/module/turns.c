@@ -22,7 +22,8 @@
 #define DRAM_LOADS_TERM 0x00202084 /* the source fact has the DRAM bit */
 #define ARRAY_BYTES (16 << 20)
 
-static struct perf_event_attr user_attr(unsigned int id, uint64_t config, uint64_t period)
+static struct perf_event_attr user_attr(unsigned int id, uint64_t config,
+					uint64_t period)
 {
 	struct perf_event_attr attr = at_period(id, period);
 
@@ -41,7 +42,8 @@ static struct perf_event_attr dram_loads(uint64_t config, uint64_t period)
 
 static uint64_t true_dram_loads(struct machine_truth truth)
 {
-	return truth.sources[MACHINE_LOCAL_DRAM] + truth.sources[MACHINE_REMOTE_DRAM];
+	return truth.sources[MACHINE_LOCAL_DRAM] +
+	       truth.sources[MACHINE_REMOTE_DRAM];
 }
 
 static const volatile char *array(void)
@@ -49,7 +51,8 @@ static const volatile char *array(void)
 	static char *bytes;
 
 	if (!bytes)
-		bytes = mmap(NULL, ARRAY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+		bytes = mmap(NULL, ARRAY_BYTES, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	return bytes;
 }
 
@@ -64,20 +67,27 @@ static void miss(uint64_t loads)
 }
 
 /* Within 5%, beyond three standard deviations of samples that weigh @weight. */
-static void expect_true(struct __test_metadata *_metadata, const char *name, uint64_t truth, const struct probe *probe, double weight)
+static void expect_true(struct __test_metadata *_metadata, const char *name,
+			uint64_t truth, const struct probe *probe,
+			double weight)
 {
 	double count = probe__count(probe);
 
-	TH_LOG("%s: %.0f for a true %lu, %+.1f%%", name, count, truth, 100 * count / truth - 100);
+	TH_LOG("%s: %.0f for a true %lu, %+.1f%%", name, count, truth,
+	       100 * count / truth - 100);
 	EXPECT_GT(truth, 100 * weight);
-	EXPECT_LE((long)fabs(count - truth), (long)(0.05 * truth + 3 * sqrt(truth * weight)));
+	EXPECT_LE((long)fabs(count - truth),
+		  (long)(0.05 * truth + 3 * sqrt(truth * weight)));
 }
 
 static void *loop_of_four_ops(void *rounds)
 {
 	static long cell;
 
-	asm volatile("1: mov %1, %%rax; nop; dec %0; jnz 1b" : "+r"(rounds) : "m"(cell) : "rax");
+	asm volatile("1: mov %1, %%rax; nop; dec %0; jnz 1b"
+		     : "+r"(rounds)
+		     : "m"(cell)
+		     : "rax");
 	return NULL;
 }
 
@@ -90,7 +100,8 @@ TEST_F(anywhere, threads_shorter_than_a_period_are_not_in_step_with_their_loop)
 	attr.inherit = 1;
 	loads = probe__open(attr);
 	for (int i = 0; i < 1000; i++) {
-		ASSERT_EQ(0, pthread_create(&thread, NULL, loop_of_four_ops, (void *)10000));
+		ASSERT_EQ(0, pthread_create(&thread, NULL, loop_of_four_ops,
+					    (void *)10000));
 		pthread_join(thread, NULL);
 	}
 	expect_true(_metadata, "loads", 10000000, &loads, 65536);
@@ -115,7 +126,8 @@ TEST_F(model, max_cnt_is_the_period_from_the_start)
 
 TEST_F(model, a_fetch_filter_has_rand_en)
 {
-	struct probe probe = probe__open(user_attr(FETCH_ALL, L3MISSONLY, 4096));
+	struct probe probe =
+		probe__open(user_attr(FETCH_ALL, L3MISSONLY, 4096));
 
 	ASSERT_GE(probe.fd, 0);
 	play(fetch_image(FETCH_COMPLETED | 1ULL << 61));
@@ -125,6 +137,7 @@ TEST_F(model, a_fetch_filter_has_rand_en)
 /* A CPU-wide filtered event, and a task's own unfiltered one. */
 TEST_F(model, two_modes_each_get_a_true_count)
 {
+	struct probe_reading reading;
 	struct probe filtered, all;
 	struct machine_truth truth;
 
@@ -135,9 +148,11 @@ TEST_F(model, two_modes_each_get_a_true_count)
 	miss(30000000);
 	truth = machine__truth_stop();
 
-	expect_true(_metadata, "filtered", true_dram_loads(truth), &filtered, 2 * 8192);
+	expect_true(_metadata, "filtered", true_dram_loads(truth), &filtered,
+		    2 * 8192);
 	expect_true(_metadata, "unfiltered", truth.ops, &all, 2 * 65536);
-	EXPECT_EQ(probe__read(&all).enabled, probe__read(&all).running);
+	reading = probe__read(&all);
+	EXPECT_EQ(reading.enabled, reading.running);
 }
 
 static void yield_for_ever(void)
@@ -165,7 +180,8 @@ TEST_F(model, short_turns_serve_a_task_that_runs_briefly)
 	truth = machine__truth_stop();
 	kill(rival, SIGKILL);
 
-	expect_true(_metadata, "filtered", true_dram_loads(truth), &filtered, 8192);
+	expect_true(_metadata, "filtered", true_dram_loads(truth), &filtered,
+		    8192);
 	expect_true(_metadata, "short turns", truth.ops, &all, 16 * 16384);
 	EXPECT_EQ(probe__count(&all), probe__count(&interrupts) * 16 * 16384);
 }
@@ -173,8 +189,10 @@ TEST_F(model, short_turns_serve_a_task_that_runs_briefly)
 /* With frames of a fixed length, the short turn would always hit, or always miss. */
 TEST_F(model, short_turns_do_not_beat_with_a_periodic_workload)
 {
-	struct probe filtered = probe__open_cpu(dram_loads(L3MISSONLY, 8192), 0);
-	struct probe stores = probe__open_cpu(user_attr(STORES, SHORT_TURNS, 8192), 0);
+	struct probe filtered =
+		probe__open_cpu(dram_loads(L3MISSONLY, 8192), 0);
+	struct probe stores =
+		probe__open_cpu(user_attr(STORES, SHORT_TURNS, 8192), 0);
 	uint64_t start = host__now_ns(), now;
 	struct machine_truth truth;
 	static volatile long cell;
@@ -186,11 +204,13 @@ TEST_F(model, short_turns_do_not_beat_with_a_periodic_workload)
 			host__run_ops(10000);
 		else
 			for (int i = 0; i < 300; i++)
-				asm volatile(".rept 32; movq $1, %0; .endr" : "=m"(cell));
+				asm volatile(".rept 32; movq $1, %0; .endr"
+					     : "=m"(cell));
 	}
 	truth = machine__truth_stop();
 	/* Each of about 375 turns is one draw, whatever samples it holds. */
-	expect_true(_metadata, "stores", truth.stores, &stores, truth.stores / 375.0);
+	expect_true(_metadata, "stores", truth.stores, &stores,
+		    truth.stores / 375.0);
 }
 
 TEST_F(model, the_longest_dead_time_costs_under_5_percent)
@@ -204,7 +224,8 @@ TEST_F(model, the_longest_dead_time_costs_under_5_percent)
 	machine__truth_start(MACHINE_THIS_PROCESS);
 	miss(30000000);
 	truth = machine__truth_stop();
-	expect_true(_metadata, "filtered", true_dram_loads(truth), &filtered, 8192);
+	expect_true(_metadata, "filtered", true_dram_loads(truth), &filtered,
+		    8192);
 }
 
 #define BUDGET 1000
@@ -220,11 +241,14 @@ TEST_F(model, the_budget_holds_when_a_quiet_program_turns_memory_bound)
 	ASSERT_GE(probe__open(attr).fd, 0);
 	for (int phase = 0; phase < 10; phase++) {
 		host__run_ops(20000000);
-		for (uint64_t end = host__now_ns() + 100000000; host__now_ns() < end;) {
-			uint64_t tagged = machine__counters(0).tagged[MACHINE_OP];
+		for (uint64_t end = host__now_ns() + 100000000;
+		     host__now_ns() < end;) {
+			uint64_t tagged =
+				machine__counters(0).tagged[MACHINE_OP];
 
 			miss(300);
-			if (machine__counters(0).tagged[MACHINE_OP] > tagged && nr < ARRAY_SIZE(times))
+			if (machine__counters(0).tagged[MACHINE_OP] > tagged &&
+			    nr < ARRAY_SIZE(times))
 				times[nr++] = host__now_ns();
 		}
 	}

@@ -42,7 +42,7 @@ static char *generations_that_can(const struct filter *filter,
 				  const bool *dropped)
 {
 	struct ibs_cpu cpu;
-	struct solver solver = SOLVER_INIT(&cpu, filter->unit);
+	struct solver solver = solver__new(&cpu, filter->unit);
 	char *names = NULL;
 
 	for (const struct ibs_generation *it = ibs_generations; it->name;
@@ -83,7 +83,7 @@ static int report_conflict(const struct filter *filter, bool *dropped,
 int filter__check(const struct filter *filter, const struct ibs_cpu *cpu,
 		  struct error *error)
 {
-	struct solver solver = SOLVER_INIT(cpu, filter->unit);
+	struct solver solver = solver__new(cpu, filter->unit);
 	bool *dropped;
 	int err = 0;
 

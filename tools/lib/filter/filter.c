@@ -136,7 +136,7 @@ bool filter__reads_physical(const struct filter *filter)
 
 bool filter__can_match(const struct filter *filter, const struct ibs_cpu *cpu)
 {
-	struct solver solver = SOLVER_INIT(cpu, filter->unit);
+	struct solver solver = solver__new(cpu, filter->unit);
 	struct formula whole = {};
 	bool possible;
 
@@ -149,7 +149,7 @@ bool filter__can_match(const struct filter *filter, const struct ibs_cpu *cpu)
 bool filter__implies(const struct filter *narrow, const struct filter *wide,
 		     const struct ibs_cpu *cpu)
 {
-	struct solver solver = SOLVER_INIT(cpu, narrow->unit);
+	struct solver solver = solver__new(cpu, narrow->unit);
 	struct formula given = {};
 	bool implied = narrow->unit == wide->unit;
 

@@ -4,8 +4,17 @@
  * aspect that the formula reads, then the numbers. A branch ends as soon as
  * the formula is true or false whatever the rest may be.
  */
+#include <sys/param.h>
+
 #include "filter/outcomes.h"
 #include "filter/solver.h"
+
+/* In steps, of about 10 ns each. */
+#define FIRST_BUDGET 10000000
+#define LEAST_BUDGET 40000
+#define HARD_QUESTION 400000
+
+static long next_budget = FIRST_BUDGET;
 
 enum truth { NO, YES, OPEN };
 
@@ -238,8 +247,14 @@ static void note_reads(struct search *search)
 	}
 }
 
+struct solver solver__new(const struct ibs_cpu *cpu, enum ibs_unit unit)
+{
+	return (struct solver){ cpu, unit, next_budget };
+}
+
 bool solver__possible(struct solver *solver, const struct formula *formula)
 {
+	long budget = solver->budget;
 	struct search search = { .solver = solver, .formula = formula };
 	const struct outcomes *all;
 	bool found = false;
@@ -257,6 +272,9 @@ bool solver__possible(struct solver *solver, const struct formula *formula)
 		free(search.choices[i].at);
 	free(search.slots.at);
 	free(search.guesses.at);
+	if (budget - solver->budget > HARD_QUESTION || solver->budget <= 0)
+		next_budget = MAX(next_budget - (budget - solver->budget) / 2,
+				  LEAST_BUDGET);
 	return found;
 }
 

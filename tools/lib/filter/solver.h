@@ -8,6 +8,7 @@
 /*
  * The search can take exponential time, so all the questions put to one solver
  * share a budget of steps. Past it, anything is possible and nothing implied.
+ * Not thread-safe: see solver__new().
  */
 struct solver {
 	const struct ibs_cpu *cpu;
@@ -15,10 +16,12 @@ struct solver {
 	long budget;
 };
 
-#define SOLVER_INIT(cpu, unit)      \
-	{                           \
-		cpu, unit, 20000000 \
-	}
+/*
+ * Each hard question lowers the budget of later solvers in this process, down
+ * to a floor that ordinary questions fit in. So many events with one hard
+ * filter take little longer than one such event.
+ */
+struct solver solver__new(const struct ibs_cpu *cpu, enum ibs_unit unit);
 
 bool solver__possible(struct solver *solver, const struct formula *formula);
 bool solver__implies(struct solver *solver, const struct formula *given,

@@ -291,7 +291,7 @@ static void leave(struct filter_split *split, const struct filter *filter,
 void filter__split(const struct filter *filter, const struct ibs_cpu *cpu,
 		   bool privileged, struct filter_split *split)
 {
-	struct splitter c = { .solver = SOLVER_INIT(cpu, filter->unit) };
+	struct splitter c = { .solver = solver__new(cpu, filter->unit) };
 
 	*split = (struct filter_split){};
 	array__for_each(clause, &filter->clauses) {
@@ -310,7 +310,7 @@ void filter__split(const struct filter *filter, const struct ibs_cpu *cpu,
 	compile_clauses(&c, filter, true);
 
 	/* What was proved must not be lost for want of budget. */
-	c.solver = (struct solver)SOLVER_INIT(cpu, filter->unit);
+	c.solver = (struct solver)solver__new(cpu, filter->unit);
 	array__for_each(clause, &filter->clauses)
 		if (clause->origin == FROM_TEXT &&
 		    !is_settled(&c, &clause->formula))

@@ -147,7 +147,8 @@ static struct interval interval_of(const struct counts_view *counts,
 	struct interval interval =
 		interval_from(counts, &counter->sum, recorded_event);
 
-	if (counter->on_twin == NO_SUM || !counter->query->is_complete || (counter->total && !counter->total->audit) ||
+	if (counter->on_twin == NO_SUM || !counter->query->is_complete ||
+	    (counter->total && !counter->total->audit) ||
 	    meta__verdict(meta, recorded_event->desc->audit) == VERDICT_PASSED)
 		return interval;
 	return interval__union(interval,
