@@ -57,6 +57,7 @@ tap_check "the kernel's messages are kept" grep -q 'check-hw .*: begins' hardwar
 tap_exits "'Y' runs it" 0 '^[1-9][0-9]* passed, 0 failed' answering 'Y\n yes'
 for line in 'cpu family' '^ok .* guest/report/planted.verify zen4@' '^ok .* host/include/frozen' \
 	'^ok .* guest/module/suspend .*\(2/3' 'SKIP needs replay' '^ok .* shares agree' \
+	'^# module +ibs_op/l3missonly/ ' \
 	' us \([0-9]+ interrupts' 'CPU 1 is now offline'; do
 	tap_check "the report has $line" grep -Eq "$line" hardware-report.txt
 done

@@ -13,10 +13,11 @@ sed 's/^/# /' output
 tap_equal "its commands" "$(awk '$1 == "$" { print $2 }' output | uniq | xargs)" \
 	"insmod ibslist ibsrec ibsreport"
 
-# first_row EVENT
+# first_row VIEW
 first_row() {
-	sed -n "/^\$ ibsreport top.* $1/,\$p" output | grep -m 1 '\.c:[0-9]'
+	sed -n "/^\$ ibsreport.* $1 /,\$p" output | grep -m 1 '\.c:[0-9]'
 }
-tap_exits "the remote array" 0 'walk_global' first_row NB_REMOTE_DRAM
-tap_exits "the random branch" 0 'random_branch' first_row MISPREDICTED_BRANCH
+tap_exits "the remote array" 0 'walk_global' first_row top
+tap_exits "the random branch" 0 'random_branch' first_row branches
+tap_check "it uses the hardware filter" grep -q 'hardware filter l3missonly' output
 tap_done

@@ -11,7 +11,7 @@ import tap
 
 
 class Page(unittest.TestCase):
-    def test_every_command_succeeds(self):
+    def test_every_command_prints_what_is_shown(self):
         manual.follow("README.md")
 
 

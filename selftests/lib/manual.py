@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run the commands in a page's console blocks."""
+"""Run the commands in a page's console blocks, and compare what they print."""
 
 import itertools
 import os
@@ -11,7 +11,10 @@ import tap
 
 MACHINE = tap.SRC / "selftests/machine"
 BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^[$#] (?:sudo )?(?=\S)((?:.*\\\n)*.*)", re.MULTILINE)
+COMMAND = re.compile(r"^[$#] (?:sudo )?(?=\S)((?:.*\\\n)*.*)\n((?:(?![$#] \S).*\n)*)",
+                     re.MULTILINE)
+# Figures differ from run to run, and so do the widths of their columns and bars.
+FIGURE = re.compile(r"0x[0-9a-f]+|[-+]?\d[\d,.]*(?: (?:thousand|million|billion))?|#+")
 # These need no IBS, and an emulator would only slow them.
 ON_HOST = re.compile(r"(build/)?(ibsreport|make|perf (report|script))\b")
 APP = """#!/bin/sh
@@ -22,6 +25,10 @@ exec planted -n 0.5 branch remote-global
 def commands(page):
     text = (tap.SRC / page).read_text()
     return [command for block in BLOCK.findall(text) for command in COMMAND.findall(block)]
+
+
+def without_figures(text):
+    return " ".join(FIGURE.sub(lambda found: "" if "#" in found[0] else "0", text).split())
 
 
 def lay_out(folder):
@@ -36,20 +43,28 @@ def lay_out(folder):
 
 
 def run_together(group, on_host, folder):
-    script = ["bash", "-e", "-o", "pipefail", "-x", "-c", "\n".join(group)]
+    """Returns the lines that the page shows and the commands did not print."""
+    lines = [f"{{ {command}\n}} 2>&1 | tee output.{nth}" for nth, (command, _) in enumerate(group)]
+    script = ["bash", "-e", "-o", "pipefail", "-x", "-c", "\n".join(lines)]
     if not on_host:
         shutil.copy(tap.run(MACHINE / "build-module", "6.12").stdout.strip(), folder / "kmod")
-        loads = any(command.startswith("insmod") for command in group)
+        loads = any(command.startswith("insmod") for command, _ in group)
         script = [MACHINE / "run", *["--no-module"] * loads, "--", *script]
     tap.run(*script, cwd=folder, env={**os.environ, "PAGER": "cat"})
+    return [f"{command}: {line}" for nth, (command, shown) in enumerate(group)
+            for line in shown.splitlines() if line.strip() != "..." and without_figures(line)
+            not in without_figures((folder / f"output.{nth}").read_text())]
 
 
 def follow(page):
-    """Fails unless the page shows commands, and each succeeds."""
+    """Fails unless the page shows commands, and each succeeds and prints what is shown."""
     shown = commands(page)
     if not shown:
         raise AssertionError(f"{page} shows no command")
     folder = Path("checkout")
     lay_out(folder)
-    for on_host, group in itertools.groupby(shown, lambda line: bool(ON_HOST.match(line))):
-        run_together(list(group), on_host, folder)
+    missing = []
+    for on_host, group in itertools.groupby(shown, lambda pair: bool(ON_HOST.match(pair[0]))):
+        missing += run_together(list(group), on_host, folder)
+    if missing:
+        raise AssertionError(f"{page} shows what is not printed:\n" + "\n".join(missing))

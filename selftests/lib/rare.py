@@ -40,23 +40,23 @@ def report(*arguments):
     return json.loads(tap.run("ibsreport", "--json", *arguments).stdout)
 
 
-def _run_of(document, stderr, before, name):
+def run_of(document, stderr, taken, name="remote_dram"):
     row = document["events"][0]
     return Run(row["count"], row["low"], row["high"], row["samples"], true_count(stderr, name),
-               before, document.get("audits", [None])[0], stderr)
+               taken, document.get("audits", [None])[0], stderr)
 
 
 def record(options, workload, event=USER_EVENT, prefix=(), truth="remote_dram"):
     before = interrupts()
     stderr = tap.run(*prefix, "ibsrec", "-e", event, *options, "--", *workload).stderr
     taken = interrupts() - before
-    return _run_of(report("counts", "-e", event), stderr, taken, truth)
+    return run_of(report("counts", "-e", event), stderr, taken, truth)
 
 
 def stat(options, workload, event=USER_EVENT, prefix=(), truth="remote_dram"):
     before = interrupts()
     result = tap.run(*prefix, "ibsstat", "--json", "-e", event, *options, "--", *workload)
-    return _run_of(json.loads(result.stdout), result.stderr, interrupts() - before, truth)
+    return run_of(json.loads(result.stdout), result.stderr, interrupts() - before, truth)
 
 
 def bias(run):

@@ -69,11 +69,6 @@ void die_usage(const char *fmt, ...)
 	exit(EXIT_USAGE);
 }
 
-bool wants_colour(FILE *out)
-{
-	return isatty(fileno(out)) && !getenv("NO_COLOR");
-}
-
 int finish_output(FILE *out, int status)
 {
 	/* The cause of an earlier write's failure is no longer known. */

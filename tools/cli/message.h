@@ -21,8 +21,6 @@ void die(const char *fmt, ...) __attribute__((format(printf, 1, 2), noreturn));
 void die_usage(const char *fmt, ...)
 	__attribute__((format(printf, 1, 2), noreturn));
 
-bool wants_colour(FILE *out);
-
 /* Returns @status, or EXIT_FAILURE with a message if @out lost any output. */
 int finish_output(FILE *out, int status);
 

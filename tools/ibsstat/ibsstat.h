@@ -92,11 +92,11 @@ struct figure reading__event(const struct reading *reading, size_t index);
 struct figure reading__metric(const struct reading *reading,
 			      const struct metric *metric);
 
-enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
+enum display_format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
 
 struct display {
 	FILE *out;
-	enum format format;
+	enum display_format format;
 	bool periodic; /* -I */
 	u64 nr_printed;
 	int error; /* the errno of a failed write */

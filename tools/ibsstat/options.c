@@ -13,7 +13,7 @@ static void take_metrics(void *selection, const char *text)
 	selection__add_metrics(selection, text);
 }
 
-static void choose_format(struct display *display, enum format format)
+static void choose_format(struct display *display, enum display_format format)
 {
 	if (display->format != FORMAT_TEXT && display->format != format)
 		die_usage("choose CSV or JSON");

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "preload.h"
-#include "queue.h"
+#include "recorder/heap-queue.h"
 
 #define PID_FOREIGN (-1)
 

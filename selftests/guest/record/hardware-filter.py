@@ -77,8 +77,8 @@ class Filtered(tap.InOwnFolder):
 
     def test_stock_perf_counts_true(self):
         stderr = tap.run("perf", "stat", "-x,", "-e",
-                         "ibs_pseudo_op/nb_remote_dram,l3missonly=1,period=8192/u",
-                         "--", *DENSE).stderr
+                         "ibs_pseudo_op/nb_remote_dram,l3missonly=1/u",
+                         "--", *rare.planted("-n", 80, "remote-global")).stderr
         count = int(re.search(r"^(\d+),,ibs_pseudo", stderr, re.M)[1])
         self.assertAlmostEqual(count / rare.true_count(stderr), 1, delta=0.2)
 

@@ -107,7 +107,7 @@ TEST(a_filter_that_passes_1_in_13_is_caught_within_20_samples)
 	}
 	TH_LOG("%d of 1000 in time; after %.1f samples on average", in_time,
 	       sum / 1000);
-	EXPECT_GE(in_time, 970);
+	EXPECT_GE(in_time, 950);
 }
 
 TEST(a_filter_that_counts_too_much_or_nothing_is_caught)

@@ -19,6 +19,13 @@ static inline void cost__add(struct cost *cost, uint64_t count,
 	cost->cycles += count * latency;
 }
 
+static inline void cost__merge(struct cost *cost, const struct cost *more)
+{
+	cost->samples += more->samples;
+	cost->count += more->count;
+	cost->cycles += more->cycles;
+}
+
 /* The costlier comes first: by cycles, then by count. */
 int cost__compare(const struct cost *a, const struct cost *b);
 
@@ -67,6 +74,18 @@ static inline struct cost_node *cost_tree__add(struct cost_tree *tree,
 	struct cost_node *child = cost_tree__child(tree, parent, key);
 
 	cost__add(&child->costs[nth], count, latency);
+	return child;
+}
+
+/* The same, for several samples at once. */
+static inline struct cost_node *cost_tree__merge(struct cost_tree *tree,
+						 struct cost_node *parent,
+						 uint64_t key, size_t nth,
+						 const struct cost *cost)
+{
+	struct cost_node *child = cost_tree__child(tree, parent, key);
+
+	cost__merge(&child->costs[nth], cost);
 	return child;
 }
 

@@ -174,9 +174,10 @@ static bool fill_ctx(struct engine *engine, const struct record *record,
 	if (record->desc->ibs) {
 		if (!recording__decode(&engine->recording, record, &ctx->image))
 			return false;
-		if (!engine->nr_ibs_samples++)
+		if (!engine->nr_ibs_samples++ ||
+		    sample->time < engine->first_time)
 			engine->first_time = sample->time;
-		engine->last_time = sample->time;
+		engine->last_time = MAX(engine->last_time, sample->time);
 	}
 	query_set__classify(&engine->queries, ctx);
 	return true;
@@ -234,6 +235,11 @@ void engine__run(struct engine *engine)
 	struct record records[BATCH];
 	uint64_t nr = 0;
 	size_t more;
+
+	recording->order.samples_commute = true;
+	array__for_each(consumer, &engine->consumers)
+		recording->order.samples_commute &=
+			!(*consumer)->needs_time_order;
 
 	while (!engine->should_stop &&
 	       (more = recording__read(recording, records, BATCH))) {

@@ -27,6 +27,7 @@ struct engine_options {
 struct sample_consumer {
 	/* @ctx is valid only during the call. */
 	void (*add)(struct sample_consumer *consumer, struct sample_ctx *ctx);
+	bool needs_time_order; /* among samples; side-band records always have it */
 };
 
 struct engine {

@@ -312,6 +312,10 @@ void query_set__classify(struct query_set *queries, struct sample_ctx *ctx)
 		if (selector->unit == event->recorded.unit && !ctx->selected)
 			ctx->selected = sample_set__match(selector, ctx);
 
+	if (!queries->nr_cache_slots) {
+		ctx->pattern = &queries->no_pattern;
+		return;
+	}
 	/* The low bits of the event's address are 0, and free for the two flags. */
 	ctx->pattern =
 		patterns__find(&queries->patterns, &ctx->image,

@@ -91,6 +91,8 @@ struct query_set {
 	struct pairmap by_words[IBS_NR_UNITS]; /* queries, by their words */
 	unsigned int nr_cache_slots;
 	struct patterns patterns;
+	struct pattern
+		no_pattern; /* for all samples, while no query has a slot */
 
 	ARRAY_OF(struct filter *) filters;
 	struct probe_samples *probes[IBS_NR_UNITS];

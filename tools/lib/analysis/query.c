@@ -8,7 +8,7 @@
 #include "analysis/sample-set.h"
 
 /* The samples that a query wants: a part for each selector that narrows it. */
-struct request {
+struct wanted_samples {
 	const struct query_set *queries;
 	const struct sample_set *wanted;
 
@@ -22,7 +22,7 @@ static bool is_narrowed(const struct query *query,
 	return !query->ignores_selectors && queries->selectors.nr;
 }
 
-static unsigned int modes_of(const struct request *request,
+static unsigned int modes_of(const struct wanted_samples *request,
 			     const struct sample_set *selector)
 {
 	return request->wanted->modes & request->queries->modes &
@@ -30,7 +30,7 @@ static unsigned int modes_of(const struct request *request,
 }
 
 /* Whether @event's samples have the fields to tell which ones are meant. */
-static bool has_fields(const struct request *request,
+static bool has_fields(const struct wanted_samples *request,
 		       const struct recorded_event *event)
 {
 	const struct event_desc *desc = event->desc;
@@ -45,7 +45,7 @@ static bool has_fields(const struct request *request,
 	return sample_set__is_testable(request->wanted, desc);
 }
 
-static bool covers(const struct request *request,
+static bool covers(const struct wanted_samples *request,
 		   const struct recorded_event *event, bool evident_only)
 {
 	const struct sample_set *recorded = &event->recorded;
@@ -76,7 +76,7 @@ static bool is_better(const struct recorded_event *event,
 }
 
 static const struct recorded_event *
-find_complete_event(const struct request *request,
+find_complete_event(const struct wanted_samples *request,
 		    const struct recorded_event *best, bool evident_only)
 {
 	array__for_each(event, &request->queries->recorded_events)
@@ -87,7 +87,7 @@ find_complete_event(const struct request *request,
 }
 
 static const struct recorded_event *
-find_largest_part(const struct request *request)
+find_largest_part(const struct wanted_samples *request)
 {
 	const struct recorded_event *best = NULL;
 	unsigned int largest = 0;
@@ -112,7 +112,7 @@ find_largest_part(const struct request *request)
 	return best;
 }
 
-static bool is_fully_selected(const struct request *request,
+static bool is_fully_selected(const struct wanted_samples *request,
 			      struct query_set *queries)
 {
 	array__for_each(selector, &request->selectors)
@@ -126,8 +126,8 @@ static bool is_fully_selected(const struct request *request,
 
 void query__resolve(struct query *query, struct query_set *queries)
 {
-	struct request request = { .queries = queries,
-				   .wanted = &query->wanted };
+	struct wanted_samples request = { .queries = queries,
+					  .wanted = &query->wanted };
 
 	if (!is_narrowed(query, queries))
 		*array__push(&request.selectors) = NULL;

@@ -19,7 +19,7 @@ enum {
 	FOR_ALL = FOR_IBS | FOR_NON_IBS,
 };
 
-enum target {
+enum term_target {
 	TO_NAME,
 	TO_PERIOD,
 	TO_FREQ,
@@ -34,7 +34,7 @@ enum target {
 struct term {
 	const char *name;
 	unsigned int events;
-	enum target target;
+	enum term_target target;
 	u64 mask;
 	u64 min, max; /* one whose max is 1 needs no value */
 };

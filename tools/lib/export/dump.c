@@ -70,6 +70,7 @@ static void dump__init(struct view *view)
 	struct dump *dump = (struct dump *)view;
 	struct table *table = document__add_table(&dump->scratch, "", NULL, 0);
 
+	view->consumer.needs_time_order = true;
 	dump->table = table;
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_columns); i++)
 		table__column(table, fixed_columns[i], "", 0);

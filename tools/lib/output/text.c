@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/message.h"
 #include "output/cell.h"
 #include "util/escape.h"
 

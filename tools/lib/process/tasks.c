@@ -16,7 +16,7 @@ static void address_space__exit(struct address_space *space)
 	maps__exit(&space->all);
 	maps__exit(&space->blocks);
 	maps__exit(&space->mmaps);
-	space->last_code = (struct map){};
+	memset(space->recent, 0, sizeof(space->recent));
 }
 
 static struct address_space
@@ -251,7 +251,7 @@ static void add_map(struct tasks *tasks, const struct perf_record_mmap *record,
 	maps__insert(&process->space.all, map);
 	if (map->dso) {
 		maps__insert(&process->space.code, map);
-		process->space.last_code = (struct map){};
+		memset(process->space.recent, 0, sizeof(process->space.recent));
 	}
 }
 
@@ -335,22 +335,31 @@ struct dso_offset tasks__dso_offset(struct tasks *tasks,
 	bool kernel = ibs_is_kernel_address(ip);
 	struct address_space *space = kernel ? &tasks->kernel.space :
 					       &process->space;
-	const struct map *map = &space->last_code;
+	struct code_range *range = space->recent;
+	const struct map *map;
+	unsigned int found = 0;
 
-	if (ip < map->start || ip >= map->end) {
-		map = maps__search(&space->code, ip).found;
-		if (map)
-			space->last_code = *map;
-	}
+	/* No branch, since samples jump between binaries at random. */
+#pragma GCC unroll 4
+	for (unsigned int i = 1; i < RECENT_CODE; i++)
+		found |= i & -(ip - range[i].start < range[i].size);
+	range += found;
+	if (ip - range->start < range->size)
+		return (struct dso_offset){ range->dso, ip - range->bias };
+
+	map = maps__search(&space->code, ip).found;
 	if (!map)
 		return (struct dso_offset){
 			kernel ? tasks->dsos->unknown_kernel :
 				 tasks->dsos->unknown,
 			ip
 		};
-	return (struct dso_offset){ map->dso, map->dso->kind == DSO_FILE ?
-						      ip - map->base :
-						      ip };
+	range = &space->recent[space->nr_searches++ % RECENT_CODE];
+	*range =
+		(struct code_range){ map->start, map->end - map->start,
+				     map->dso->kind == DSO_FILE ? map->base : 0,
+				     map->dso };
+	return (struct dso_offset){ range->dso, ip - range->bias };
 }
 
 const char *tasks__cgroup(const struct tasks *tasks, uint64_t id)

@@ -6,11 +6,21 @@
 #include "perfdata/reader/recording.h"
 #include "symbols/dso.h"
 
+#define RECENT_CODE 4
+
+/* A copy of what a look-up needs of a map of code. */
+struct code_range {
+	uint64_t start, size;
+	uint64_t bias; /* from dso_offset.offset to the address */
+	struct dso *dso;
+};
+
 struct address_space {
 	struct maps code, all;
 	struct maps blocks,
 		mmaps; /* of --alloc: from malloc(), and from mmap() */
-	struct map last_code; /* what the last look-up in @code found */
+	struct code_range recent[RECENT_CODE]; /* found in @code lately */
+	unsigned int nr_searches;
 };
 
 /* One address space: a fork or an exec makes a new one. */

@@ -5,7 +5,7 @@
 
 #include "evlist/evlist.h"
 #include "perfdata/writer/writer.h"
-#include "preload/queue.h"
+#include "recorder/heap-queue.h"
 
 struct heap_tracker {
 	struct heap_queue *queue;

@@ -181,7 +181,6 @@ static struct insn *add_insn(struct dso *dso, uint64_t offset)
 	if (!insn->symbol)
 		insn->symbol = &dso->unknown;
 	insn->is_unnamed = insn->symbol->is_unnamed;
-	insn->index = dso->dsos->insns.nr;
 	return pairmap__set(&dso->dsos->insns, (uintptr_t)dso, offset, insn);
 }
 

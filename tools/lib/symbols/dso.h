@@ -63,7 +63,6 @@ struct insn {
 	struct dso *dso;
 	uint64_t address; /* as in the binary's own symbol table, if it is at hand */
 	struct symbol *symbol; /* or dso->unknown */
-	uint32_t index; /* 0, 1, 2, ... in order of first look-up */
 	bool is_unnamed; /* as its symbol is */
 	const struct srcloc *srcloc; /* see insn__srcloc() */
 	const char **inlined; /* with @srcloc: outermost first, then NULL */

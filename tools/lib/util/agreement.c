@@ -13,6 +13,9 @@
 /* The log-likelihood ratio that chance reaches in under 1 run of 1000. */
 #define EVIDENCE_TO_FAIL 8.0
 
+/* About as many samples of L3 misses as one short turn can hold. */
+#define SAMPLES_PER_TURN 4
+
 /* A pass excludes this factor, either way, at a one-sided level of 1%. */
 #define EXCLUDED_RATIO 1.5
 #define EVIDENCE_TO_PASS 2.7
@@ -111,8 +114,15 @@ static double evidence(const struct agreement *sums, double ratio)
 
 static double evidence_of_fault(const struct agreement *sums)
 {
-	return fmax(evidence(sums, TOLERATED_RATIO),
-		    -evidence(sums, 1 / TOLERATED_RATIO));
+	double too_few = -evidence(sums, 1 / TOLERATED_RATIO);
+
+	/*
+	 * Bursts that all missed the short turns leave no scatter to measure. So
+	 * count the samples that one slice was due as falling together.
+	 */
+	if (too_few > 0 && sums->f_up > 0)
+		too_few /= 1 + fmin(sums->ff / sums->f_up, SAMPLES_PER_TURN);
+	return fmax(evidence(sums, TOLERATED_RATIO), too_few);
 }
 
 enum verdict agreement__verdict(const struct agreement *agreement)

@@ -2,6 +2,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/escape.h"
@@ -66,4 +67,9 @@ char *escape__utf8(const char *text)
 char *escape__printable(const char *text)
 {
 	return escape(text, true);
+}
+
+bool wants_colour(FILE *out)
+{
+	return isatty(fileno(out)) && !getenv("NO_COLOR");
 }

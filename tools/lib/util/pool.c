@@ -24,7 +24,7 @@ void *pairmap__set(struct pairmap *map, uint64_t a, uint64_t b, void *value)
 {
 	struct pair_slot *slot;
 
-	if (map->nr * 3 >= map->nr_slots * 2)
+	if (map->nr * 2 >= map->nr_slots)
 		pairmap__grow(map);
 	slot = pairmap__probe(map, a, b);
 	map->nr += !slot->value;

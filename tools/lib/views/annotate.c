@@ -71,25 +71,38 @@ static void annotate__add(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
 	struct annotate *annotate = (struct annotate *)consumer;
-	struct cost_tree *tree = &annotate->view.tree;
 
 	for (size_t i = 0; i < annotate->nr_events; i++) {
 		uint64_t count = query__count(annotate->events[i], ctx);
-		struct cost_node *node = annotate->functions;
-		const struct srcloc *srcloc;
 
-		if (!count)
-			continue;
-		cost__add(&node->costs[i], count, 0);
-		srcloc = sample_ctx__srcloc(ctx);
-		if (!srcloc->line)
-			continue;
-		node = cost_tree__add(tree, node, (uintptr_t)srcloc->symbol, i,
-				      count, 0);
-		node = cost_tree__add(tree, node, (uintptr_t)srcloc->line->file,
-				      i, count, 0);
-		cost_tree__add(tree, node, srcloc->line->number, i, count, 0);
+		if (count)
+			cost_buffer__add(
+				&annotate->view.buffer,
+				(struct cost_key){
+					.words = { (uintptr_t)sample_ctx__srcloc(
+							   ctx),
+						   i } },
+				count, 0);
 	}
+}
+
+static void annotate__apply(void *view, const struct cost_key *key,
+			    const struct cost *cost)
+{
+	const struct srcloc *srcloc = key->pointers[0];
+	struct annotate *annotate = view;
+	struct cost_tree *tree = &annotate->view.tree;
+	struct cost_node *node = annotate->functions;
+	size_t event = key->words[1];
+
+	cost__merge(&node->costs[event], cost);
+	if (!srcloc->line)
+		return;
+	node = cost_tree__merge(tree, node, (uintptr_t)srcloc->symbol, event,
+				cost);
+	node = cost_tree__merge(tree, node, (uintptr_t)srcloc->line->file,
+				event, cost);
+	cost_tree__merge(tree, node, srcloc->line->number, event, cost);
 }
 
 /* Reads on to line @wanted, and returns it without tabs; NULL past the end. */
@@ -248,5 +261,6 @@ const struct view_type annotate_view = {
 	.size = sizeof(struct annotate),
 	.init = annotate__init,
 	.add = annotate__add,
+	.apply = annotate__apply,
 	.render = annotate__render,
 };

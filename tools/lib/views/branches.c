@@ -30,48 +30,73 @@ static void branches__init(struct view *view)
 	branches->insns = cost_tree__new_root(&view->tree, NR_COSTS);
 }
 
-static void add_target(struct view *view, struct cost_node *branch,
-		       struct sample_ctx *ctx)
-{
-	uint64_t target = ibs_image_target(&ctx->image);
+/* The words of a cost_key, and the bits of KEY_FLAGS. */
+enum { KEY_BRANCH, KEY_TARGET, KEY_FLAGS };
+enum { IS_MISSED = 1, IS_RETIRED = 2, IS_PREDICTED = 4, IS_TAKEN = 8 };
 
-	if (target)
-		cost_tree__add(&view->tree, branch,
-			       (uintptr_t)tasks__insn(&view->engine->tasks,
-						      ctx->thread->process,
-						      target),
-			       0, ctx->ops, 0);
+static struct insn *target_of(struct view *view, struct sample_ctx *ctx)
+{
+	uint64_t target = view->findings_only ? 0 :
+						ibs_image_target(&ctx->image);
+
+	return target ? tasks__insn(&view->engine->tasks, ctx->thread->process,
+				    target) :
+			NULL;
 }
 
 static void branches__add(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
 	struct branches *branches = (struct branches *)consumer;
-	bool missed = query__matches(branches->missed, ctx);
-	bool retired = query__matches(branches->retired, ctx);
-	struct cost_node *branch;
-	u16 type;
+	u16 type = sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE);
+	struct cost_key key = {};
+	bool missed, retired;
 
+	if (!(type & IBS_TYPE_BRANCH))
+		return;
+	missed = query__matches(branches->missed, ctx);
+	retired = query__matches(branches->retired, ctx);
 	if (!missed && !retired)
 		return;
-	type = sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE);
-	branch = cost_tree__child(&branches->view.tree, branches->insns,
-				  (uintptr_t)sample_ctx__insn(ctx));
-	if (missed) {
-		cost__add(&branch->costs[MISSED], ctx->ops, 0);
-		cost__add(&branches->insns->costs[MISSED], ctx->ops, 0);
-		cost__add(&branch->costs[STALLED], ctx->ops,
-			  sample_ctx__op_fact(ctx, IBS_FACT_OP_TAG_TO_RETIRE));
-	}
-	if (retired)
-		cost__add(&branch->costs[RETIRED], ctx->ops, 0);
-	if (retired && !(type & IBS_TYPE_MISPREDICTED))
-		cost__add(&branch->costs[PREDICTED], ctx->ops, 0);
-	if (retired && type & IBS_TYPE_TAKEN)
-		cost__add(&branch->costs[TAKEN], ctx->ops, 0);
+
+	key.pointers[KEY_BRANCH] = sample_ctx__insn(ctx);
+	key.words[KEY_FLAGS] =
+		(missed ? IS_MISSED : 0) | (retired ? IS_RETIRED : 0) |
+		(type & IBS_TYPE_MISPREDICTED ? 0 : IS_PREDICTED) |
+		(type & IBS_TYPE_TAKEN ? IS_TAKEN : 0);
 	if (type & IBS_TYPE_TAKEN &&
 	    (type & IBS_TYPE_MISPREDICTED ? missed : retired))
-		add_target(&branches->view, branch, ctx);
+		key.pointers[KEY_TARGET] = target_of(&branches->view, ctx);
+	cost_buffer__add(
+		&branches->view.buffer, key, ctx->ops,
+		missed ? sample_ctx__op_fact(ctx, IBS_FACT_OP_TAG_TO_RETIRE) :
+			 0);
+}
+
+static void branches__apply(void *view, const struct cost_key *key,
+			    const struct cost *cost)
+{
+	const struct cost untimed = { cost->samples, cost->count, 0 };
+	uint64_t flags = key->words[KEY_FLAGS];
+	struct branches *branches = view;
+	struct cost_tree *tree = &branches->view.tree;
+	struct cost_node *branch =
+		cost_tree__child(tree, branches->insns, key->words[KEY_BRANCH]);
+
+	if (flags & IS_MISSED) {
+		cost__merge(&branch->costs[MISSED], &untimed);
+		cost__merge(&branches->insns->costs[MISSED], &untimed);
+		cost__merge(&branch->costs[STALLED], cost);
+	}
+	if (flags & IS_RETIRED)
+		cost__merge(&branch->costs[RETIRED], &untimed);
+	if (flags & IS_RETIRED && flags & IS_PREDICTED)
+		cost__merge(&branch->costs[PREDICTED], &untimed);
+	if (flags & IS_RETIRED && flags & IS_TAKEN)
+		cost__merge(&branch->costs[TAKEN], &untimed);
+	if (key->words[KEY_TARGET])
+		cost_tree__merge(tree, branch, key->words[KEY_TARGET], 0,
+				 &untimed);
 }
 
 static bool has_miss_rate(struct branches *branches,
@@ -192,6 +217,7 @@ const struct view_type branches_view = {
 	.size = sizeof(struct branches),
 	.init = branches__init,
 	.add = branches__add,
+	.apply = branches__apply,
 	.render = branches__render,
 	.add_findings = branches__add_findings,
 };

@@ -33,41 +33,60 @@ static void data__init(struct view *view)
 	data->pages = cost_tree__new_root(&view->tree, NR_COSTS);
 }
 
-static struct cost_node *add_to(struct data *data, struct cost_node *parent,
-				uint64_t key, struct sample_ctx *ctx)
-{
-	struct cost_node *node = cost_tree__add(
-		&data->view.tree, parent, key, ALL, ctx->ops,
-		sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY));
-
-	if (sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) & IBS_ACCESS_STORE)
-		cost__add(&node->costs[STORES], ctx->ops, 0);
-	return node;
-}
+/* The words of a cost_key. A page's low bit says that the op stores. */
+enum { KEY_OBJECT, KEY_MAPPING, KEY_PAGE, KEY_SRCLOC };
 
 static void data__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct data *data = (struct data *)consumer;
 	const struct data_ref *ref;
-	uintptr_t srcloc, mapping;
-	struct cost_node *pages;
+	bool stores;
+	u16 latency;
 
 	if (!accesses__take(&data->accesses, ctx))
 		return;
-	cost__add(&data->total, ctx->ops,
-		  sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY));
+	latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
+	cost__add(&data->total, ctx->ops, latency);
 	ref = sample_ctx__data_ref(ctx);
 	if (!ref)
 		return;
 
-	srcloc = (uintptr_t)sample_ctx__srcloc(ctx);
-	mapping = (uintptr_t)ref->mapping;
-	add_to(data, add_to(data, data->objects, (uintptr_t)ref->object, ctx),
-	       srcloc, ctx);
-	add_to(data, add_to(data, data->mappings, mapping, ctx), srcloc, ctx);
-	pages = cost_tree__child(&data->view.tree, data->pages, mapping);
-	add_to(data, add_to(data, pages, ref->position & ~PAGE_MASK_4K, ctx),
-	       srcloc, ctx);
+	stores = sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) &
+		 IBS_ACCESS_STORE;
+	cost_buffer__add(&data->view.buffer, (struct cost_key){ .words = {
+		[KEY_OBJECT] = (uintptr_t)ref->object,
+		[KEY_MAPPING] = (uintptr_t)ref->mapping,
+		[KEY_PAGE] = (ref->position & ~PAGE_MASK_4K) | stores,
+		[KEY_SRCLOC] = (uintptr_t)sample_ctx__srcloc(ctx),
+	} }, ctx->ops, latency);
+}
+
+/* Adds to the child of @parent that has @name, and to that child's srcloc. */
+static void add_to(struct data *data, struct cost_node *parent, uint64_t name,
+		   const struct cost_key *key, const struct cost *cost)
+{
+	const uint64_t path[] = { name, key->words[KEY_SRCLOC] };
+
+	for (size_t i = 0; i < ARRAY_SIZE(path); i++) {
+		parent = cost_tree__merge(&data->view.tree, parent, path[i],
+					  ALL, cost);
+		if (key->words[KEY_PAGE] & 1)
+			cost__merge(&parent->costs[STORES],
+				    &(struct cost){ cost->samples, cost->count,
+						    0 });
+	}
+}
+
+static void data__apply(void *view, const struct cost_key *key,
+			const struct cost *cost)
+{
+	uint64_t mapping = key->words[KEY_MAPPING];
+	struct data *data = view;
+
+	add_to(data, data->objects, key->words[KEY_OBJECT], key, cost);
+	add_to(data, data->mappings, mapping, key, cost);
+	add_to(data, cost_tree__child(&data->view.tree, data->pages, mapping),
+	       key->words[KEY_PAGE] & ~PAGE_MASK_4K, key, cost);
 }
 
 static struct table *add_table(struct document *doc, const char *key,
@@ -184,5 +203,6 @@ const struct view_type data_view = {
 	.size = sizeof(struct data),
 	.init = data__init,
 	.add = data__add,
+	.apply = data__apply,
 	.render = data__render,
 };

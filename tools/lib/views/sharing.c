@@ -30,6 +30,7 @@ static void sharing__init(struct view *view)
 {
 	struct sharing *sharing = (struct sharing *)view;
 
+	view->consumer.needs_time_order = true;
 	accesses__init(&sharing->accesses, view->queries);
 	contention__init(&sharing->contention, view);
 }
@@ -39,7 +40,8 @@ static void sharing__add(struct sample_consumer *consumer,
 {
 	struct sharing *sharing = (struct sharing *)consumer;
 
-	if (accesses__take(&sharing->accesses, ctx))
+	if (sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) &&
+	    accesses__take(&sharing->accesses, ctx))
 		contention__add(&sharing->contention, ctx);
 }
 

@@ -20,7 +20,7 @@ static const struct view_type *const finder_types[] = {
 struct summary {
 	struct view view;
 	struct view *finders[ARRAY_SIZE(finder_types)];
-	struct memo by_insn; /* the node of each instruction's function */
+
 	struct cost_node *functions; /* a cost for each event */
 };
 
@@ -41,19 +41,15 @@ static void summary__exit(struct view *view)
 
 	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
 		view__delete(summary->finders[i]);
-	free(summary->by_insn.at);
 }
 
-static struct cost_node *function_of(struct summary *summary,
-				     const struct insn *insn)
+static void summary__apply(void *view, const struct cost_key *key,
+			   const struct cost *cost)
 {
-	void **known = memo__at(&summary->by_insn, insn->index);
+	struct summary *summary = view;
 
-	if (!*known)
-		*known = cost_tree__child(&summary->view.tree,
-					  summary->functions,
-					  (uintptr_t)insn->symbol);
-	return *known;
+	cost_tree__merge(&summary->view.tree, summary->functions, key->words[0],
+			 key->words[1], cost);
 }
 
 static void summary__add(struct sample_consumer *consumer,
@@ -68,8 +64,12 @@ static void summary__add(struct sample_consumer *consumer,
 		if (!count)
 			continue;
 		cost__add(&summary->functions->costs[i], count, 0);
-		cost__add(
-			&function_of(summary, sample_ctx__insn(ctx))->costs[i],
+		cost_buffer__add(
+			&view->buffer,
+			(struct cost_key){
+				.words = { (uintptr_t)sample_ctx__insn(ctx)
+						   ->symbol,
+					   i } },
 			count, 0);
 	}
 }
@@ -225,11 +225,9 @@ static void summary__render(struct view *view, struct document *doc)
 	add_events_table(&summary->view, doc, summary->functions->costs, 0);
 	add_functions(summary, doc);
 	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
-		finder_types[i]->add_findings(summary->finders[i], &findings);
+		view__add_findings(summary->finders[i], &findings);
 	add_findings(view, &findings, doc);
 	free(findings.at);
-	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
-		pool__exit(&summary->finders[i]->scratch);
 }
 
 const struct view_type summary_view = {
@@ -240,5 +238,6 @@ const struct view_type summary_view = {
 	.init = summary__init,
 	.exit = summary__exit,
 	.add = summary__add,
+	.apply = summary__apply,
 	.render = summary__render,
 };

@@ -9,7 +9,7 @@ struct top {
 	const struct sort_key *keys[SORT_KEYS_MAX];
 	size_t nr_keys;
 	bool depends_on_insn_only; /* as all keys do */
-	struct memo rows; /* by insn.index, if so */
+
 	struct cost_node *root; /* a level for each key, a cost for each event */
 };
 
@@ -31,25 +31,13 @@ static int top__open(struct view *view, struct error *error)
 	return top->nr_keys ? 0 : error->code;
 }
 
-static void top__exit(struct view *view)
-{
-	free(((struct top *)view)->rows.at);
-}
-
 static struct cost_node *find_row(struct top *top, struct sample_ctx *ctx)
 {
 	struct cost_node *node = top->root;
-	void **known = NULL;
 
-	if (top->depends_on_insn_only)
-		known = memo__at(&top->rows, sample_ctx__insn(ctx)->index);
-	if (known && *known)
-		return *known;
 	for (size_t i = 0; i < top->nr_keys; i++)
 		node = cost_tree__child(&top->view.tree, node,
 					top->keys[i]->of(ctx));
-	if (known)
-		*known = node;
 	return node;
 }
 
@@ -57,17 +45,32 @@ static void top__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct top *top = (struct top *)consumer;
 	const struct query_set *queries = top->view.queries;
-	struct cost_node *row = NULL;
 
 	for (size_t i = 0; i < queries->events.nr; i++) {
 		uint64_t count = query__count(queries->events.at[i], ctx);
 
 		if (!count)
 			continue;
-		row = row ?: find_row(top, ctx);
-		cost__add(&row->costs[i], count, 0);
 		cost__add(&top->root->costs[i], count, 0);
+		if (top->depends_on_insn_only)
+			cost_buffer__add(
+				&top->view.buffer,
+				(struct cost_key){
+					.words = { (uintptr_t)sample_ctx__insn(
+							   ctx),
+						   i } },
+				count, 0);
+		else
+			cost__add(&find_row(top, ctx)->costs[i], count, 0);
 	}
+}
+
+static void top__apply(void *view, const struct cost_key *key,
+		       const struct cost *cost)
+{
+	struct sample_ctx ctx = { .insn = key->pointers[0] };
+
+	cost__merge(&find_row(view, &ctx)->costs[key->words[1]], cost);
 }
 
 static void add_key_cells(struct top *top, struct table *table,
@@ -168,7 +171,8 @@ const struct view_type top_view = {
 	.size = sizeof(struct top),
 	.init = top__init,
 	.open = top__open,
-	.exit = top__exit,
+
 	.add = top__add,
+	.apply = top__apply,
 	.render = top__render,
 };

@@ -24,6 +24,8 @@ static struct view *make_view(const struct view_type *type,
 	view->users = 1;
 	view->tree.pool = &view->pool;
 	view->tree.scratch = &view->scratch;
+	view->buffer.apply = type->apply;
+	view->buffer.context = view;
 	type->init(view);
 	engine__attach(engine, &view->consumer);
 	return view;
@@ -67,14 +69,23 @@ void view__delete(struct view *view)
 	engine__detach(view->engine, &view->consumer);
 	if (view->type->exit)
 		view->type->exit(view);
+	cost_buffer__exit(&view->buffer);
 	cost_tree__exit(&view->tree);
 	pool__exit(&view->scratch);
 	pool__exit(&view->pool);
 	free(view);
 }
 
+void view__add_findings(struct view *view, struct findings *findings)
+{
+	pool__exit(&view->scratch);
+	cost_buffer__flush(&view->buffer);
+	view->type->add_findings(view, findings);
+}
+
 void view__render(struct view *view, struct document *doc)
 {
+	cost_buffer__flush(&view->buffer);
 	doc->title = view->type->title;
 	view->type->render(view, doc);
 	if (!view->type->adds_own_notes)

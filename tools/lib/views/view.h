@@ -6,7 +6,7 @@
 #ifndef TOOLS_VIEWS_VIEW_H
 #define TOOLS_VIEWS_VIEW_H
 
-#include "analysis/cost-tree.h"
+#include "analysis/cost-buffer.h"
 #include "analysis/engine.h"
 #include "output/table.h"
 
@@ -46,6 +46,8 @@ struct view {
 	struct pool pool; /* lasts as long as the view */
 	struct pool scratch; /* lasts until the end of a rendering */
 	struct cost_tree tree;
+	struct cost_buffer
+		buffer; /* flushed to view_type.apply() before use of @tree */
 };
 
 struct view_type {
@@ -58,6 +60,9 @@ struct view_type {
 	/* May be NULL. For what can fail; runs after init(). */
 	int (*open)(struct view *view, struct error *error);
 	void (*add)(struct sample_consumer *view, struct sample_ctx *ctx);
+	/* May be NULL. Takes what add() put in view.buffer; @view is the view. */
+	void (*apply)(void *view, const struct cost_key *key,
+		      const struct cost *cost);
 	void (*render)(struct view *view, struct document *doc);
 	/* May be NULL. Their texts are in view.scratch. */
 	void (*add_findings)(struct view *view, struct findings *findings);
@@ -93,6 +98,9 @@ void view__delete(struct view *view);
  */
 struct view *view__get_for_findings(const struct view_type *type,
 				    const struct view *user);
+
+/* Appends its largest costs, whose texts last until its next rendering or use. */
+void view__add_findings(struct view *view, struct findings *findings);
 
 /* Fills the zeroed @doc, which then borrows nothing from the view. */
 void view__render(struct view *view, struct document *doc);

@@ -19,36 +19,37 @@ struct order_block {
 	char bytes[BLOCK_BYTES];
 };
 
-static bool is_before(const struct queued *a, const struct queued *b)
+static bool is_before(struct order_run a, struct order_run b)
 {
-	return a->time != b->time ? a->time < b->time : a->serial < b->serial;
+	if (__builtin_expect(a.time == b.time, false))
+		return a.first->serial < b.first->serial;
+	return a.time < b.time;
 }
 
-static void add_run(struct order *order, struct queued *first)
+static void add_run(struct order *order, struct order_run run)
 {
 	size_t at = order->runs.nr;
-	struct queued **heap = array__push(&order->runs) - at;
+	struct order_run *heap = array__push(&order->runs) - at;
 
-	for (; at && is_before(first, heap[(at - 1) / 2]); at = (at - 1) / 2)
+	for (; at && is_before(run, heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
-	heap[at] = first;
+	heap[at] = run;
 }
 
-static void replace_oldest_run(struct order *order, struct queued *first)
+static void replace_oldest_run(struct order *order, struct order_run run)
 {
-	struct queued **heap = order->runs.at;
-	size_t at = 0, child;
+	struct order_run *heap = order->runs.at;
+	size_t at = 0, nr = order->runs.nr, child;
 
-	while ((child = 2 * at + 1) < order->runs.nr) {
-		if (child + 1 < order->runs.nr &&
-		    is_before(heap[child + 1], heap[child]))
-			child++;
-		if (is_before(first, heap[child]))
+	while ((child = 2 * at + 1) < nr) {
+		if (child + 1 < nr)
+			child += is_before(heap[child + 1], heap[child]);
+		if (is_before(run, heap[child]))
 			break;
 		heap[at] = heap[child];
 		at = child;
 	}
-	heap[at] = first;
+	heap[at] = run;
 }
 
 static void recycle_if_unused(struct order *order, struct order_block *block)
@@ -98,8 +99,9 @@ void order__push(struct order *order, const struct perf_event_header *record,
 	if (order->newest && order->newest->time <= time)
 		order->newest->next = queued;
 	else
-		add_run(order, queued);
+		add_run(order, (struct order_run){ time, queued });
 	order->newest = queued;
+	order->nr_side_band += record->type != PERF_RECORD_SAMPLE;
 	if (time > order->latest)
 		order->latest = time;
 }
@@ -112,7 +114,7 @@ void order__end_round(struct order *order)
 
 const struct queued *order__pop(struct order *order)
 {
-	struct queued *oldest = order->runs.nr ? order->runs.at[0] : NULL;
+	struct queued *oldest = order->runs.nr ? order->runs.at[0].first : NULL;
 
 	if (!oldest)
 		return NULL;
@@ -125,8 +127,18 @@ const struct queued *order__pop(struct order *order)
 	recycle_if_unused(order, oldest->block);
 	if (oldest == order->newest)
 		order->newest = NULL;
-	replace_oldest_run(order,
-			   oldest->next ?: order->runs.at[--order->runs.nr]);
+	order->nr_side_band -= oldest->record.type != PERF_RECORD_SAMPLE;
+
+	/* The run keeps its old time, and so its place at the top of the heap. */
+	if (order->samples_commute && !order->nr_side_band && oldest->next &&
+	    oldest->next->time <= order->safe_until) {
+		order->runs.at[0].first = oldest->next;
+		return oldest;
+	}
+	replace_oldest_run(
+		order, oldest->next ? (struct order_run){ oldest->next->time,
+							  oldest->next } :
+				      order->runs.at[--order->runs.nr]);
 	return oldest;
 }
 

@@ -25,9 +25,22 @@ struct queued {
 	struct perf_event_header record;
 };
 
+/* The time is here too, so that sifting the heap touches no record. */
+struct order_run {
+	uint64_t time;
+	struct queued *first;
+};
+
 /* All zeroes is an empty queue. */
 struct order {
-	ARRAY_OF(struct queued *) runs; /* a heap of their first records */
+	/*
+	 * Set it if samples need be in order only with other records. While only
+	 * samples wait, each run then goes out in one piece, which is faster.
+	 */
+	bool samples_commute;
+	size_t nr_side_band; /* that wait */
+
+	ARRAY_OF(struct order_run) runs; /* a heap */
 	struct queued *newest;
 	struct order_block *filling, *spare;
 	size_t bytes;
@@ -51,7 +64,7 @@ static inline bool order__is_full(const struct order *order)
 /* No record that is still to come can be older than the oldest here. */
 static inline bool order__is_ready(const struct order *order)
 {
-	return order->runs.nr && order->runs.at[0]->time <= order->safe_until;
+	return order->runs.nr && order->runs.at[0].time <= order->safe_until;
 }
 
 #endif

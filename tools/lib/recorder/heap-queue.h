@@ -4,8 +4,8 @@
  * events to ibsrec. A sender never waits and makes no system call, and what it
  * has sent outlives it.
  */
-#ifndef TOOLS_HEAP_QUEUE_H
-#define TOOLS_HEAP_QUEUE_H
+#ifndef TOOLS_RECORDER_HEAP_QUEUE_H
+#define TOOLS_RECORDER_HEAP_QUEUE_H
 
 #include <stdbool.h>
 #include <string.h>

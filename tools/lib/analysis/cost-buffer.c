@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "analysis/cost-buffer.h"
+
+#define FIRST_SLOTS 256
+#define MOST_SLOTS (1U << 18) /* 16 MiB */
+
+static struct cost_entry *probe(const struct cost_buffer *buffer,
+				const struct cost_key *key, uint64_t hash)
+{
+	for (;; hash++) {
+		struct cost_entry *slot =
+			&buffer->slots[hash & (buffer->nr_slots - 1)];
+
+		if (!slot->cost.samples ||
+		    !memcmp(&slot->key, key, sizeof(*key)))
+			return slot;
+	}
+}
+
+static void grow(struct cost_buffer *buffer)
+{
+	struct cost_entry *old = buffer->slots;
+	size_t nr_old = buffer->nr_slots;
+
+	buffer->nr_slots = nr_old * 4 ?: FIRST_SLOTS;
+	buffer->slots = must(
+		aligned_alloc(sizeof(*old), buffer->nr_slots * sizeof(*old)));
+	memset(buffer->slots, 0, buffer->nr_slots * sizeof(*old));
+	for (size_t i = 0; i < nr_old; i++)
+		if (old[i].cost.samples)
+			*probe(buffer, &old[i].key,
+			       cost_key__hash(&old[i].key)) = old[i];
+	free(old);
+}
+
+static void apply_all(struct cost_buffer *buffer)
+{
+	struct cost_entry **in_order =
+		zalloc((buffer->nr + 1) * sizeof(void *));
+
+	for (size_t i = 0; i < buffer->nr_slots; i++)
+		if (buffer->slots[i].cost.samples)
+			in_order[buffer->slots[i].serial] = &buffer->slots[i];
+	for (struct cost_entry **entry = in_order; *entry; entry++) {
+		buffer->apply(buffer->context, &(*entry)->key, &(*entry)->cost);
+		(*entry)->cost = (struct cost){};
+	}
+	buffer->nr = 0;
+	free(in_order);
+}
+
+void cost_buffer__take_queued(struct cost_buffer *buffer,
+			      struct cost_entry *queued)
+{
+	struct cost_entry *slot;
+
+	if (!queued->cost.samples)
+		return;
+	if (buffer->nr * 2 >= buffer->nr_slots) {
+		if (buffer->nr_slots < MOST_SLOTS)
+			grow(buffer);
+		else
+			apply_all(buffer);
+	}
+
+	slot = probe(buffer, &queued->key, queued->serial);
+	if (!slot->cost.samples) {
+		slot->key = queued->key;
+		slot->serial = buffer->nr++;
+	}
+	cost__merge(&slot->cost, &queued->cost);
+	queued->cost.samples = 0;
+}
+
+void cost_buffer__flush(struct cost_buffer *buffer)
+{
+	for (unsigned int i = 0; i < COST_BUFFER_QUEUE; i++)
+		cost_buffer__take_queued(
+			buffer,
+			&buffer->queue[buffer->next++ % COST_BUFFER_QUEUE]);
+	apply_all(buffer);
+}
+
+void cost_buffer__exit(struct cost_buffer *buffer)
+{
+	free(buffer->slots);
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Costs added up by a flat key, to be passed on to cost trees later. A sample
+ * then takes one hash look-up, not one for each level of each tree. Look-ups
+ * are prefetched a few samples ahead, so that their cache misses overlap.
+ */
+#ifndef TOOLS_ANALYSIS_COST_BUFFER_H
+#define TOOLS_ANALYSIS_COST_BUFFER_H
+
+#include "analysis/cost-tree.h"
+
+#define COST_BUFFER_QUEUE 8
+
+struct cost_key {
+	union {
+		uint64_t words[4];
+		void *pointers[4];
+	};
+};
+
+/* One cache line. */
+struct cost_entry {
+	struct cost_key key;
+	struct cost cost; /* no samples: the slot is free */
+	uint64_t serial;
+};
+
+/* Set @apply and @context, and zero the rest. */
+struct cost_buffer {
+	/* Gets each key in order of first appearance, maybe more than once. */
+	void (*apply)(void *context, const struct cost_key *key,
+		      const struct cost *cost);
+	void *context;
+
+	struct cost_entry *slots;
+	size_t nr, nr_slots;
+	struct cost_entry queue[COST_BUFFER_QUEUE]; /* with the hash as serial */
+	unsigned int next; /* in @queue */
+};
+
+static inline uint64_t cost_key__hash(const struct cost_key *key)
+{
+	return pair_hash(key->words[0] + key->words[1] * 0xff51afd7ed558ccd,
+			 key->words[2] + key->words[3] * 0xc4ceb9fe1a85ec53);
+}
+
+/* For cost_buffer__add(). */
+void cost_buffer__take_queued(struct cost_buffer *buffer,
+			      struct cost_entry *queued);
+
+static inline void cost_buffer__add(struct cost_buffer *buffer,
+				    struct cost_key key, uint64_t count,
+				    uint64_t latency)
+{
+	struct cost_entry *queued =
+		&buffer->queue[buffer->next++ % COST_BUFFER_QUEUE];
+	uint64_t hash = cost_key__hash(&key);
+
+	cost_buffer__take_queued(buffer, queued);
+	*queued =
+		(struct cost_entry){ key, { 1, count, count * latency }, hash };
+	if (buffer->slots)
+		__builtin_prefetch(
+			&buffer->slots[hash & (buffer->nr_slots - 1)], 1);
+}
+
+/* Applies all that was added. A full buffer does so by itself. */
+void cost_buffer__flush(struct cost_buffer *buffer);
+void cost_buffer__exit(struct cost_buffer *buffer);
+
+#endif
