@@ -4,6 +4,7 @@
 
 #include "events/events.h"
 #include "ibslist.h"
+#include "util/escape.h"
 
 #define ID_WIDTH 6
 #define NAME_WIDTH 36
