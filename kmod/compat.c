@@ -82,7 +82,7 @@ static void reschedule_context(int cpu)
 {
 	struct perf_event *dummy = per_cpu(dummies, cpu);
 
-	/* Its CPU has been offline. */
+	/* The core detaches @dummy when its CPU goes offline. */
 	if (dummy && !(READ_ONCE(dummy->attach_state) & PERF_ATTACH_CONTEXT))
 		close_dummy(cpu);
 

@@ -9,7 +9,10 @@
 
 #include "ibs_pseudo.h"
 
-/* The driver writes to a counter that it is given, so each CPU has its own. */
+/*
+ * The in-tree driver writes to the counter that it is given, so each CPU has
+ * its own.
+ */
 static DEFINE_PER_CPU(struct perf_event *, placeholders[IBS_NR_UNITS]);
 
 int ibs_intree_claim(enum ibs_unit unit)
@@ -47,7 +50,7 @@ static int find_pmu_type(struct device *any_pmu, enum ibs_unit unit)
 	return pmu->type;
 }
 
-/* The core never schedules them, so any online CPU will do as their home. */
+/* The core never schedules a placeholder, so any online CPU will do for it. */
 static int create_placeholders(struct device *any_pmu, enum ibs_unit unit)
 {
 	struct perf_event_attr attr = {

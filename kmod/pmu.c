@@ -169,7 +169,10 @@ static void ibs_event_start(struct perf_event *event, int flags)
 
 static void ibs_event_stop(struct perf_event *event, int flags)
 {
-	/* That pause, at every tick, is only to set a period that we ignore. */
+	/*
+	 * The core stops a freq event at every tick, only to set a period
+	 * that we ignore.
+	 */
 	if (event->attr.freq && flags & PERF_EF_UPDATE)
 		return;
 	WRITE_ONCE(ibs_client(event)->stopped, true);

@@ -34,19 +34,36 @@ enum ibs_feature {
 	IBS_NR_FEATURES
 };
 
+/*
+ * The sources, in brackets: Linux is arch/x86/events/amd/ibs.c and perf is
+ * tools/perf/util/amd-sample-raw.c, both of 7.1; Toolkit is AMD's IBS Toolkit.
+ * A number is the commit of Linux, or the AMD revision guide, that tells of it.
+ */
 enum ibs_quirk {
-	IBS_ERRATUM_420, /* stopping takes two writes */
-	IBS_ERRATUM_484, /* Data2 is wrong for write-combining accesses */
-	IBS_ERRATUM_717, /* MabHit without a miss; branch target is wrong */
-	IBS_ERRATUM_718, /* the L2 TLB bits of Data3 stick */
-	IBS_ERRATUM_1197, /* fetch samples at address 0 are bogus */
-	IBS_ERRATUM_1215, /* Val is lost on the way into CC6; the NMI is not */
-	IBS_ERRATUM_1293, /* nothing beyond L1 holds for prefetches and MAB hits */
-	IBS_ERRATUM_1347, /* fetch page sizes are encoded differently */
-	IBS_QUIRK_FETCH_RESET, /* the fetch count restarts only when En rises */
-	IBS_QUIRK_FETCH_NEEDS_PHYS, /* fetch results need PhyAddrValid */
+	/* Stopping takes two writes [Linux]. */
+	IBS_ERRATUM_420,
+	/* Data2 is wrong for write-combining accesses [Toolkit]. */
+	IBS_ERRATUM_484,
+	/* MabHit is set without a miss; the branch target is wrong [Toolkit, 48063]. */
+	IBS_ERRATUM_717,
+	/* The L2 TLB bits of Data3 are never cleared [Toolkit]. */
+	IBS_ERRATUM_718,
+	/* Fetch samples at address 0 are bogus [26db2e0c51fe]. */
+	IBS_ERRATUM_1197,
+	/* Val is lost on the way into CC6, and the NMI is not [56323]. */
+	IBS_ERRATUM_1215,
+	/* No field beyond L1 is valid for prefetches and MAB hits [Linux, perf]. */
+	IBS_ERRATUM_1293,
+	/* Fetch page sizes are encoded differently [perf]. */
+	IBS_ERRATUM_1347,
+	/* The fetch count restarts only when En rises [Linux, Toolkit]. */
+	IBS_QUIRK_FETCH_RESET,
+	/* Fetch results are valid only with PhyAddrValid [perf]. */
+	IBS_QUIRK_FETCH_NEEDS_PHYS,
+	/* Erratum 1606: the latency threshold needs L3MissOnly [898138efc990]. */
 	IBS_QUIRK_LDLAT_NEEDS_L3,
-	IBS_QUIRK_ONE_CACHE_CODE, /* only RmtNode tells a far cache from a near one */
+	/* Only RmtNode tells a far cache from a near one [Toolkit]. */
+	IBS_QUIRK_ONE_CACHE_CODE,
 };
 
 #define IBS_NR_SOURCE_CODES 32

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The hardware's registers. cpu.c knows which CPU has which field. */
+/*
+ * The hardware's registers; cpu.c knows which CPU has which field. Sources:
+ * AMD64 Architecture Programmer's Manual, volume 2 (pub. 24593), section
+ * 13.3. The latency filters and Ctl2 are from Linux 7.1's
+ * arch/x86/include/asm/amd/ibs.h, and the fields of families 10h to 16h from
+ * AMD's IBS Toolkit.
+ */
 #ifndef IBS_REGS_H
 #define IBS_REGS_H
 

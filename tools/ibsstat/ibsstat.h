@@ -16,7 +16,7 @@ struct chosen_metric {
 
 /* What is counted. Starts zeroed. */
 struct selection {
-	/* Those of -e, then those of the metrics, then the period references. */
+	/* The events of -e, then of the metrics, then the period references. */
 	struct event_list events;
 	size_t nr_asked, nr_shown;
 
@@ -88,7 +88,10 @@ struct figure {
 };
 
 struct figure reading__event(const struct reading *reading, size_t index);
-/* Its samples are those of its commonest event, on which the ratio rests. */
+/*
+ * figure.samples is that of the metric's commonest event, which bounds the
+ * ratio's precision.
+ */
 struct figure reading__metric(const struct reading *reading,
 			      const struct metric *metric);
 

@@ -94,7 +94,10 @@ unsigned int implication__overlap(const struct query_set *queries,
 	unsigned int overlap = count_probes(&all);
 	struct filter *filter;
 
-	/* Only a --filter, such as "pid == 7", is too narrow for the witnesses. */
+	/*
+	 * Only a --filter, such as "pid == 7", can be too narrow for any
+	 * probe sample.
+	 */
 	if (overlap ||
 	    !(a->user_filter || b->user_filter || (also && also->user_filter)))
 		return overlap;

@@ -23,7 +23,7 @@ struct probe_set {
 void probe_samples__init(struct probe_samples *probes,
 			 const struct ibs_cpu *cpu, enum ibs_unit unit);
 
-/* Those that pass @words, and @text unless that is NULL. */
+/* The probe samples that pass @words, and @text unless that is NULL. */
 void probe_samples__select(struct probe_samples *probes,
 			   const struct ibs_filter *words,
 			   const struct filter *user_filter,

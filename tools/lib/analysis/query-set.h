@@ -85,7 +85,7 @@ struct query_set {
 	ARRAY_OF(struct sample_set) selectors;
 	bool has_event_option;
 
-	/* Those of -e, or else the recorded ones. */
+	/* The queries of -e, or else one for each recorded event. */
 	ARRAY_OF(struct query *) events;
 
 	struct pairmap by_words[IBS_NR_UNITS]; /* queries, by their words */

@@ -213,7 +213,10 @@ static void describe_totals(struct query_set *queries)
 
 		event_desc__from_note(desc, &meta->events[i]);
 		desc->in_tree = !strcmp(meta->run.backend ?: "", "kernel");
-		/* One that reaches beyond the scope is a total of other samples. */
+		/*
+		 * A total without the scope's filter counts samples that were
+		 * not recorded.
+		 */
 		if (!desc->ibs || !recorded_event__init(total, queries, desc) ||
 		    total->bias == BIAS_STEERED_FILTER ||
 		    meta__verdict(meta, desc->audit) == VERDICT_FAILED ||

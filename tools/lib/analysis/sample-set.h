@@ -16,7 +16,10 @@ bool sample_set__is_decided_by_pattern(const struct sample_set *set);
 bool sample_set__is_testable(const struct sample_set *set,
 			     const struct event_desc *desc);
 
-/* Its --filter if that is only about who and where, not what happened; or NULL. */
+/*
+ * The --filter of @set, if it tests only tasks, CPUs, times and addresses;
+ * else NULL.
+ */
 const struct sample_set *sample_set__scope(const struct sample_set *set,
 					   struct query_set *queries);
 

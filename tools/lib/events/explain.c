@@ -4,7 +4,7 @@
 #include "filter/clause.h"
 #include "util/escape.h"
 
-/* A place is named on its first line only. */
+/* @place, such as "module", is printed on its first line only. */
 static void print_line(FILE *out, const char **place, char *text)
 {
 	fprintf(out, "  %-9s %s\n", *place, text);

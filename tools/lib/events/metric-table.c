@@ -10,7 +10,10 @@
 		name, group, "cycles", sum " / " events, description \
 	}
 
-/* For each place that can serve a load. The overview pairs them up by name. */
+/*
+ * For each data source of a load. ibsstat's overview pairs these metrics by
+ * name.
+ */
 #define HIT_RATE(name, hits, place)                     \
 	SHARE(name "_hit_rate", "source", hits, "LOAD", \
 	      "Loads served by " place)

@@ -153,7 +153,10 @@ int in_tree__translate(struct perf_event_attr *attr, const struct host *host,
 	attr->config1 = latency;
 	attr->config2 = swfilt;
 
-	/* It refuses every other exclusion, so we apply them to its samples. */
+	/*
+	 * The driver refuses every other exclusion, so user-filter.c applies
+	 * them.
+	 */
 	attr->exclude_kernel = swfilt;
 	attr->exclude_user = 0;
 	attr->exclude_hv = 0;

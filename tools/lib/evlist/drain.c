@@ -47,7 +47,7 @@ static void evlist__follow_forks(struct evlist *evlist)
 					const struct perf_record_task *)record;
 	}
 
-	/* A stranger's child may get the id of a process that was ours. */
+	/* An unrelated process may reuse the id of one that we followed. */
 	array__sort(&forks, compare_forks);
 	array__for_each(fork, &forks)
 		if (fork->pid != fork->ppid)

@@ -9,7 +9,7 @@
 #include "filter/event-names.h"
 #include "filter/fields.h"
 
-/* Those of two characters come first, to be tried first. */
+/* Operators of two characters come first, so that "<=" is not read as "<". */
 enum relation { EQUAL, UNEQUAL, AT_MOST, AT_LEAST, BELOW, ABOVE, SHARES_BIT };
 
 static const char *const operators[] = { "==", "!=", "<=", ">=", "<", ">", "&" };

@@ -32,7 +32,7 @@ struct filter_field {
 	enum slot slot;
 	u64 mask;
 	enum number_kind number_kind;
-	/* It is "na" if its slot & na_mask is in [na_low, na_high]. */
+	/* The field is "na" if its slot & na_mask is in [na_low, na_high]. */
 	u64 na_mask, na_low, na_high;
 	const struct constant *constants; /* ends with a NULL name */
 	const struct ibs_fact *fact;

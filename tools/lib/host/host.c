@@ -130,7 +130,7 @@ static bool seccomp_blocks_perf(void)
 	       errno != EINVAL;
 }
 
-/* One that shares the host's PIDs, as a profiler's may, still has its own root. */
+/* A container that shares the host's PIDs still has its own root. */
 static bool in_container(void)
 {
 	struct statfs root;

@@ -64,7 +64,7 @@ int host__check_module(const struct host *host, struct error *error);
 int host__check_access(const struct host *host, enum host_access access,
 		       struct error *error);
 
-/* As far as it goes. Returns how many files may then be open. */
+/* Raises RLIMIT_NOFILE to its hard limit, and returns the result. */
 size_t host__raise_file_limit(void);
 
 /* Fills @cpu as the generation @name, such as "zen4". NULL if there is none. */

@@ -34,7 +34,7 @@ struct meta_event {
 	uint64_t index; /* in meta.events */
 	uint64_t id; /* in its samples and attr; 0: only its totals were kept */
 	char *name; /* as shown to the user */
-	char *unit; /* "op" or "fetch"; NULL for an ordinary event */
+	char *unit; /* "op" or "fetch"; NULL for a non-IBS event */
 
 	/*
 	 * The whole filter: the event's own words, and @filter, and the

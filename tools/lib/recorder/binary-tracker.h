@@ -50,7 +50,10 @@ void binary_tracker__end_round(struct binary_tracker *tracker);
 void binary_tracker__finish(struct binary_tracker *tracker,
 			    struct blob *build_ids);
 
-/* Then copies files to the archive, and names those that it cannot. */
+/*
+ * After binary_tracker__finish(): copies files to the archive, and logs those
+ * that it cannot.
+ */
 void binary_tracker__archive(struct binary_tracker *tracker);
 
 void binary_tracker__exit(struct binary_tracker *tracker);

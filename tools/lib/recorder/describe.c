@@ -4,7 +4,7 @@
 
 static void add_note(struct blob *notes, struct note *note)
 {
-	/* One with a name of 64 KiB in it is left out. */
+	/* @note is NULL if it would exceed a record, as with a name of 64 KiB. */
 	if (note)
 		blob__add(notes, note, note->header.size);
 	free(note);

@@ -147,7 +147,10 @@ static void send_reply(int socket, int fd)
 		close(fd);
 }
 
-/* It outlives Ctrl-C, to help finish the recording, but not the recorder. */
+/*
+ * The broker ignores Ctrl-C, to help finish the recording, and ends with the
+ * recorder.
+ */
 static void __attribute__((noreturn)) serve(int socket, const char *archive)
 {
 	struct request request;

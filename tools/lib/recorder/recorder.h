@@ -25,7 +25,7 @@ struct recorder {
 	u64 size_at_round;
 };
 
-/* Each of these says what is wrong if it fails. In order of use: */
+/* In order of use: */
 
 /* Becomes the sink of @evlist, which is not open yet. */
 int recorder__open(struct recorder *recorder, struct evlist *evlist,

@@ -16,7 +16,10 @@ struct accesses {
 	struct query *classes[LOAD_CLASSES]; /* NULL where there is none */
 	struct query *stores;
 
-	/* These only tell which denominators the recording covers. */
+	/*
+	 * @loads and @miss_latency count nothing: they tell which
+	 * denominators are covered.
+	 */
 	struct query *loads, *miss_latency;
 };
 

@@ -25,7 +25,7 @@ void add_cost_cells(struct table *table, const struct cost *cost,
 /* "n/a" unless the recording covers the denominator. */
 void add_share_cell(struct table *table, uint64_t part, uint64_t total,
 		    bool is_complete);
-/* The same, where @total adds up several questions that make up @all. */
+/* The same, where @total adds up several queries that make up @all. */
 void add_part_cell(struct table *table, const struct query *query,
 		   uint64_t part, const struct query *all, uint64_t total);
 bool is_share_valid(const struct query *query, uint64_t part,
@@ -41,7 +41,7 @@ void add_events_table(struct view *view, struct document *doc,
 		      const struct cost *totals, unsigned int flags);
 void note_event_coverage(struct view *view, struct document *doc);
 
-/* Its name, or else "[unknown] in libc.so.6". */
+/* @symbol's name, or else "[unknown] in libc.so.6". */
 const char *function_text(struct symbol *symbol);
 /* For sentences: "walk (memory.c:12)". */
 const char *srcloc__text(const struct srcloc *srcloc);
@@ -52,7 +52,10 @@ const char *data_src_name(u16 data_src);
 const char *tlb_outcome_name(u16 tlb);
 const char *page_size_name(u16 tlb);
 
-/* Says why figures on @what are missing or n/a, unless @question is whole. */
+/*
+ * Notes why figures on @what are missing or n/a, unless @query has a
+ * denominator.
+ */
 void note_coverage(struct document *doc, const struct query *query,
 		   const char *what, const char *ibsrec_options);
 

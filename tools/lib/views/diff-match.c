@@ -225,7 +225,10 @@ static const char *function_of(struct diff_match *diff_match,
 		same_name_dsos_of(diff_match, dso);
 	struct pool *pool = diff_match->pool;
 
-	/* Or all its functions would seem to be new, or gone. */
+	/*
+	 * With symbols on one side only, every function would seem to be new,
+	 * or gone.
+	 */
 	if (binary->sampled[!side] &&
 	    binary->has_symbols[side] != binary->has_symbols[!side]) {
 		document__note(

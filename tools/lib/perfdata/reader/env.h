@@ -42,7 +42,7 @@ struct env {
 void env__index(struct env *env);
 void env__exit(struct env *env);
 
-/* These return ORIGIN_UNKNOWN where the recording does not tell. */
+/* These return ENV_UNKNOWN where the recording does not tell. */
 int env__node_of_cpu(const struct env *env, uint32_t cpu);
 int env__node_of_memory(const struct env *env, uint64_t physical);
 int env__socket_of_node(const struct env *env, int node);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The features that we use. perf-format.h has their layouts. */
+/* The header features that we use. perfdata/format.h has their layouts. */
 #include <string.h>
 #include <sys/param.h>
 
