@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The call chain of a kernel-mode sample. The sampled IP does not match the
- * stack any more, so unwinding starts from the NMI's registers. The core would
- * use the sampled one, and does not export perf_callchain().
+ * The call chain of the interrupted registers. The tagged op ran earlier, so
+ * its IP does not match the stack any more; a reader joins the two. The core
+ * would mix them, and does not export perf_callchain().
  */
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
@@ -32,18 +32,15 @@ static void push_frame(struct chain *chain, u64 ip)
 	chain->room--;
 }
 
-static void walk_kernel(struct chain *chain, u64 ip, struct pt_regs *regs)
+static void walk_kernel(struct chain *chain, struct pt_regs *regs)
 {
 	struct unwind_state state;
 
 	push(chain, PERF_CONTEXT_KERNEL);
-	push_frame(chain, ip);
-	if (user_mode(regs))
-		return;
-
 	for (unwind_start(&state, current, regs, NULL);
 	     chain->room && !unwind_done(&state); unwind_next_frame(&state)) {
-		ip = unwind_get_return_address(&state);
+		u64 ip = unwind_get_return_address(&state);
+
 		if (!ip)
 			return;
 		push_frame(chain, ip);
@@ -70,7 +67,7 @@ static void walk_user(struct chain *chain, struct pt_regs *regs)
 
 /* The result holds until this CPU's next call. */
 struct perf_callchain_entry *ibs_callchain(const struct perf_event *event,
-					   u64 ip, struct pt_regs *regs)
+					   struct pt_regs *regs)
 {
 	struct chain chain = {
 		.entry = this_cpu_ptr(buffers),
@@ -78,8 +75,12 @@ struct perf_callchain_entry *ibs_callchain(const struct perf_event *event,
 	};
 
 	chain.entry->nr = 0;
-	if (chain.room && !event->attr.exclude_callchain_kernel)
-		walk_kernel(&chain, ip, regs);
+	/* The op may be a guest's, and the stack is the host's. */
+	if (current->flags & PF_VCPU)
+		return chain.entry;
+	if (chain.room && !event->attr.exclude_callchain_kernel &&
+	    !user_mode(regs))
+		walk_kernel(&chain, regs);
 	if (chain.room && !event->attr.exclude_callchain_user &&
 	    ibs_current_has_user_mode())
 		walk_user(&chain,

@@ -15,6 +15,7 @@
 #define IBS_EXCLUDE_GUEST BIT(2)
 #define IBS_EXCLUDE_IDLE BIT(3)
 #define IBS_EXCLUDE_BOGUS BIT(4)
+#define IBS_EXCLUDE_SELF BIT(5)
 
 struct ibs_mode_group;
 
@@ -24,6 +25,7 @@ struct ibs_client {
 	struct ibs_filter filter;
 	struct perf_event *event;
 	struct ibs_mode_group *group;
+	pid_t opener; /* its process id, in the initial namespace */
 	u8 tally;
 	u8 exclude_mask;
 	bool privileged;

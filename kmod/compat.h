@@ -64,10 +64,53 @@ static inline bool ibs_compat_has_bpf(const struct perf_event *event)
 #endif
 }
 
-/* Newer kernels run a program from perf_event_overflow(), which we cannot call. */
-static inline bool ibs_compat_handler_runs_bpf(void)
+/*
+ * Newer kernels run a BPF program from perf_event_overflow(), which we cannot
+ * call. The core refuses to attach one to an event that has a handler context.
+ */
+static inline void ibs_compat_refuse_bpf(struct perf_event *event)
 {
-	return __is_defined(HAVE_BPF_OVERFLOW_HANDLER);
+	if (!__is_defined(HAVE_BPF_OVERFLOW_HANDLER) &&
+	    !event->overflow_handler_context)
+		event->overflow_handler_context = event->pmu;
+}
+
+/* Whether a security module lets the opener see the kernel, where we can ask. */
+static inline bool ibs_compat_allows_kernel(struct perf_event *event)
+{
+#if defined(HAVE_ALLOW_KERNEL_VOID)
+	return !perf_allow_kernel();
+#elif defined(HAVE_ALLOW_KERNEL_ATTR)
+	return !perf_allow_kernel(&event->attr);
+#else
+	return true;
+#endif
+}
+
+/* What perf_event_disable_inatomic() does, which is not exported. */
+static inline void ibs_compat_disable_soon(struct perf_event *event)
+{
+	event->pending_disable = 1;
+#ifdef HAVE_PENDING_DISABLE_IRQ
+	irq_work_queue(&event->pending_disable_irq);
+#else
+	irq_work_queue(&event->pending_irq);
+#endif
+}
+
+/* Counts a register dump that the driver has filled in. */
+static inline void ibs_compat_add_dump_size(struct perf_sample_data *data,
+					    u64 mask)
+{
+#ifdef HAVE_SAMPLE_DYN_SIZE
+	data->dyn_size += (1 + hweight64(mask)) * sizeof(u64);
+#endif
+}
+
+/* Before Linux 6.3 the core takes the IP and the dumps from one pt_regs. */
+static inline bool ibs_compat_keeps_dumps(void)
+{
+	return __is_defined(HAVE_SAMPLE_DYN_SIZE);
 }
 
 static inline bool ibs_compat_has_aux_action(const struct perf_event *event)

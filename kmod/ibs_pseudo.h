@@ -25,14 +25,14 @@ void ibs_nmi_unregister(void);
 /* sample.c */
 bool ibs_sample_excluded(const struct ibs_client *client,
 			 struct ibs_image *image, struct pt_regs *regs);
-void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
+void ibs_sample_output(struct ibs_client *client, struct ibs_image *image,
 		       struct pt_regs *regs);
 
 /* callchain.c */
 int ibs_callchain_init(void);
 void ibs_callchain_exit(void);
 struct perf_callchain_entry *ibs_callchain(const struct perf_event *event,
-					   u64 ip, struct pt_regs *regs);
+					   struct pt_regs *regs);
 
 /* intree.c */
 int ibs_intree_init(struct device *any_pmu);

@@ -28,13 +28,13 @@ static enum ibs_unit unit_of(const struct pmu *pmu)
  * The core has checked an event that asks for the kernel or for physical
  * addresses. A child is opened by whoever forks, so it cannot be asked again.
  */
-static bool is_privileged(const struct perf_event *event)
+static bool is_privileged(struct perf_event *event)
 {
 	if (event->parent)
 		return ibs_client(event->parent)->privileged;
 	return !event->attr.exclude_kernel ||
 	       event->attr.sample_type & PERF_SAMPLE_PHYS_ADDR ||
-	       perfmon_capable();
+	       (perfmon_capable() && ibs_compat_allows_kernel(event));
 }
 
 static int check_period(struct perf_event *event, u64 period)
@@ -92,6 +92,8 @@ static u8 exclude_mask_of(const struct perf_event_attr *attr,
 	       (attr->exclude_user ? IBS_EXCLUDE_USER : 0) |
 	       (attr->exclude_guest ? IBS_EXCLUDE_GUEST : 0) |
 	       (attr->exclude_idle ? IBS_EXCLUDE_IDLE : 0) |
+	       (IBS_CONFIG_GET(EXCLUDE_SELF, attr->config) ? IBS_EXCLUDE_SELF :
+							     0) |
 	       (unit == IBS_UNIT_FETCH ? IBS_EXCLUDE_BOGUS : 0);
 }
 
@@ -108,6 +110,8 @@ static int init_client(struct ibs_client *client, struct perf_event *event)
 
 	client->event = event;
 	client->privileged = is_privileged(event);
+	client->opener = event->parent ? ibs_client(event->parent)->opener :
+					 current->tgid;
 	client->tally = IBS_CONFIG_GET(TALLY, attr->config);
 	client->writes_samples = client->tally == IBS_TALLY_ESTIMATE &&
 				 is_sampling_event(event);
@@ -124,6 +128,7 @@ static int init_client(struct ibs_client *client, struct perf_event *event)
 		if (client->privileged)
 			client->exclude_mask = 0;
 	}
+	ibs_compat_refuse_bpf(event);
 	return ibs_compat_prepare_task(event);
 }
 

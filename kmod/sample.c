@@ -12,6 +12,9 @@
 #define SAMPLE_NEEDS_ADDR \
 	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)
 
+#define SAMPLE_USER_DUMPS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+#define SAMPLE_DUMPS (SAMPLE_USER_DUMPS | PERF_SAMPLE_REGS_INTR)
+
 struct raw_payload {
 	u32 caps;
 	u64 regs[IBS_REGS_MAX];
@@ -21,6 +24,7 @@ struct raw_payload {
 struct scratch {
 	struct perf_sample_data data;
 	struct pt_regs regs;
+	struct pt_regs *interrupted;
 	struct perf_raw_record raw;
 	struct raw_payload payload;
 };
@@ -62,29 +66,87 @@ bool ibs_sample_excluded(const struct ibs_client *client,
 	return (mask & IBS_EXCLUDE_BOGUS && ibs_image_bogus(image)) ||
 	       (mask & IBS_EXCLUDE_GUEST && current->flags & PF_VCPU) ||
 	       (mask & IBS_EXCLUDE_IDLE && is_idle_task(current)) ||
+	       (mask & IBS_EXCLUDE_SELF && current->tgid == client->opener) ||
 	       (mask & (IBS_EXCLUDE_KERNEL | IBS_EXCLUDE_USER) &&
 		wrong_mode(client, image, regs));
 }
 
 /*
- * The core takes the IP, the mode and the register dumps from @out. If the NMI
- * for a user's op came after entry to the kernel, @regs must not show.
+ * The core takes the IP and the mode from @out->regs. If the NMI for a user's op
+ * came after entry to the kernel, @regs must not show.
  */
-static void build_regs(struct pt_regs *out, u64 ip, struct pt_regs *regs)
+static __always_inline void build_regs(struct scratch *out, u64 ip,
+				       struct pt_regs *regs)
 {
 	bool user = ip && !ibs_is_kernel_address(ip);
 
-	*out = user && !user_mode(regs) ? *task_pt_regs(current) : *regs;
-	out->flags &= ~(PERF_EFLAGS_EXACT | PERF_EFLAGS_VM);
+	out->interrupted = user && !user_mode(regs) ? task_pt_regs(current) :
+						      regs;
+	out->regs = *out->interrupted;
+	out->regs.flags &= ~(PERF_EFLAGS_EXACT | PERF_EFLAGS_VM);
 	if (!ip)
 		return;
 
-	out->ip = ip;
-	out->flags |= PERF_EFLAGS_EXACT;
+	out->regs.ip = ip;
+	out->regs.flags |= PERF_EFLAGS_EXACT;
 	if (!user)
-		out->cs = __KERNEL_CS;
-	else if (!user_mode(out))
-		out->cs = __USER_CS;
+		out->regs.cs = __KERNEL_CS;
+	else if (!user_mode(&out->regs))
+		out->regs.cs = __USER_CS;
+}
+
+/* The core writes the raw payload after the IP, and before the dumps. */
+static unsigned long copy_raw_and_restore_regs(void *to, const void *payload,
+					       unsigned long offset,
+					       unsigned long size)
+{
+	struct scratch *out = this_cpu_ptr(&scratch);
+
+	memcpy(to, payload + offset, size);
+	out->regs = *out->interrupted;
+	return 0;
+}
+
+/*
+ * A dump is the interrupted state, whole: the tagged op's IP with the NMI's SP
+ * would mislead an unwinder. A core that ignores our dumps, and has no raw
+ * payload to copy, gets the interrupted IP for the sample too.
+ */
+static void save_dumps(struct scratch *out, const struct perf_event_attr *attr)
+{
+	struct perf_sample_data *data = &out->data;
+	struct perf_regs dump = {
+		.abi = user_mode(out->interrupted) &&
+				       !user_64bit_mode(out->interrupted) ?
+			       PERF_SAMPLE_REGS_ABI_32 :
+			       PERF_SAMPLE_REGS_ABI_64,
+		.regs = out->interrupted,
+	};
+
+	if (!ibs_compat_keeps_dumps()) {
+		if (attr->sample_type & PERF_SAMPLE_RAW) {
+			out->raw.frag.copy = copy_raw_and_restore_regs;
+			return;
+		}
+		out->regs.ip = out->interrupted->ip;
+		out->regs.flags &= ~PERF_EFLAGS_EXACT;
+		if (user_mode(out->interrupted))
+			out->regs.cs = out->interrupted->cs;
+		return;
+	}
+
+	/* For a kernel-mode sample, the core finds the user's registers itself. */
+	if (attr->sample_type & SAMPLE_USER_DUMPS && user_mode(&out->regs)) {
+		data->regs_user = dump;
+		data->sample_flags |= PERF_SAMPLE_REGS_USER;
+		if (attr->sample_type & PERF_SAMPLE_REGS_USER)
+			ibs_compat_add_dump_size(data, attr->sample_regs_user);
+	}
+	if (attr->sample_type & PERF_SAMPLE_REGS_INTR) {
+		data->regs_intr = dump;
+		data->sample_flags |= PERF_SAMPLE_REGS_INTR;
+		ibs_compat_add_dump_size(data, attr->sample_regs_intr);
+	}
 }
 
 static void save_weight(struct perf_sample_data *data, u64 sample_type,
@@ -144,17 +206,6 @@ static void build_raw(struct scratch *out, struct ibs_image *image,
 	};
 }
 
-/* These come by ioctl, which the driver is not asked about. */
-static void warn_of_ignored_requests(struct perf_event *event)
-{
-	if (ibs_compat_has_bpf(event) && !ibs_compat_handler_runs_bpf())
-		pr_warn_once(
-			"this kernel lets no module run an event's BPF program; filter with config1 and config2\n");
-	if (atomic_read(&event->event_limit))
-		pr_warn_once(
-			"the limit of PERF_EVENT_IOC_REFRESH is ignored\n");
-}
-
 static bool has_reader(struct perf_event *event)
 {
 	return READ_ONCE((event->parent ?: event)->rb) ||
@@ -191,16 +242,13 @@ static bool reads_unsafe_group(struct perf_event *event)
 	return !readable_in_nmi(event->group_leader);
 }
 
-void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
-		       struct pt_regs *regs)
+static __always_inline void write_sample(const struct ibs_client *client,
+					 struct ibs_image *image,
+					 struct pt_regs *regs)
 {
 	struct perf_event *event = client->event;
 	u64 sample_type = event->attr.sample_type;
 	struct scratch *out = this_cpu_ptr(&scratch);
-
-	warn_of_ignored_requests(event);
-	if (!has_reader(event) || reads_unsafe_group(event))
-		return;
 
 	perf_sample_data_init(&out->data, 0, client->added);
 	/* First, as it reads all registers in one go. */
@@ -208,17 +256,37 @@ void ibs_sample_output(const struct ibs_client *client, struct ibs_image *image,
 		build_raw(out, image, client->privileged);
 		ibs_compat_save_raw(&out->data, event, &out->raw);
 	}
-	build_regs(&out->regs, exact_ip(image), regs);
+	build_regs(out, exact_ip(image), regs);
 	if (image->unit == IBS_UNIT_OP)
 		save_memory(&out->data, sample_type, image);
 	else
 		out->data.addr = 0; /* or Linux 6.1 looks up the last op's */
-	/* The core can follow a user's frame pointers from the patched IP. */
-	if (sample_type & PERF_SAMPLE_CALLCHAIN && !user_mode(&out->regs))
+	if (sample_type & PERF_SAMPLE_CALLCHAIN)
 		ibs_compat_save_callchain(
-			&out->data, ibs_callchain(event, out->regs.ip, regs));
+			&out->data, ibs_callchain(event, out->interrupted));
+	if (sample_type & SAMPLE_DUMPS)
+		save_dumps(out, &event->attr);
 
-	/* perf_event_overflow() is not exported. This is the part that we can do. */
-	event->pending_kill = POLL_IN;
 	READ_ONCE(event->overflow_handler)(event, &out->data, &out->regs);
+}
+
+/* Does the work of perf_event_overflow(), which is not exported. */
+void ibs_sample_output(struct ibs_client *client, struct ibs_image *image,
+		       struct pt_regs *regs)
+{
+	struct perf_event *event = client->event;
+
+	event->pending_kill = POLL_IN;
+	if (atomic_read(&event->event_limit) &&
+	    atomic_dec_and_test(&event->event_limit)) {
+		event->pending_kill = POLL_HUP;
+		WRITE_ONCE(client->stopped, true);
+		ibs_compat_disable_soon(event);
+	}
+	if (has_reader(event) && !reads_unsafe_group(event))
+		write_sample(client, image, regs);
+	if ((event->parent ?: event)->fasync) {
+		event->pending_wakeup = 1;
+		irq_work_queue(&event->pending_irq);
+	}
 }

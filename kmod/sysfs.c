@@ -70,6 +70,7 @@ static void add_formats(struct tree *tree, enum ibs_unit unit)
 	add_field(tree, "sum", IBS_CONFIG_MASK(SUM));
 	add_field(tree, "tally", IBS_CONFIG_MASK(TALLY));
 	add_field(tree, "short_turns", IBS_CONFIG_MASK(SHORT_TURNS));
+	add_field(tree, "exclude_self", IBS_CONFIG_MASK(EXCLUDE_SELF));
 	if (op)
 		add_field(tree, "cnt_cycles", IBS_CONFIG_MASK(CYCLES));
 	else

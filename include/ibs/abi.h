@@ -37,6 +37,7 @@
  * USERONLY	let the hardware drop samples whose IP has bit 63 set
  * KERNELONLY	let the hardware drop samples whose IP has bit 63 clear
  * LATENCY	the hardware's latency threshold in cycles (ldlat, fetchlat)
+ * EXCLUDE_SELF	drop samples of the process that opened the event
  *
  * CYCLES, RAND_EN and the hardware's filters make up the event's mode.
  */
@@ -58,6 +59,8 @@
 #define IBS_CONFIG_KERNELONLY_HI 15
 #define IBS_CONFIG_LATENCY_LO 16
 #define IBS_CONFIG_LATENCY_HI 27
+#define IBS_CONFIG_EXCLUDE_SELF_LO 28
+#define IBS_CONFIG_EXCLUDE_SELF_HI 28
 
 #define IBS_CONFIG_MASK(field) \
 	((2ULL << IBS_CONFIG_##field##_HI) - (1ULL << IBS_CONFIG_##field##_LO))
@@ -196,7 +199,8 @@
 /*
  * IBS_FACT_OP_SOURCE: a load or store has exactly one of IBS_SOURCE_KINDS. A
  * load that was served from beyond L2 is also either LOCAL or REMOTE, by NUMA
- * node. Hardware does not say where a store that missed L2 found its line.
+ * node. A store that missed L2 is UNKNOWN or MAB, so that a source beyond L2
+ * implies a load; Data2 has what the hardware said of it.
  */
 #define IBS_SOURCE_LOCAL 0x0001
 #define IBS_SOURCE_REMOTE 0x0002
@@ -221,7 +225,10 @@
 #define IBS_SNOOP_MODIFIED 0x0001
 #define IBS_SNOOP_OWNED 0x0002
 
-/* IBS_FACT_OP_TLB and IBS_FACT_FETCH_TLB: one outcome, and one size if known */
+/*
+ * IBS_FACT_OP_TLB and IBS_FACT_FETCH_TLB: one outcome, and one size if known.
+ * 16K is an entry for four 4K pages, and comes with 4K.
+ */
 #define IBS_TLB_L1_HIT 0x0001
 #define IBS_TLB_L2_HIT 0x0002
 #define IBS_TLB_MISS 0x0004

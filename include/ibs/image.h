@@ -66,6 +66,12 @@ u32 ibs_image_data3_needed(unsigned int idx, u16 bits);
  * set of flags is equal, and the same numbers are 0. So are OpData's flags.
  */
 u64 ibs_image_pattern(struct ibs_image *image);
+
+/*
+ * As IBS_FACT_OP_SOURCE, but also for a store that missed L2. Only Zen is known
+ * to report those (tools/perf/Documentation/perf-amd-ibs.txt).
+ */
+u16 ibs_image_line_source(struct ibs_image *image);
 #endif
 
 void ibs_image_fill(struct ibs_image *image, u32 cells);

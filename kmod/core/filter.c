@@ -144,7 +144,8 @@ static int add_threshold(struct compiler *c, unsigned int cycles)
 static u64 valid_config_bits(enum ibs_unit unit)
 {
 	return IBS_CONFIG_MASK(SUM) | IBS_CONFIG_MASK(TALLY) |
-	       IBS_CONFIG_MASK(SHORT_TURNS) | IBS_CONFIG_FILTERS |
+	       IBS_CONFIG_MASK(SHORT_TURNS) | IBS_CONFIG_MASK(EXCLUDE_SELF) |
+	       IBS_CONFIG_FILTERS |
 	       (unit == IBS_UNIT_OP ? IBS_CONFIG_MASK(CYCLES) :
 				      IBS_CONFIG_MASK(RAND_EN));
 }

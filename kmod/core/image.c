@@ -135,7 +135,7 @@ static u16 op_type(struct ibs_image *image)
 			 IBS_TYPE_RESYNC);
 }
 
-/* Where Data2 says that a load which left the core was served, or 0. */
+/* Where Data2 says that an access which left the core was served, or 0. */
 static u16 distant_source(struct ibs_image *image, u64 data3)
 {
 	const struct ibs_cpu *cpu = image->cpu;
@@ -144,7 +144,7 @@ static u16 distant_source(struct ibs_image *image, u64 data3)
 	u64 data2;
 	u16 kind;
 
-	if (!(data3 & IBS_DATA3_LOAD) || beyond_l1_unknown(cpu, data3) ||
+	if (beyond_l1_unknown(cpu, data3) ||
 	    (ibs_cpu_quirk(cpu, IBS_ERRATUM_484) && data3 & IBS_DATA3_WC))
 		return 0;
 
@@ -176,7 +176,8 @@ static u16 op_source(struct ibs_image *image, u64 data3)
 	else if (!(data3 & IBS_DATA3_L2_MISS) && reports_l2(image->cpu, data3))
 		source = IBS_SOURCE_L2;
 	else
-		source = distant_source(image, data3);
+		source = data3 & IBS_DATA3_LOAD ? distant_source(image, data3) :
+						  0;
 
 	/* Of an uncached access, believe only that it went to a device. */
 	if (data3 & IBS_DATA3_UC && !(source & IBS_SOURCE_IO))
@@ -364,16 +365,19 @@ static u16 fetch_state(const struct ibs_cpu *cpu, u64 ctl)
 			 IBS_STATE_L3_MISS);
 }
 
+/* The fourth size is 4K pages that share one entry (APM volume 2, 13.3.2). */
 static u16 fetch_page_size(const struct ibs_cpu *cpu, u64 ctl)
 {
-	static const u16 milan[4] = { IBS_TLB_PAGE_4K, IBS_TLB_PAGE_16K,
+	static const u16 milan[4] = { IBS_TLB_PAGE_4K,
+				      IBS_TLB_PAGE_4K | IBS_TLB_PAGE_16K,
 				      IBS_TLB_PAGE_2M, IBS_TLB_PAGE_1G };
 	unsigned int code = IBS_FIELD_GET(IBS_FETCHCTL_PAGE_SIZE, ctl);
 
 	if (ibs_cpu_quirk(cpu, IBS_ERRATUM_1347))
 		return milan[code];
-	return page_sizes[code] |
-	       flag_with(cpu, IBS_HAS_FETCH_16K, code == 3, IBS_TLB_PAGE_16K);
+	return page_sizes[code] ?:
+		       IBS_TLB_PAGE_4K | flag_with(cpu, IBS_HAS_FETCH_16K, true,
+						   IBS_TLB_PAGE_16K);
 }
 
 static u16 fetch_tlb(const struct ibs_cpu *cpu, u64 ctl)
@@ -427,6 +431,10 @@ static __always_inline bool reg_valid(struct ibs_image *image, unsigned int reg)
 	case IBS_REG_OP_LINEAR:
 		return op_data3(image) & IBS_DATA3_LINEAR_VALID;
 	case IBS_REG_OP_PHYSICAL:
+		/* Linux commit f04a8a7649f9 */
+		if (ibs_cpu_has(cpu, IBS_HAS_ZEN4) &&
+		    !(op_data3(image) & IBS_DATA3_LINEAR_VALID))
+			return false;
 		return op_data3(image) & IBS_DATA3_PHYS_VALID;
 	case IBS_REG_OP_TARGET:
 		if (!(cpu->caps & IBS_CAP_BRANCH_TARGET))
@@ -549,6 +557,16 @@ int ibs_image_from_raw(struct ibs_image *image, const struct ibs_cpu *cpu,
 		image->filled |= IBS_REG_CELL(reg);
 	}
 	return 0;
+}
+
+u16 ibs_image_line_source(struct ibs_image *image)
+{
+	u16 access = ibs_image_fact(image, IBS_FACT_OP_ACCESS);
+
+	if (!image->read || access & IBS_ACCESS_LOAD ||
+	    !(access & IBS_ACCESS_L2_MISS))
+		return ibs_image_fact(image, IBS_FACT_OP_SOURCE);
+	return distant_source(image, op_data3(image));
 }
 
 #define FETCH_FLAGS IBS_BITS(61, 50)

@@ -119,7 +119,8 @@ static void measure_intree(struct workload *workload)
 	probe = open_sampler(attr);
 	workload->costs[INTREE_KEEPS] = measure(workload, &probe, 1);
 	probe = open_sampler(attr);
-	probe__reject_all_by_bpf(&probe);
+	if (probe__reject_all_by_bpf(&probe))
+		errx(1, "cannot attach a BPF program");
 	workload->costs[INTREE_REJECTS] = measure(workload, &probe, 1);
 }
 

@@ -14,11 +14,11 @@ static unsigned int unknown(unsigned int id)
 	abort();
 }
 
-/* In KiB; 0 for a reserved code. */
+/* In KiB. 16 stands for coalesced 4K pages. */
 static unsigned int fetch_page(const struct oracle_part *part, uint64_t ctl)
 {
 	static const unsigned int milan[] = { 4, 16, 2048, 1 << 20 };
-	const unsigned int others[] = { 4, 2048, 1 << 20, HAS(FETCH_16K) * 16 };
+	const unsigned int others[] = { 4, 2048, 1 << 20, 16 };
 
 	if (!bit_of(ctl, 52))
 		return 0;
@@ -60,7 +60,8 @@ static unsigned int fetch_value(const struct oracle_part *part, unsigned int id,
 	case 0xf009:
 		return knows_icache && comp && !ic_miss;
 	case 0xf00a:
-		return fetch_page(part, ctl) == 4;
+		return fetch_page(part, ctl) == 4 ||
+		       fetch_page(part, ctl) == 16;
 	case 0xf00b:
 		return fetch_page(part, ctl) == 2048;
 	case 0xf00c:
@@ -76,7 +77,8 @@ static unsigned int fetch_value(const struct oracle_part *part, unsigned int id,
 	case 0xf3c3:
 		return (CAP(9) && valid && comp) * refill;
 	case 0xf3c4:
-		return fetch_page(part, ctl) == 16;
+		return (HAS(FETCH_16K) || HAS(MILAN)) &&
+ fetch_page(part, ctl) == 16;
 	}
 	return unknown(id);
 }
@@ -304,6 +306,10 @@ static bool served_by(const struct oracle_part *part, unsigned int n,
 		return new_code == 12;
 	case 0xb:
 		return op.source == 7;
+	case 0xc ... 0xd:
+		return new_code == 8 && op.remote == (n == 0xd);
+	case 0xe ... 0xf:
+		return new_code == 12 && op.remote == (n == 0xf);
 	}
 	return unknown(0xf310 + n);
 }

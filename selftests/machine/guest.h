@@ -119,6 +119,12 @@ static inline uint64_t machine__peek(int cpu, enum machine_msr msr)
 	return machine__request(MACHINE_PEEK, cpu, msr);
 }
 
+/* As by the NMI button: no handler of the kernel knows it. */
+static inline void machine__send_nmi(int cpu)
+{
+	machine__request(MACHINE_SEND_NMI, cpu, 0);
+}
+
 /*
  * An NMI that is not IBS's, for every other CPU: the kernel asks them for a
  * backtrace. Only this call needs root.

@@ -24,6 +24,7 @@ enum machine_request {
 	MACHINE_TRUTH_START,
 	MACHINE_TRUTH_STOP,
 	MACHINE_PEEK,
+	MACHINE_SEND_NMI,
 };
 
 enum machine_unit { MACHINE_FETCH, MACHINE_OP, MACHINE_UNITS };
@@ -54,8 +55,8 @@ enum machine_msr {
 enum machine_knob {
 	MACHINE_HOLD, /* 1: counts stand still and nothing live is tagged. Default 0 */
 	MACHINE_LATE_NMI_ODDS, /* of an NMI after a running unit is stopped. 16 */
-	MACHINE_INVALID_RIP_ODDS, /* 256 */
-	MACHINE_ERRATUM_ODDS, /* of 1197 without a halt, and of 717's bad target. 64 */
+	MACHINE_INVALID_RIP_ODDS, /* and of an invalid data address. 256 */
+	MACHINE_ERRATUM_ODDS, /* of 1197 without a halt, 717's bad target, a false branch. 64 */
 	MACHINE_SKID, /* most ops between a tagged op and its NMI. 32 */
 	MACHINE_WARM_UP, /* counts before a sample that are modelled in full. 0: all */
 	MACHINE_HIDE, /* 1: from now on, requests do nothing, as on silicon */
@@ -98,6 +99,9 @@ enum machine_quirk {
 	MACHINE_FILTERED, /* L3MissOnly, a latency threshold or Ctl2 dropped a sample */
 	MACHINE_ERRATUM_1606, /* without L3MissOnly, the threshold let a fast op through */
 	MACHINE_FILTER_FAULT, /* a faulty filter dropped a sample that should pass */
+	MACHINE_ERRATUM_1215, /* an NMI came with Val clear, after a halt */
+	MACHINE_INVALID_ADDRESS, /* PhyAddrValid came without LinAddrValid */
+	MACHINE_FALSE_BRANCH, /* a microcoded op was reported as a branch */
 	MACHINE_QUIRKS
 };
 
@@ -145,10 +149,10 @@ struct machine_truth {
 	uint64_t l1_misses; /* of loads and stores */
 	uint64_t load_misses;
 	uint64_t miss_latency; /* summed over load_misses */
-	uint64_t hitm; /* loads of a line that another CPU had modified */
+	uint64_t hitm; /* loads that found their line modified, if only by their own CPU */
 	uint64_t dtlb_l1_misses;
 	uint64_t dtlb_l2_misses;
-	uint64_t fetches; /* completed ones, which are what the unit counts */
+	uint64_t fetches; /* completed ones */
 	uint64_t icache_misses;
 	uint64_t op_cache_misses;
 	uint64_t itlb_l1_misses;

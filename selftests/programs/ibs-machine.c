@@ -24,6 +24,7 @@ static const char usage[] =
 	"       ibs-machine truth CMD...    totals of all user mode meanwhile, to stderr\n"
 	"       ibs-machine peek CPU\n"
 	"       ibs-machine foreign-nmi     have the kernel send one to the other CPUs\n"
+	"       ibs-machine send-nmis CPU N  press its NMI button, every few milliseconds\n"
 	"A line of FILE is op, fetch, op-in-kernel or fetch-in-kernel, then registers in\n"
 	"hex, in the order of a raw sample, from Ctl on. # starts a comment.\n";
 
@@ -50,14 +51,24 @@ static const char *const msrs[MACHINE_MSRS] = {
 };
 
 static const char *const quirks[MACHINE_QUIRKS] = {
-	"420",		"zero_count_nmi",
-	"717",		"718",
-	"719",		"fetch_not_reset",
-	"1197",		"1238",
-	"1293",		"1347",
-	"invalid_rip",	"kernel_address",
-	"filtered",	"1606",
+	"420",
+	"zero_count_nmi",
+	"717",
+	"718",
+	"719",
+	"fetch_not_reset",
+	"1197",
+	"1238",
+	"1293",
+	"1347",
+	"invalid_rip",
+	"kernel_address",
+	"filtered",
+	"1606",
 	"filter_fault",
+	"1215",
+	"invalid_address",
+	"false_branch",
 };
 
 static const char *const sources[MACHINE_SOURCES] = {
@@ -250,6 +261,15 @@ static int foreign_nmi(char **args)
 	return 0;
 }
 
+static int send_nmis(char **args)
+{
+	for (uint64_t left = parse_u64(args[1], 10); left; left--) {
+		machine__send_nmi((int)parse_u64(args[0], 10));
+		usleep(5000 + left % 7 * 1000);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -264,6 +284,7 @@ int main(int argc, char **argv)
 		{ "truth", truth, 1, INT32_MAX },
 		{ "peek", peek, 1, 1 },
 		{ "foreign-nmi", foreign_nmi, 0, 0 },
+		{ "send-nmis", send_nmis, 2, 2 },
 	};
 
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ibsreport: from a recording to the line and the data that cost the time. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/message.h"
@@ -31,7 +33,8 @@ static void print_csv(const struct document *doc, const char *key)
 
 	array__for_each(it, &doc->tables) {
 		text__append(&keys, " ", "%s", (*it)->key);
-		if (!table && (!key || !strcasecmp(key, (*it)->key)))
+		if (!table && (key ? !strcasecmp(key, (*it)->key) :
+				     !((*it)->flags & TABLE_NOT_DEFAULT)))
 			table = *it;
 	}
 	if (!table)
@@ -41,20 +44,34 @@ static void print_csv(const struct document *doc, const char *key)
 	table__print_csv_rows(table, stdout);
 }
 
-static FILE *create_page(const char *path)
+/* As private as the recording, which holds the same names and addresses. */
+static FILE *create_output(const char *path, const struct recording *recording)
 {
-	FILE *out = strcmp(path, "-") ? fopen(path, "w") : stdout;
+	mode_t mode = (recording->mode & (S_IRGRP | S_IROTH)) | S_IRUSR |
+		      S_IWUSR;
+	struct stat st;
+	int fd;
 
-	if (!out)
+	if (!strcmp(path, "-"))
+		return stdout;
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+	if (fd < 0 || fstat(fd, &st))
 		die("%s: %s", path, strerror(errno));
-	return out;
+	if (st.st_gid != recording->group && !(mode & S_IROTH))
+		mode &= ~S_IRGRP;
+	if (S_ISREG(st.st_mode) && st.st_mode & ~mode & (S_IRWXG | S_IRWXO) &&
+	    fchmod(fd, st.st_mode & mode))
+		die("cannot make %s as private as the recording: %s", path,
+		    strerror(errno));
+	return must(fdopen(fd, "w"));
 }
 
 static int write_page(const struct options *options,
-		      const struct document *docs, size_t nr)
+		      const struct engine *engine, const struct document *docs,
+		      size_t nr)
 {
 	char *title = strfmt("IBS report: %s", basename(options->input));
-	FILE *out = create_page(options->html_path);
+	FILE *out = create_output(options->html_path, &engine->recording);
 	int status;
 
 	documents__print_html(docs, nr, title, out);
@@ -78,6 +95,8 @@ static int finish_rows(const struct document *doc)
 static int print(const struct options *options, const struct engine *engine,
 		 struct document *docs, size_t nr)
 {
+	if (options->format == FORMAT_CSV || options->format == FORMAT_JSON)
+		document__note_rows_left_out(docs);
 	if (options->format == FORMAT_CSV) {
 		print_csv(docs, options->table);
 		return finish_rows(docs);
@@ -89,9 +108,10 @@ static int print(const struct options *options, const struct engine *engine,
 
 	/* JSON and pages are read later, far from our stderr. */
 	array__for_each(text, &engine->warnings.texts)
-		document__note(docs, "Warning: %s.", *text);
+		for (size_t i = 0; i < nr; i++)
+			document__note(&docs[i], WARNING_PREFIX "%s.", *text);
 	if (options->format == FORMAT_HTML)
-		return write_page(options, docs, nr);
+		return write_page(options, engine, docs, nr);
 	document__print_json(docs, stdout);
 	return finish_output(stdout, EXIT_SUCCESS);
 }
@@ -100,16 +120,16 @@ static int print(const struct options *options, const struct engine *engine,
 static int run_views(const struct options *options, struct engine *engine,
 		     struct error *error)
 {
-	const struct view_type *const named[] = { options->view, NULL };
-	const struct view_type *const *types = options->view ? named :
-							       page_view_types;
+	const struct view_type *types[VIEWS_MAX];
 	struct document docs[VIEWS_MAX] = {};
 	struct view *views[VIEWS_MAX] = {};
 	int status = EXIT_FAILURE;
 	size_t nr = 0;
 
-	while (types[nr])
-		nr++;
+	for (const struct view_type *const *type = view_types; *type; type++)
+		if (options->view ? *type == options->view :
+				    !(*type)->only_on_request)
+			types[nr++] = *type;
 	/* Backwards, so that the summary finds the views that it draws on. */
 	for (size_t i = nr; !error->code && i--;)
 		views[i] = view__new(types[i], engine, &options->views, error);

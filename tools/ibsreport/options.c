@@ -12,7 +12,7 @@
 #include "views/sort-keys.h"
 
 #define ROWS_ON_TERMINAL 15
-#define ROWS_ON_PAGE 100
+#define ROWS_ON_PAGE 5000 /* of which it shows the first 100 until asked */
 #define WINDOW_NS_DEFAULT 20000000
 
 static void print_views_and_sort_keys(void)
@@ -134,7 +134,7 @@ static void take_html(void *data, const char *path)
 	struct options *options = data;
 
 	set_format(options, FORMAT_HTML);
-	if (strcmp(path, "-") && recording__is_at(path))
+	if (strcmp(path, "-") && is_recording(path))
 		die("%s is a recording; give --html the name of the page to write, and -i that of the recording",
 		    path);
 	options->html_path = path;

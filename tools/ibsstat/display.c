@@ -9,6 +9,7 @@
 
 /* With fewer interrupts, a share of 1% is a handful of samples. */
 #define FEW_INTERRUPTS 1000
+#define GAPS_NOTED 8
 
 static bool uses_ibs(const struct interval_counts *totals)
 {
@@ -84,6 +85,13 @@ static void add_notes(struct document *doc,
 		free(verdict);
 		free(plan);
 	}
+	for (size_t i = 0;
+	     whole_run && i < totals->evlist->gaps.nr && i < GAPS_NOTED; i++) {
+		char *text = meta_gap__describe(&totals->evlist->gaps.at[i]);
+
+		document__note(doc, "Counts are too low by a gap: %s.", text);
+		free(text);
+	}
 	if (uses_ibs(totals) && whole_run && !totals->evlist->audits.nr &&
 	    totals->evlist->interrupts < FEW_INTERRUPTS)
 		document__note(
@@ -139,7 +147,10 @@ void display__print(struct display *display,
 	for (size_t row = 0; row < totals->nr_rows; row++) {
 		struct reading reading = interval_counts__reading(totals, row);
 
-		tables__add(&tables, &reading);
+		if (!totals->evlist->per_cpu ||
+		    totals->evlist->cpus.at[row].was_online ||
+		    totals->evlist->cpus.at[row].enabled_ns)
+			tables__add(&tables, &reading);
 	}
 	if (!display->nr_printed)
 		add_notes(&doc, totals, !display->periodic);

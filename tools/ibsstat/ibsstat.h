@@ -83,6 +83,8 @@ struct figure {
 	double value;
 	u64 count; /* exactly, if that is what @value is */
 	struct interval interval;
+	struct estimate estimate; /* of an IBS event */
+	u64 mode; /* as in the evsel that it comes from */
 	u64 samples, seen;
 	double running_percent;
 };
@@ -118,7 +120,7 @@ struct ibsstat {
 	struct display display;
 	const char *output;
 	u64 interval_ns, interval_count;
-	bool explain;
+	bool explain, append;
 };
 
 /* Exits after --help, or with a message if the options are wrong. */

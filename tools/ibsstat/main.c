@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "ibsstat.h"
+
+#define INHERITED_FDS_MAX 256
 
 static void prepare(struct ibsstat *stat)
 {
@@ -31,13 +35,26 @@ static int explain(struct ibsstat *stat)
 	return finish_output(stdout, EXIT_SUCCESS);
 }
 
+/* Whether the shell opened that file for us too, as with -o /dev/stderr 2>>log. */
+static bool is_inherited(FILE *out)
+{
+	struct stat ours, other;
+
+	for (int fd = STDOUT_FILENO;
+	     fd < INHERITED_FDS_MAX && !fstat(fileno(out), &ours); fd++)
+		if (!(fcntl(fd, F_GETFD) & FD_CLOEXEC) && !fstat(fd, &other) &&
+		    ours.st_dev == other.st_dev && ours.st_ino == other.st_ino)
+			return true;
+	return false;
+}
+
 /* Only now is an older result given up. A pipe or a device cannot be cut. */
 static int started(struct run *run, struct error *error)
 {
 	const struct ibsstat *stat = (const struct ibsstat *)run;
 
-	if (stat->output && ftruncate(fileno(stat->display.out), 0) &&
-	    errno != EINVAL)
+	if (stat->output && !stat->append && !is_inherited(stat->display.out) &&
+	    ftruncate(fileno(stat->display.out), 0) && errno != EINVAL)
 		return error__set(error, -EIO, "cannot empty %s: %m",
 				  stat->output);
 	return 0;
@@ -75,6 +92,8 @@ static int measure(struct ibsstat *stat)
 	bool printed;
 	int status;
 
+	if (stat->output && is_recording(stat->output))
+		die("%s is a recording; give -o another name", stat->output);
 	display->periodic = stat->interval_ns;
 	display->out = stat->output ? fopen(stat->output, "ae") : stdout;
 	if (!display->out)

@@ -91,6 +91,8 @@ static void add_output_options(struct cli_command *command,
 		  .take = take_json, .data = &stat->display },
 		{ 'o', "output", "FILE", "instead of stdout",
 		  .string = &stat->output, .complete = complete__files },
+		{ 0, "append", NULL, "keep what that file holds",
+		  .flag = &stat->append },
 		{ 0, "explain", NULL, "show what would run where, and stop",
 		  .flag = &stat->explain },
 		{}

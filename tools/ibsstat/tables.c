@@ -57,7 +57,7 @@ static void add_blanks(struct table *table, int nr)
 
 static void add_whole(struct table *table, double number)
 {
-	if (isnan(number))
+	if (!isfinite(number))
 		table__number(table, NAN);
 	else
 		table__count(table,
@@ -136,7 +136,9 @@ static void add_metric(const struct tables *tables,
 	struct table *table = tables->metrics;
 
 	start_row(tables, table, reading->cpu, metric->name);
-	add_blanks(table, 3);
+	table__blank(table);
+	table__number(table, figure.interval.low);
+	table__number(table, figure.interval.high);
 	table__number(table, figure.value);
 	table__text(table, metric->unit);
 	add_basis(tables, table, &figure, true);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Stands in front of whichever allocator the program uses. A small block costs
- * one test and one jump each way. C++'s new and Rust's allocator call these.
+ * one test and one jump each way. Rust's allocator and libstdc++'s new call these.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -41,7 +41,7 @@ static bool is_listened_to(void)
 	return next.threshold && next.threshold != SIZE_MAX;
 }
 
-static bool in_same_library(void *function, void *other)
+bool in_same_library(void *function, void *other)
 {
 	Dl_info a, b;
 
@@ -162,10 +162,26 @@ EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 	return err;
 }
 
-static noinline void tracked_free(void *block)
+void allocator__obtained(void *block, size_t size, struct caller caller)
+{
+	if (start())
+		track(block, size, caller);
+}
+
+void allocator__releasing(void *block)
 {
 	if (may_be_tracked(block))
 		sender__released(HEAP_FREE, block, 0, sender__now());
+}
+
+bool allocator__has(void *function)
+{
+	return start() && in_same_library(function, next.free);
+}
+
+static noinline void tracked_free(void *block)
+{
+	allocator__releasing(block);
 	if (start())
 		next.free(block);
 }

@@ -31,6 +31,13 @@ void sender__obtained(enum heap_event_type type, const void *address,
 void sender__released(enum heap_event_type type, const void *address,
 		      size_t size, uint64_t time);
 
+/* interpose.c, for operators.c. The first two do nothing for a small block. */
+void allocator__obtained(void *block, size_t size, struct caller caller);
+void allocator__releasing(void *block);
+bool in_same_library(void *function, void *other);
+/* Whether @function belongs to the library that has the real free(). */
+bool allocator__has(void *function);
+
 /* Fills in the frames of @event. */
 void stack__capture(struct heap_event *event, struct caller caller);
 

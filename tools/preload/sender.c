@@ -24,13 +24,13 @@ static struct heap_queue *map_queue(int fd, ino_t inode)
 	struct stat st;
 
 	if (fstat(fd, &st) || st.st_ino != inode ||
-	    st.st_size != sizeof(*mapped))
+	    st.st_size != HEAP_FILE_BYTES)
 		return NULL;
-	mapped = mmap(NULL, sizeof(*mapped), PROT_READ | PROT_WRITE, MAP_SHARED,
-		      fd, 0);
-	if (mapped == MAP_FAILED)
+	mapped = mmap(NULL, HEAP_FILE_BYTES, PROT_NONE, MAP_SHARED, fd, 0);
+	if (mapped == MAP_FAILED ||
+	    madvise(mapped, HEAP_FILE_BYTES, MADV_DONTDUMP) ||
+	    mprotect(mapped, HEAP_TOKENS_OFFSET, PROT_READ | PROT_WRITE))
 		return NULL;
-	madvise(mapped, sizeof(*mapped), MADV_DONTDUMP);
 	return mapped;
 }
 
@@ -78,19 +78,32 @@ size_t sender__connect(void)
 	return found->totals.threshold;
 }
 
+static pid_t draw_token(void)
+{
+	uint32_t token =
+		__atomic_fetch_add(&queue->next_token, 1, __ATOMIC_RELAXED);
+	char *page = (char *)queue + HEAP_TOKENS_OFFSET +
+		     token % HEAP_TOKEN_PAGES * HEAP_PAGE_BYTES;
+
+	if (!mprotect(page, HEAP_PAGE_BYTES, PROT_READ) &&
+	    !mprotect(page, HEAP_PAGE_BYTES, PROT_NONE))
+		return (pid_t)(token | HEAP_PID_IS_TOKEN);
+	heap_queue__count(&queue->totals.foreign);
+	return PID_FOREIGN;
+}
+
 /* In another namespace our PID would name some other process of the samples. */
 static pid_t learn_pid(void)
 {
 	int saved_errno = errno;
 	struct stat st;
-	bool foreign = !stat(HEAP_PID_NAMESPACE, &st) &&
-		       st.st_ino != queue->pid_namespace;
+	pid_t pid = !stat(HEAP_PID_NAMESPACE, &st) &&
+				    st.st_ino == queue->pid_namespace ?
+			    getpid() :
+			    draw_token();
 
 	errno = saved_errno;
-	if (!foreign)
-		return getpid();
-	heap_queue__count(&queue->totals.foreign);
-	return PID_FOREIGN;
+	return pid;
 }
 
 static bool is_wanted(void)

@@ -43,7 +43,9 @@ static int create_vcpu(void)
 TEST_F(anywhere, a_guests_ops_count_only_if_asked_for)
 {
 	struct perf_event_attr attr = probe__attr(OP_ALL);
-	struct probe all, host_only;
+	struct probe all, host_only, chains;
+	struct probe_sample sample;
+	int in_guest = 0;
 	int vcpu;
 
 	if (machine__present())
@@ -54,6 +56,7 @@ TEST_F(anywhere, a_guests_ops_count_only_if_asked_for)
 		SKIP(return, "there is no /dev/kvm");
 	vcpu = create_vcpu();
 	all = probe__open(attr);
+	chains = probe__open(sampling(OP_ALL, PERF_SAMPLE_CALLCHAIN));
 	attr.exclude_guest = 1;
 	host_only = probe__open(attr);
 
@@ -62,6 +65,15 @@ TEST_F(anywhere, a_guests_ops_count_only_if_asked_for)
 	probe__enable(&host_only, false);
 	EXPECT_NEAR(GUEST_OPS, probe__count(&all) - probe__count(&host_only),
 		    tolerance(15));
+
+	while (probe__sample(&chains, &sample)) {
+		if ((sample.misc & PERF_RECORD_MISC_CPUMODE_MASK) <
+		    PERF_RECORD_MISC_GUEST_KERNEL)
+			continue;
+		in_guest++;
+		ASSERT_EQ(0, sample.nr_frames);
+	}
+	EXPECT_GT(in_guest, GUEST_OPS / PROBE_PERIOD / 2);
 }
 
 TEST_F(anywhere, the_idle_tasks_ops_count_only_if_asked_for)

@@ -3,7 +3,7 @@
  * What differs between CPUs. errata.sh takes each workaround out, and expects
  * the test that is named after it to fail.
  *
- * check: zen3 zen4 fam10h fam15h zen1 zen6
+ * check: zen3 zen4 fam10h fam15h zen1 zen2 zen6
  * check-all: all zen6@all
  */
 #include <fcntl.h>
@@ -86,6 +86,20 @@ TEST_F(anywhere, erratum_420)
 	EXPECT_GT(probe__count(&op), 0);
 	EXPECT_EQ(0, quirks(MACHINE_ERRATUM_420));
 	EXPECT_EQ(0, quirks(MACHINE_ERRATUM_719));
+}
+
+/* An NMI that nobody claimed would be a warning of the kernel. */
+TEST_F(model, erratum_1215)
+{
+	struct probe op = probe__open_cpu(at_period(OP_ALL, 8192), 0);
+	struct probe fetch = probe__open_cpu(at_period(FETCH_ALL, 4096), 0);
+
+	for (int i = 0; i < 1500; i++)
+		usleep(300);
+	EXPECT_EQ(host__cpu_is("zen2"), quirks(MACHINE_ERRATUM_1215) > 10);
+	EXPECT_TRUE(is_sampling(&op));
+	EXPECT_GT(probe__count(&fetch), 0);
+	EXPECT_FALSE(host__kernel_log_has("unknown reason"));
 }
 
 TEST_F(replay, erratum_717)

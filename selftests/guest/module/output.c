@@ -7,7 +7,8 @@
  */
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/klog.h>
+#include <asm/perf_regs.h>
+#include <sys/wait.h>
 
 #include "module/fixture.h"
 
@@ -153,9 +154,8 @@ TEST_F(anywhere, call_chains_reach_the_caller_from_both_modes)
 		bool kernel = MODE(sample) == PERF_RECORD_MISC_KERNEL;
 		uint64_t user = 0;
 
-		ASSERT_EQ(kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER,
-			  sample.frames[0]);
-		ASSERT_EQ(sample.ip, sample.frames[1]);
+		if (!kernel)
+			ASSERT_EQ(PERF_CONTEXT_USER, sample.frames[0]);
 		while (sample.frames[user] != PERF_CONTEXT_USER)
 			ASSERT_LT(++user, sample.nr_frames);
 
@@ -185,33 +185,96 @@ TEST_F(replay, a_call_chain_keeps_to_its_limit)
 	EXPECT_EQ(2, sample.nr_frames);
 }
 
-static bool kernel_log_has(const char *text)
-{
-	static char log[1 << 20];
-
-	klogctl(3, log, sizeof(log) - 1);
-	return strstr(log, text);
-}
-
-TEST_F(replay, a_bpf_program_runs_or_is_warned_of)
+TEST_F(replay, a_bpf_program_runs_or_is_refused)
 {
 	struct probe probe = probe__open(sampling(OP_ALL, PERF_SAMPLE_IP));
 	bool runs = host__kernel_is("6.1");
 	struct probe_sample sample;
 
-	probe__reject_all_by_bpf(&probe);
+	ASSERT_EQ(runs ? 0 : EINVAL, probe__reject_all_by_bpf(&probe));
 	play(plain_op());
 	EXPECT_EQ(!runs, probe__sample(&probe, &sample));
-	EXPECT_EQ(!runs, kernel_log_has("run an event's BPF program"));
 }
 
-TEST_F(replay, a_refresh_limit_is_warned_of)
+TEST_F(replay, a_refresh_limit_ends_the_event_with_a_signal)
 {
+	struct probe keeps_unit = probe__open(probe__attr(OP_ALL));
 	struct probe probe = probe__open(sampling(OP_ALL, PERF_SAMPLE_IP));
+	struct timespec patience = { .tv_sec = 30 };
+	struct probe_sample sample;
+	sigset_t signals;
+	siginfo_t info;
 
-	ASSERT_EQ(0, ioctl(probe.fd, PERF_EVENT_IOC_REFRESH, 1));
-	play(plain_op());
-	EXPECT_TRUE(kernel_log_has("PERF_EVENT_IOC_REFRESH is ignored"));
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGRTMIN);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	fcntl(probe.fd, F_SETOWN, getpid());
+	fcntl(probe.fd, F_SETSIG, SIGRTMIN);
+	fcntl(probe.fd, F_SETFL, O_ASYNC);
+
+	for (int limit = 1; limit <= 3; limit++) {
+		int samples = 0;
+
+		ASSERT_EQ(0, ioctl(probe.fd, PERF_EVENT_IOC_REFRESH, limit));
+		for (int i = 0; i < limit; i++) {
+			play(plain_op());
+			ASSERT_EQ(SIGRTMIN,
+				  sigtimedwait(&signals, &info, &patience));
+			EXPECT_EQ(i + 1 == limit ? POLL_HUP : POLL_IN,
+				  info.si_code);
+		}
+		play_many(plain_op(), 5);
+		while (probe__sample(&probe, &sample))
+			samples++;
+		EXPECT_EQ(limit, samples);
+	}
+	EXPECT_EQ(21 * PROBE_PERIOD, probe__count(&keeps_unit));
+}
+
+/* The replayed op is at USER_IP, far from the code that is interrupted. */
+TEST_F(replay, dumps_and_chains_are_of_the_interrupted_state)
+{
+	const uint64_t fields = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN |
+				PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR;
+
+	for (int raw = 0; raw < 2; raw++) {
+		struct perf_event_attr attr =
+			sampling(OP_ALL, fields | (raw ? PERF_SAMPLE_RAW : 0));
+		bool exact = raw || !host__kernel_is("6.1");
+		struct probe_sample sample;
+		struct probe probe;
+
+		attr.sample_regs_user = (2 << PERF_REG_X86_IP) - 1;
+		attr.sample_regs_intr = attr.sample_regs_user;
+		probe = probe__open(attr);
+		play(plain_op());
+		ASSERT_TRUE(probe__sample(&probe, &sample));
+		probe__close(&probe);
+
+		EXPECT_NE(USER_IP, sample.frames[1]);
+		EXPECT_EQ(sample.frames[1], sample.user_regs[PERF_REG_X86_IP]);
+		EXPECT_EQ(sample.frames[1], sample.intr_regs[PERF_REG_X86_IP]);
+		EXPECT_EQ(exact ? USER_IP : sample.frames[1], sample.ip);
+		EXPECT_EQ(exact, !!(sample.misc & PERF_RECORD_MISC_EXACT_IP));
+	}
+}
+
+TEST_F(replay, exclude_self_drops_the_openers_samples_only)
+{
+	struct perf_event_attr attr = probe__attr(OP_ALL);
+	struct probe probe;
+	pid_t child;
+
+	attr.config |= 1 << 28;
+	probe = probe__open_cpu(attr, 0);
+	play_many(plain_op(), 3);
+	child = fork();
+	if (!child) {
+		play_many(plain_op(), 2);
+		_exit(0);
+	}
+	waitpid(child, NULL, 0);
+	EXPECT_EQ(2 * PROBE_PERIOD, probe__count(&probe));
 }
 
 TEST_F(replay, a_wakeup_sends_sigio)

@@ -171,7 +171,7 @@ TEST_F(replay, an_nmi_inside_the_kernel_shows_user_registers)
 	for (int i = 0; i < 20; i++) {
 		ASSERT_TRUE(probe__sample(&probe, &sample));
 		check_no_kernel(_metadata, &sample);
-		EXPECT_EQ(USER_IP, sample.intr_regs[PERF_REG_X86_IP]);
+		EXPECT_EQ(USER_IP, sample.ip);
 	}
 }
 

@@ -112,13 +112,14 @@ TEST_F(live, views_come_and_go_while_samples_arrive)
 
 TEST_F(live, rendering_changes_no_view)
 {
-	for (const struct view_type *const *type = page_view_types; *type;
-	     type++) {
-		struct view *watched = view__new(*type, self->engine,
-						 &view_options, &self->error);
-		struct view *left_alone = view__new(
-			*type, self->engine, &view_options, &self->error);
+	for (const struct view_type *const *type = view_types; *type; type++) {
+		struct view *watched, *left_alone;
 		char *texts[2];
+
+		if ((*type)->only_on_request)
+			continue;
+		watched = view__new(*type, self->engine, &view_options, &self->error);
+		left_alone = view__new(*type, self->engine, &view_options, &self->error);
 
 		for (int round = 0; round < 5; round++) {
 			put_loads(&self->fake, 10, &self->time);

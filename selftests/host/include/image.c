@@ -111,6 +111,8 @@ static bool address_is_valid(const struct oracle_part *part,
 	if (reg == OP_TARGET)
 		return bit_of(part->caps, 5) && bit_of(regs[OP_DATA], 37) &&
 		       !(part->traits & TRAIT_717);
+	if (bit_of(part->caps, 11) && !bit_of(regs[OP_DATA3], 17))
+		return false;
 	return (regs[OP_DATA3] & 3) &&
 	       bit_of(regs[OP_DATA3], reg == OP_LINEAR ? 17 : 18);
 }

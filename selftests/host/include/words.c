@@ -264,7 +264,7 @@ TEST_F(words, terms_on_addresses_are_flagged)
 TEST_F(words, other_config_bits_are_invalid)
 {
 	EXPECT_EQ(-EINVAL, compile(OP, 3 << 14, 0, 0));
-	for (int bit = 28; bit < 64; bit++) {
+	for (int bit = 29; bit < 64; bit++) {
 		EXPECT_EQ(-EINVAL, compile(OP, 1ULL << bit, 0, 0));
 		EXPECT_EQ(-EINVAL, compile(FETCH, 1ULL << bit, 0, 0));
 	}

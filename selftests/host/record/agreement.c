@@ -113,7 +113,7 @@ TEST(a_filter_that_passes_1_in_13_is_caught_within_20_samples)
 TEST(a_filter_that_counts_too_much_or_nothing_is_caught)
 {
 	EXPECT_EQ(100, runs_with(VERDICT_FAILED,
-				 (struct program){ 1, 1, 0, 3.3 }, 100));
+				 (struct program){ 2, 1, 0, 3.3 }, 100));
 	EXPECT_EQ(100, runs_with(VERDICT_FAILED, (struct program){ 1, 1, 0, 0 },
 				 100));
 }

@@ -99,7 +99,7 @@ class Files(recording.Case):
         self.assertEqual(sorted(os.listdir()), ["ibs.data", "ibs.data.old"])
 
     def test_a_failed_start_touches_nothing(self):
-        files = {"ibs.data": "earlier", "ibs.data.old": "earliest"}
+        files = {"ibs.data": "earlier", "ibs.data.old": "PERFILE2 earliest"}
         for name, text in files.items():
             Path(name).write_text(text)
         for status, cause, words in [
@@ -110,7 +110,6 @@ class Files(recording.Case):
                 (1, "no such CPU", ["-C", "8191", "touch", "ran"]),
                 (1, "cgroup", ["-G", "no/such", "touch", "ran"]),
                 (1, "no room for samples", ["--max-size", "1k", "touch", "ran"]),
-                (1, "modifier S", ["-e", "task-clock:S", "true"]),
                 (1, "cannot write no/such", ["-o", "no/such", "touch", "ran"]),
                 (1, "Is a directory", ["-o", ".", "true"]),
                 (1, "--archive=DIR", ["-o", "-", "--archive", "true"]),

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/klog.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -169,6 +170,14 @@ static void __attribute__((constructor)) remember_settings(void)
 	}
 	first_paranoid =
 		host__read_number("/proc/sys/kernel/perf_event_paranoid");
+}
+
+bool host__kernel_log_has(const char *text)
+{
+	static char log[1 << 20];
+
+	klogctl(3, log, sizeof(log) - 1);
+	return strstr(log, text);
 }
 
 void host__restore(void)

@@ -35,6 +35,7 @@ uint32_t host__caps(void);
 /* @names is a list such as "zen3 zen4". */
 bool host__cpu_is(const char *names);
 bool host__kernel_is(const char *version);
+bool host__kernel_log_has(const char *text);
 
 void host__set_budget(long max_rate, long max_time_percent);
 void host__become_nobody(void);

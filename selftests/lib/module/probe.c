@@ -103,7 +103,7 @@ void probe__enable(const struct probe *probe, bool on)
 		err(1, "switching event %d", probe->fd);
 }
 
-void probe__reject_all_by_bpf(const struct probe *probe)
+int probe__reject_all_by_bpf(const struct probe *probe)
 {
 	static const struct bpf_insn program[] = {
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
@@ -116,10 +116,13 @@ void probe__reject_all_by_bpf(const struct probe *probe)
 		.license = (uintptr_t) "GPL",
 	};
 	int fd = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+	int refusal;
 
-	if (fd < 0 || ioctl(probe->fd, PERF_EVENT_IOC_SET_BPF, fd))
-		err(1, "cannot attach a BPF program");
+	if (fd < 0)
+		err(1, "cannot load a BPF program");
+	refusal = ioctl(probe->fd, PERF_EVENT_IOC_SET_BPF, fd) ? errno : 0;
 	close(fd);
+	return refusal;
 }
 
 struct cursor {

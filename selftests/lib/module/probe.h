@@ -76,8 +76,8 @@ static inline uint64_t probe__count(const struct probe *probe)
 
 void probe__enable(const struct probe *probe, bool on);
 
-/* Attaches the cheapest filter that BPF can be: return 0. */
-void probe__reject_all_by_bpf(const struct probe *probe);
+/* Attaches the cheapest filter that BPF can be: return 0. Returns the errno, or 0. */
+int probe__reject_all_by_bpf(const struct probe *probe);
 
 /* Takes the next sample off the ring. Aborts if records were lost. */
 bool probe__sample(struct probe *probe, struct probe_sample *sample);

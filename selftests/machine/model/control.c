@@ -2,6 +2,7 @@
 /* CPUID: the IBS capability leaf, and the requests of protocol.h. */
 #include "model.h"
 #include "exec/cpu_ldst.h"
+#include "qemu/main-loop.h"
 
 #define CAPS_LEAF 0x8000001b
 #define WORDS(type) (sizeof(type) / sizeof(uint64_t))
@@ -90,6 +91,13 @@ static uint64_t serve(enum machine_request number,
 		if (first >= nr_cores || second >= MACHINE_MSRS)
 			break;
 		return unit_peek(&cores[first], second);
+	case MACHINE_SEND_NMI:
+		if (first >= nr_cores)
+			break;
+		qemu_mutex_lock_iothread();
+		cpu_interrupt(env_cpu(cores[first].env), CPU_INTERRUPT_NMI);
+		qemu_mutex_unlock_iothread();
+		return 0;
 	}
 	return -EINVAL;
 }

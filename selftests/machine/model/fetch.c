@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The fetch unit: counts completed fetches, then describes the next one, whatever its fate. */
+/* The fetch unit: counts attempted fetches, then describes the next one, whatever its fate. */
 #include "model.h"
 
 #define COUNTER_MASK BITS(19, 0)
+#define COALESCED_FRAMES BITS(15, 14) /* a quarter of all pages */
 
 static bool missed_l3(const struct fetch *fetch)
 {
@@ -30,6 +31,10 @@ static uint64_t translation_bits(struct core *core,
 		played(core, MACHINE_ERRATUM_1347);
 		size++;
 	}
+	/* Zen coalesces neighbouring 4K pages into one entry. */
+	if (has_trait(core, ZEN_FIELDS) && size == PAGE_4K &&
+	    !(page->physical & COALESCED_FRAMES))
+		size = has_trait(core, MILAN_ERRATA) ? 1 : 3;
 	return FETCH_PHYS_VALID | field_put(FETCH_PAGE_SIZE, size) |
 	       flag_if(page->outcome != TLB_L1_HIT, FETCH_L1_TLB_MISS) |
 	       flag_if(page->outcome == TLB_WALK, FETCH_L2_TLB_MISS);
@@ -98,7 +103,7 @@ void fetch_count(struct core *core, const struct fetch *fetch)
 	if (!is_counting(core, MACHINE_FETCH))
 		return;
 	if (unit->count != unit->max)
-		unit->count = (unit->count + (fetch->fate == FETCH_COMPLETED)) &
+		unit->count = (unit->count + (fetch->fate != FETCH_KILLED)) &
 			      COUNTER_MASK;
 	else if (is_filtered(core, fetch))
 		unit_reject(core, MACHINE_FETCH);

@@ -15,7 +15,7 @@
 union line_state {
 	uint16_t bits;
 	struct {
-		uint16_t sharers : MAX_CORES;
+		uint16_t sharers : DIRECTORY_SLOTS;
 		uint16_t dirty : 1;
 		uint16_t writer : 3;
 		uint16_t contended : 1;
@@ -118,16 +118,16 @@ static void take_for_writing(union line_state *state, int core)
 static void let_rival_store(struct core *core, union line_state *state,
 			    uint64_t line)
 {
-	int rival = state->writer == core->index ? state->rival : state->writer;
+	int rival = state->writer == core->slot ? state->rival : state->writer;
 
-	if (rival != core->index && keeps_storing(&cores[rival], line) &&
+	if (rival != core->slot && keeps_storing(&cores[rival], line) &&
 	    one_in(core, 2))
 		take_for_writing(state, rival);
 }
 
 static bool complex_shares(const struct core *core, union line_state state)
 {
-	for (int i = 0; i < nr_cores; i++)
+	for (int i = 0; i < MIN(nr_cores, DIRECTORY_SLOTS); i++)
 		if ((state.sharers & BIT(i)) &&
 		    cores[i].complex == core->complex)
 			return true;
@@ -135,7 +135,7 @@ static bool complex_shares(const struct core *core, union line_state state)
 }
 
 static enum machine_source beyond_l2(struct core *core, union line_state *state,
-				     uint64_t line, bool *modified)
+				     uint64_t line, struct access *access)
 {
 	const struct core *writer = &cores[state->writer];
 	bool in_l3;
@@ -146,18 +146,23 @@ static enum machine_source beyond_l2(struct core *core, union line_state *state,
 	in_l3 = tags_touch(l3[core->complex].tags, line);
 	if (state->dirty && writer != core &&
 	    state->sharers == BIT(state->writer)) {
-		*modified = true;
+		access->modified = true;
+		access->from_other_core = true;
 		state->contended = true;
 		return cache_of(core, writer);
 	}
-	if (in_l3 && complex_shares(core, *state))
+	if (in_l3 && complex_shares(core, *state)) {
+		/* Silicon calls a line modified that this very core wrote. */
+		access->modified = state->dirty &&
+				   state->sharers == BIT(core->slot);
 		return MACHINE_L3;
+	}
 	return state->dirty && writer != core ? cache_of(core, writer) :
 						dram(core, line);
 }
 
 static enum machine_source find_line(struct core *core, uint64_t line,
-				     bool store, bool *modified)
+				     bool store, struct access *access)
 {
 	union line_state *entry = &directory[line % ARRAY_SIZE(directory)];
 	union line_state old = { qatomic_read(&entry->bits) }, state = old;
@@ -166,18 +171,18 @@ static enum machine_source find_line(struct core *core, uint64_t line,
 
 	if (state.contended)
 		let_rival_store(core, &state, line);
-	usable = store ? state.sharers == BIT(core->index) :
-			 state.sharers & BIT(core->index);
+	usable = store ? state.sharers == BIT(core->slot) :
+			 state.sharers & BIT(core->slot);
 	if (tags_touch(core->data.l1, line) && usable)
 		source = MACHINE_L1;
 	else if (tags_touch(core->data.l2, line) && usable)
 		source = MACHINE_L2;
 	else
-		source = beyond_l2(core, &state, line, modified);
+		source = beyond_l2(core, &state, line, access);
 
-	state.sharers |= BIT(core->index);
+	state.sharers |= BIT(core->slot);
 	if (store) {
-		take_for_writing(&state, core->index);
+		take_for_writing(&state, core->slot);
 		note_store(core, line);
 	}
 	if (state.bits != old.bits)
@@ -223,8 +228,8 @@ void memory_access(struct core *core, struct access *access, int mmu_index)
 	if (access->page.device) {
 		access->source = MACHINE_IO;
 	} else {
-		access->source = find_line(core, line, access->kind & IBS_STORE,
-					   &access->modified);
+		access->source =
+			find_line(core, line, access->kind & IBS_STORE, access);
 		meet_earlier_ops(core, access, line);
 	}
 	if (access->source != MACHINE_L1)

@@ -22,7 +22,9 @@
 #include "registers.h"
 #include "tags.h"
 
-#define MAX_CORES 8
+#define MAX_CORES 64
+#define DIRECTORY_SLOTS \
+	8 /* further cores share them, and so seem to share lines less */
 #define LINE_SHIFT 6
 #define NO_NMI (-1)
 
@@ -38,6 +40,7 @@ enum trait {
 		6), /* L2Miss, SwPf, width and so on, in place of the older bits */
 	ERRATUM_1606 = BIT(7), /* the latency threshold needs L3MissOnly */
 	FETCH_NEEDS_PHYS = BIT(8),
+	ERRATUM_1215 = BIT(9),
 };
 
 struct generation {
@@ -67,6 +70,7 @@ struct access {
 	uint8_t width;
 	uint8_t source;
 	bool modified; /* in the cache that it came from */
+	bool from_other_core; /* which had modified it */
 	bool forwarded;
 	uint16_t latency;
 };
@@ -165,6 +169,7 @@ struct core {
 	CPUX86State *env;
 	const struct generation *generation;
 	int index, node, complex;
+	int slot; /* in the line directory */
 	uint64_t random;
 	uint64_t clock; /* ops retired outside NMIs */
 	bool in_nmi;
@@ -262,6 +267,14 @@ static inline int block_op_length(const struct block *block, int op)
 	return block->lengths >> 4 * op & 15;
 }
 
+/* A compare and the jump after it are then one op, the last of the block. */
+static inline bool is_fused(const struct core *core, int instructions,
+			    const struct branch *branch)
+{
+	return branch && branch->kind == IBS_FUSED_CONDITIONAL &&
+	       instructions > 1 && has_cap(core, CAP_FUSED);
+}
+
 static inline bool missed_l1(const struct access *access)
 {
 	return access->source != MACHINE_L1 && access->source != MACHINE_IO;
@@ -310,6 +323,7 @@ void unit_tag(struct core *core, enum machine_unit unit, int skid);
 void unit_reject(struct core *core, enum machine_unit unit);
 bool unit_filter_fails(struct core *core, uint64_t address);
 void unit_nmi_taken(struct core *core);
+void unit_enter_sleep(struct core *core);
 uint64_t unit_peek(const struct core *core, enum machine_msr msr);
 
 /* replay.c */

@@ -6,6 +6,7 @@
 #include "model.h"
 
 #define MISPREDICT_CYCLES 16
+#define MICROCODE_TARGET 0xffffffff81000ff0
 #define STICKY_718 (DATA3_L2_TLB_MISS | DATA3_L2_TLB_2M | DATA3_L2_TLB_1G)
 
 static unsigned int stall_cycles(const struct op *op)
@@ -66,7 +67,8 @@ static void set_rip_and_data(struct core *core, const struct op *op)
 
 static void set_target(struct core *core, const struct branch *branch)
 {
-	uint64_t target = branch->taken ? branch->target : 0;
+	uint64_t target =
+		branch->target; /* if not taken, the next instruction */
 
 	if (has_trait(core, ERRATUM_717) &&
 	    one_in(core, knobs[MACHINE_ERRATUM_ODDS])) {
@@ -150,7 +152,7 @@ static uint64_t source_bits(struct core *core, const struct access *access)
 	unsigned int code = core->generation->source_codes[source];
 
 	/* Before Zen, code 1 is the L3 alone: a neighbour's modified line is "another cache". */
-	if (access->modified && !has_trait(core, ZEN_FIELDS))
+	if (access->from_other_core && !has_trait(core, ZEN_FIELDS))
 		code = 2;
 	return code | flag_if(remote, DATA2_REMOTE) |
 	       flag_if(remote && has_cap(core, CAP_STREAMING),
@@ -166,7 +168,8 @@ static void set_data2(struct core *core, const struct op *op)
 	uint64_t *data2 = &core->msr[MACHINE_OP_DATA2];
 
 	/* Before Zen no bit tells an L2 hit, so a code of 0 has to. */
-	if (access && (access->kind & IBS_LOAD) &&
+	if (access &&
+	    (access->kind & IBS_LOAD || has_trait(core, ZEN_FIELDS)) &&
 	    access->source != MACHINE_L1 &&
 	    (access->source != MACHINE_L2 || !has_trait(core, ZEN_FIELDS)))
 		*data2 = source_bits(core, access);
@@ -219,6 +222,13 @@ static void set_memory_registers(struct core *core, const struct op *op)
 		return;
 	}
 	op_set_data3(core, spoil_by_errata(core, access_bits(core, op)));
+	/* From Zen 4 on, PhyAddrValid counts only with LinAddrValid. */
+	if (has_cap(core, CAP_ZEN4) &&
+	    one_in(core, knobs[MACHINE_INVALID_RIP_ODDS])) {
+		played(core, MACHINE_INVALID_ADDRESS);
+		msr[MACHINE_OP_DATA3] &= ~DATA3_LINEAR_VALID;
+		return;
+	}
 	msr[MACHINE_DC_LINAD] = access->linear;
 	if (access->page.mapped)
 		msr[MACHINE_DC_PHYSAD] = access->page.physical;
@@ -266,6 +276,18 @@ static bool shows_kernel_address(const struct op *op)
 
 static void tag(struct core *core, const struct op *op)
 {
+	static const struct branch into_microcode = { IBS_JUMP, true, false,
+						      MICROCODE_TARGET };
+	struct op reported = *op;
+
+	/* A microcoded op that is no branch can be reported as one. */
+	if (op->kind == IBS_MICROCODED && !op->branch &&
+	    has_trait(core, ZEN_FIELDS) &&
+	    one_in(core, knobs[MACHINE_ERRATUM_ODDS])) {
+		played(core, MACHINE_FALSE_BRANCH);
+		reported.branch = &into_microcode;
+		op = &reported;
+	}
 	set_rip_and_data(core, op);
 	set_memory_registers(core, op);
 	if (op->branch && has_cap(core, CAP_BRANCH_TARGET))
@@ -303,6 +325,8 @@ void op_count_block(struct core *core, int ops, const struct branch *branch)
 	struct unit *unit = &core->units[MACHINE_OP];
 	uint64_t rip = block->pc;
 
+	/* The fused op has the compare's address, and its load. */
+	ops -= is_fused(core, ops, branch);
 	if ((core->msr[MACHINE_OP_CTL] & OP_COUNT_OPS) && !unit->dead_ops &&
 	    unit->count + ops < unit->max) {
 		unit->count += ops;

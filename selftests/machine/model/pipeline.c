@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows each core through blocks of code, interrupts and resets. An instruction is one op. */
+/* Follows each core through blocks of code, interrupts and resets. An instruction is one op, unless fused. */
 #include "model.h"
 #include "exec/helper-proto.h"
 #include "hw/boards.h"
@@ -75,6 +75,8 @@ void pipeline_retire(struct core *core)
 	core->frontend.slept |= shape.halts;
 	if (!shape.branch || core->block.coasts) {
 		retire_ops(core, shape.ops, NULL);
+		if (shape.halts)
+			unit_enter_sleep(core);
 		return;
 	}
 	branch = resolve_branch(core);
@@ -270,6 +272,7 @@ static void create_core(struct core *core, CPUX86State *env)
 	per_node = DIV_ROUND_UP(nr_cores, 2);
 	core->env = env;
 	core->index = core - cores;
+	core->slot = core->index % DIRECTORY_SLOTS;
 	core->node = core->index / per_node;
 	in_node = core->index % per_node;
 	core->complex = core->node * per_node + in_node / CORES_PER_COMPLEX;

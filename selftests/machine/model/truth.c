@@ -66,7 +66,7 @@ void truth_add_block(struct core *core, int ops, const struct branch *branch)
 	const struct block *block = &core->block;
 	struct machine_truth *truth = &core->truth;
 
-	truth->ops += ops;
+	truth->ops += ops - is_fused(core, ops, branch);
 	for (uint32_t left = block->accessed & (BIT(ops) - 1); left;
 	     left &= left - 1) {
 		add_access(truth, &block->accesses[ctz32(left)]);

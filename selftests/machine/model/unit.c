@@ -6,6 +6,7 @@
 /* The firmware's choice of extended LVT entry. */
 #define LVT_OFFSET 0
 #define STUCK_NMIS 4
+#define SLEEP_ENTRY_COUNTS 1024
 
 static const struct {
 	enum machine_msr ctl, ctl2;
@@ -101,6 +102,25 @@ bool unit_filter_fails(struct core *core, uint64_t address)
 		return false;
 	played(core, MACHINE_FILTER_FAULT);
 	return true;
+}
+
+/*
+ * Erratum 1215: a count that runs out on the way into CC6 raises its NMI, but
+ * Val is clear when the core wakes up.
+ */
+void unit_enter_sleep(struct core *core)
+{
+	for (int id = 0; id < MACHINE_UNITS; id++) {
+		struct unit *unit = &core->units[id];
+
+		if (!has_trait(core, ERRATUM_1215) || !is_counting(core, id) ||
+		    unit->count + SLEEP_ENTRY_COUNTS < unit->max ||
+		    !one_in(core, 4))
+			continue;
+		played(core, MACHINE_ERRATUM_1215);
+		unit->count = id == MACHINE_OP ? random_below(core, 128) : 0;
+		unit->nmi_in = 0;
+	}
 }
 
 /* Handlers will see every Val that is set, so this NMI stands for all that are on their way. */
@@ -281,7 +301,9 @@ static bool holds_stale_address(const struct core *core, enum machine_msr msr)
 	case MACHINE_DC_LINAD:
 		return !(core->msr[MACHINE_OP_DATA3] & DATA3_LINEAR_VALID);
 	case MACHINE_DC_PHYSAD:
-		return !(core->msr[MACHINE_OP_DATA3] & DATA3_PHYS_VALID);
+		return !(core->msr[MACHINE_OP_DATA3] & DATA3_PHYS_VALID) ||
+		       (has_cap(core, CAP_ZEN4) &&
+			holds_stale_address(core, MACHINE_DC_LINAD));
 	default:
 		return false;
 	}

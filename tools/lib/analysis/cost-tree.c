@@ -89,8 +89,11 @@ struct ranking cost_tree__rank(struct cost_tree *tree, struct cost_node *root,
 {
 	struct ranking ranking = gather(tree, root, depth);
 
-	qsort_r(ranking.at, ranking.nr, sizeof(void *), compare_costs, &nth);
-	ranking.nr = MIN(ranking.nr, limit);
+	if (limit)
+		qsort_r(ranking.at, ranking.nr, sizeof(void *), compare_costs,
+			&nth);
+	ranking.left_out = ranking.nr - MIN(ranking.nr, limit);
+	ranking.nr -= ranking.left_out;
 	return ranking;
 }
 

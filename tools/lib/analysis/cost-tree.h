@@ -50,6 +50,7 @@ struct cost_node {
 struct ranking {
 	struct cost_node **at;
 	size_t nr;
+	size_t left_out; /* by the limit; they follow in @at */
 };
 
 /* A root. Each node under it has @nr_costs costs too. */

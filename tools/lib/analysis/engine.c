@@ -98,6 +98,8 @@ static int prepare(struct engine *engine, struct error *error)
 		engine->dsos.archive = pool__format(
 			&engine->pool, "%s" ARCHIVE_SUFFIX, engine->path);
 	dsos__init(&engine->dsos);
+	engine->resolver.expects_allocations =
+		engine->recording.meta.run.alloc_threshold;
 	array__for_each(path, &options->regions)
 		regions__read(&engine->resolver.regions, *path);
 	return query_set__init(&engine->queries, &engine->recording,
@@ -156,6 +158,30 @@ void engine__detach(struct engine *engine, struct sample_consumer *consumer)
 			*it = engine->consumers.at[--engine->consumers.nr];
 }
 
+static bool is_recorders_own(const struct engine *engine,
+			     const struct sample_ctx *ctx)
+{
+	const struct meta_run *run = &engine->recording.meta.run;
+	uint32_t pid = ctx->sample->pid;
+
+	return ctx->dso_offset.dso->is_recorders ||
+	       (pid && (pid == run->recorder_pid || pid == run->broker_pid));
+}
+
+/* Without a valid RIP, a sample has the IP at which its interrupt arrived. */
+static bool has_exact_ip(struct event_desc *desc, const struct sample_ctx *ctx)
+{
+	bool marked = ctx->sample->misc & PERF_RECORD_MISC_EXACT_IP;
+
+	if (desc->unit != IBS_UNIT_OP)
+		return true;
+	if (ctx->sample->raw)
+		return !(ctx->image.regs[IBS_REG_OP_DATA] &
+			 IBS_DATA_RIP_INVALID);
+	desc->marks_exact |= marked;
+	return marked || !desc->marks_exact;
+}
+
 /* Returns false for a sample that no consumer is to see. */
 static bool fill_ctx(struct engine *engine, const struct record *record,
 		     struct sample_ctx *ctx)
@@ -168,12 +194,21 @@ static bool fill_ctx(struct engine *engine, const struct record *record,
 	ctx->insn = NULL;
 	ctx->ref.space = 0;
 	ctx->ops = sample->period ?: 1;
+	ctx->is_exact = true;
 	if (!ctx->recorded_event)
 		return false;
+	if (is_recorders_own(engine, ctx)) {
+		record->desc->own_samples++;
+		record->desc->own_count += sample->period;
+		engine->queries.has_preload_samples |=
+			ctx->dso_offset.dso->is_recorders;
+		return false;
+	}
 
 	if (record->desc->ibs) {
 		if (!recording__decode(&engine->recording, record, &ctx->image))
 			return false;
+		ctx->is_exact = has_exact_ip(record->desc, ctx);
 		if (!engine->nr_ibs_samples++ ||
 		    sample->time < engine->first_time)
 			engine->first_time = sample->time;
@@ -194,6 +229,10 @@ static void look_up_batch(struct engine *engine, const struct record *records,
 			tasks__thread(&engine->tasks, sample->pid, sample->tid);
 		ctxs[i].dso_offset = tasks__dso_offset(
 			&engine->tasks, ctxs[i].thread->process, sample->ip);
+		if (sample__is_of_guest(sample))
+			ctxs[i].dso_offset =
+				(struct dso_offset){ engine->dsos.guest,
+						     sample->ip };
 		dso_offset__prefetch(ctxs[i].dso_offset);
 	}
 	for (size_t i = 0; i < nr; i++) {

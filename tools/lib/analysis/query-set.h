@@ -96,6 +96,7 @@ struct query_set {
 
 	ARRAY_OF(struct filter *) filters;
 	struct probe_samples *probes[IBS_NR_UNITS];
+	bool has_preload_samples; /* which totals cannot tell from the program's */
 	struct recorded_event *totals; /* one for each of the recording's notes */
 };
 

@@ -2,6 +2,7 @@
 /* Finds the one recorded event that best answers a query. */
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/implication.h"
 #include "analysis/sample-ctx.h"
@@ -242,6 +243,36 @@ static bool is_total_of(const struct query_set *queries,
 	return implication__is_mutual(queries, wanted, recorded);
 }
 
+/* Without the module, a total is only the sum of the samples that arrived. */
+static bool is_usable(const struct query_set *queries, size_t index)
+{
+	const struct meta_event *note = &queries->recording->meta.events[index];
+
+	return !(note->lost && (note->from_samples ||
+				queries->totals[index].desc->in_tree)) &&
+	       (note->id || !queries->has_preload_samples);
+}
+
+/* ibsrec leaves itself out of the totals that have no samples. */
+static const struct meta_event *
+without_own_samples(const struct query_set *queries,
+		    const struct meta_event *note)
+{
+	const struct event_desc *desc =
+		pairmap__get(&queries->recording->event_by_id, note->id, 0);
+	struct meta_event *rest;
+
+	if (!desc || !desc->own_samples || !note->count)
+		return note;
+	rest = pool__new(queries->recording->pool, struct meta_event);
+	*rest = *note;
+	rest->count -= MIN(desc->own_count, note->count);
+	rest->kept -= MIN(desc->own_samples, note->kept);
+	rest->squares = (uint64_t)((double)note->squares * (double)rest->count /
+				   (double)note->count);
+	return rest;
+}
+
 const struct meta_event *query_set__total(struct query_set *queries,
 					  const struct query *query)
 {
@@ -254,8 +285,9 @@ const struct meta_event *query_set__total(struct query_set *queries,
 		describe_totals(queries);
 	for (size_t i = 0; i < meta->nr_events; i++)
 		if (is_total_of(queries, &queries->totals[i], query,
-				meta->events[i].lost))
-			return &meta->events[i];
+				meta->events[i].lost) &&
+		    is_usable(queries, i))
+			return without_own_samples(queries, &meta->events[i]);
 	return NULL;
 }
 

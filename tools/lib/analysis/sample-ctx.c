@@ -12,8 +12,11 @@ const struct data_ref *sample_ctx__data_ref(struct sample_ctx *ctx)
 	address = ibs_image_reg(&ctx->image, IBS_REG_OP_LINEAR);
 	if (!address)
 		return NULL;
-	ctx->ref = data_resolver__resolve(ctx->resolver, ctx->thread->process,
-					  address);
+	if (sample__is_of_guest(ctx->sample))
+		ctx->ref = data_resolver__guest(ctx->thread->process, address);
+	else
+		ctx->ref = data_resolver__resolve(
+			ctx->resolver, ctx->thread->process, address);
 	return &ctx->ref;
 }
 
@@ -29,6 +32,8 @@ size_t sample_ctx__callers(struct sample_ctx *ctx, struct insn **callers,
 	bool after_marker = false, started = false;
 	size_t nr = 0;
 
+	if (sample__is_of_guest(sample))
+		return 0;
 	for (size_t i = 0; i < sample->callchain_len && nr < max; i++) {
 		uint64_t ip = sample->callchain[i];
 

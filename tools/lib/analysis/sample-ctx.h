@@ -14,6 +14,7 @@ struct sample_ctx {
 	struct thread *thread;
 	uint64_t ops; /* or fetches: how many this sample stands for */
 	bool selected; /* by -e and --filter */
+	bool is_exact; /* its IP is that of the tagged op */
 
 	/* Unless the event is not of IBS; @pattern is then NULL. */
 	struct pattern *pattern;
@@ -31,6 +32,9 @@ static inline struct insn *sample_ctx__insn(struct sample_ctx *ctx)
 	if (!ctx->insn) {
 		ctx->insn = ctx->known_insn ?:
 					      dso_offset__insn(ctx->dso_offset);
+		if (!ctx->is_exact)
+			ctx->insn = symbol__some_insn(ctx->insn->symbol);
+		ctx->dso_offset.dso->dsos->nr_samples_looked_up++;
 		if (ctx->insn->is_unnamed)
 			ctx->insn->dso->unnamed_samples++;
 	}

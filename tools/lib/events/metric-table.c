@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "events/metrics.h"
 
-#define SHARE(name, group, part, whole, description)                     \
-	{                                                                \
-		name, group, "%", "100 * " part " / " whole, description \
+#define SHARE(name, group, part, whole, description)                      \
+	{                                                                 \
+		name, group, "%", "100 * " part " / " whole, description, \
+			part, whole, 100                                  \
 	}
-#define MEAN(name, group, sum, events, description)                  \
-	{                                                            \
-		name, group, "cycles", sum " / " events, description \
+#define MEAN(name, group, sum, events, description)                        \
+	{                                                                  \
+		name, group, "cycles", sum " / " events, description, sum, \
+			events, 0                                          \
 	}
 
 /*
@@ -48,14 +50,15 @@ const struct metric metrics[] = {
 	      "Branches that were taken"),
 	{ "mispredicts_per_kop", "branch", "per 1000 ops",
 	  "branch_share * branch_mispredict_rate / 10",
-	  "Mispredicted branches in a thousand ops" },
+	  "Mispredicted branches in a thousand ops", "MISPREDICTED_BRANCH",
+	  "ibs_op:ALL", 1000 },
 
 	SHARE("load_miss_rate", "cache", "LD_L1_DC_MISS", "LOAD",
 	      "Loads that missed L1"),
 	SHARE("store_miss_rate", "cache", "ST_L1_DC_MISS", "STORE",
 	      "Stores that missed L1"),
-	SHARE("hitm_rate", "cache", "NB_CACHE_MODIFIED", "LOAD",
-	      "Loads of a line that was modified in another cache"),
+	SHARE("hitm_rate", "cache", "(LD_PEER_CACHE_HITM + LD_RMT_CACHE_HITM)",
+	      "LOAD", "Loads of a line that was modified in another CCX"),
 
 	HIT_RATE("l1", "LD_L1_DC_HIT", "L1"),
 	HIT_RATE("l2", "LD_L2_HIT", "L2"),

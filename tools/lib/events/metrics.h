@@ -6,6 +6,7 @@
 #include <ibs/events.h>
 
 #include "util/error.h"
+#include "util/estimate.h"
 
 #define METRIC_TEXT_MAX 4096
 #define METRIC_NESTING_MAX 16
@@ -17,6 +18,10 @@ struct metric {
 	const char *unit; /* "%" (0 to 100), "cycles", ... */
 	const char *expression;
 	const char *description;
+
+	/* Sums of events, if the value is @scale x @part / @whole; else NULL. */
+	const char *part, *whole;
+	double scale; /* 0 for a mean: @part then adds up a value of each of @whole */
 };
 
 /* Group by group. The table ends with a NULL name. */
@@ -49,5 +54,14 @@ typedef double (*metric_count_fn)(const struct ibs_event *event, void *context);
 /* NAN if a count is, or after a division by zero. */
 double metric__value(const struct metric *metric, metric_count_fn count,
 		     void *context);
+
+/* Its count is NAN if that is not known, and its period if that is not. */
+typedef struct estimate (*metric_estimate_fn)(const struct ibs_event *event,
+					      void *context);
+
+/* The 95% interval. With @same_samples, all its events looked at the same interrupts. */
+struct interval metric__interval(const struct metric *metric,
+				 metric_estimate_fn estimate, void *context,
+				 bool same_samples);
 
 #endif

@@ -44,7 +44,7 @@ int evlist__choose_backend(struct evlist *evlist, const struct host *host,
 	return 0;
 }
 
-static bool has_term(const char *pmu, const char *term)
+bool pmu__has_term(const char *pmu, const char *term)
 {
 	char *format = sysfs__read(SYSFS_PMUS "/%s/format/%s", pmu, term);
 	bool found = format;
@@ -59,9 +59,9 @@ static u64 in_tree_filters(enum ibs_unit unit)
 	const char *pmu = ibs_unit_name(unit);
 	u64 fields = 0;
 
-	if (has_term(pmu, "l3missonly"))
+	if (pmu__has_term(pmu, "l3missonly"))
 		fields |= IBS_CONFIG_MASK(L3MISSONLY);
-	if (has_term(pmu, unit == IBS_UNIT_OP ? "ldlat" : "fetchlat"))
+	if (pmu__has_term(pmu, unit == IBS_UNIT_OP ? "ldlat" : "fetchlat"))
 		fields |= IBS_CONFIG_MASK(LATENCY);
 	return fields;
 }
@@ -82,7 +82,7 @@ static const char *why_no_filters(const struct evlist *evlist,
 		return target->cgroup || !host__allows(host, HOST_ALL_CPUS) ?
 			       "the in-tree driver counts true under one only on whole CPUs" :
 			       NULL;
-	return has_term(IBS_OP_PMU_NAME, "short_turns") ?
+	return pmu__has_term(IBS_OP_PMU_NAME, "short_turns") ?
 		       NULL :
 		       "the loaded module is older than this program";
 }
@@ -130,7 +130,7 @@ int in_tree__translate(struct perf_event_attr *attr, const struct host *host,
 {
 	u64 mode = attr->config, latency = IBS_CONFIG_GET(LATENCY, mode);
 	bool swfilt = attr->exclude_kernel &&
-		      has_term(ibs_unit_name(unit), "swfilt");
+		      pmu__has_term(ibs_unit_name(unit), "swfilt");
 	char *lacking =
 		hardware_filter__name(unit, mode & ~in_tree_filters(unit));
 

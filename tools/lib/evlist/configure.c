@@ -13,8 +13,7 @@
 #define COMMON_FIELDS                                                \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
 	 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
-#define MEMORY_FIELDS \
-	(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_STRUCT)
+#define MEMORY_FIELDS (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)
 
 /* Ops answer more questions than fetches, so they get 3 interrupts in 4. */
 #define FETCH_SHARE 4
@@ -59,6 +58,9 @@ static void configure_tracker(struct evlist *evlist)
 	attr->comm = 1;
 	attr->comm_exec = 1;
 	attr->task = 1;
+	attr->ksymbol =
+		perf_event__is_known((struct perf_event_attr){ .ksymbol = 1 });
+
 	attr->cgroup = can_sample_cgroups();
 }
 
@@ -153,6 +155,15 @@ static bool hides_privilege(const struct evlist *evlist,
 	return evsel->attr.exclude_kernel && !evlist->host->perfmon;
 }
 
+/* Both have one place in a sample. The first came with Linux 5.12. */
+static u64 weight_field(void)
+{
+	return perf_event__is_known((struct perf_event_attr){
+		       .sample_type = PERF_SAMPLE_WEIGHT_STRUCT }) ?
+		       PERF_SAMPLE_WEIGHT_STRUCT :
+		       PERF_SAMPLE_WEIGHT;
+}
+
 static u64 sample_fields(const struct evlist *evlist, const struct evsel *evsel)
 {
 	const struct event_spec *spec = evsel->spec;
@@ -162,14 +173,15 @@ static u64 sample_fields(const struct evlist *evlist, const struct evsel *evsel)
 		fields |= PERF_SAMPLE_CALLCHAIN;
 	if (evlist->tracker.cgroup)
 		fields |= PERF_SAMPLE_CGROUP;
-	if (spec->ibs || !period_field_harms(&evsel->attr))
+	if (spec->ibs || evsel->is_read_by_leader ||
+	    !period_field_harms(&evsel->attr))
 		fields |= PERF_SAMPLE_PERIOD;
 	if (!spec->ibs)
 		return fields;
 
 	fields |= PERF_SAMPLE_RAW;
 	if (spec->unit == IBS_UNIT_OP && evlist->sink)
-		fields |= MEMORY_FIELDS;
+		fields |= MEMORY_FIELDS | weight_field();
 	if (host__allows(evlist->host, HOST_KERNEL) &&
 	    (fields & MEMORY_FIELDS || hides_privilege(evlist, evsel)))
 		fields |= PERF_SAMPLE_PHYS_ADDR;
@@ -214,6 +226,11 @@ static int configure_ibs(const struct evlist *evlist, struct evsel *evsel,
 				  strerror(-err));
 	attr->type = evlist->host->module_pmu[spec->unit];
 	attr->config |= IBS_CONFIG(SUM, evsel->words.sum);
+	/* A report can take our own samples out; a count has to do without them. */
+	if (evsel->use != EVSEL_SAMPLE && !evlist->target->of_tasks &&
+	    (evlist->backend == BACKEND_KERNEL ||
+	     pmu__has_term(IBS_OP_PMU_NAME, "exclude_self")))
+		attr->config |= IBS_CONFIG_MASK(EXCLUDE_SELF);
 	attr->config1 = spec->split.config1;
 	attr->config2 = spec->split.config2;
 	return check_period(evlist, evsel, error);
@@ -221,11 +238,19 @@ static int configure_ibs(const struct evlist *evlist, struct evsel *evsel,
 
 static const char *why_not_sampled(const struct event_spec *spec)
 {
-	if (spec->sample_read)
-		return "the modifier S is not supported: each event is sampled by itself, and its total is stored";
 	if (!spec->ibs && spec->attr.type == PERF_TYPE_TRACEPOINT)
 		return "a tracepoint can be counted but not recorded: use perf record for that";
 	return NULL;
+}
+
+/* IBS events of one group look at the same interrupts anyway, and keep their own samples. */
+static bool is_read_by_leader(const struct evlist *evlist,
+			      const struct evsel *evsel)
+{
+	const struct evsel *leader = &evlist->evsels.at[evsel->spec->leader];
+
+	return !evsel->spec->ibs && leader != evsel &&
+	       leader->spec->sample_read;
 }
 
 static int configure_evsel(const struct evlist *evlist, struct evsel *evsel,
@@ -253,7 +278,13 @@ static int configure_evsel(const struct evlist *evlist, struct evsel *evsel,
 		return 0;
 	}
 
-	set_rate(evlist, evsel);
+	evsel->is_read_by_leader = is_read_by_leader(evlist, evsel);
+	if (evsel->is_read_by_leader) {
+		attr->sample_period = 0;
+		attr->freq = 0;
+	} else {
+		set_rate(evlist, evsel);
+	}
 	attr->sample_type = sample_fields(evlist, evsel);
 	attr->sample_id_all = 1;
 	attr->exclude_callchain_kernel = evlist->callchains &&

@@ -11,11 +11,14 @@
 #define READ_ATTEMPTS 1000
 #define READ_PAUSE_US 1000
 
-struct group_reading {
-	u64 nr, enabled_ns, running_ns;
-	struct {
-		u64 value, lost;
-	} members[];
+/* Both layouts have the times in their second and third word. */
+struct kernel_reading {
+	union {
+		u64 value;
+		u64 nr; /* with PERF_FORMAT_GROUP */
+	};
+	u64 enabled_ns, running_ns;
+	u64 rest[]; /* the losses; or each member's value, and maybe its id */
 };
 
 static u64 excess(u64 a, u64 b)
@@ -23,10 +26,10 @@ static u64 excess(u64 a, u64 b)
 	return a > b ? a - b : 0;
 }
 
-static bool read_fd(int fd, struct group_reading *group, size_t size)
+static bool read_fd(int fd, struct kernel_reading *reading, size_t size)
 {
 	for (int i = 0; fd >= 0 && i < READ_ATTEMPTS; i++) {
-		ssize_t got = read(fd, group, size);
+		ssize_t got = read(fd, reading, size);
 
 		/* A pinned event that lost its place reads as empty. */
 		if (got >= 0 || errno != ECHILD)
@@ -36,8 +39,8 @@ static bool read_fd(int fd, struct group_reading *group, size_t size)
 	return false;
 }
 
-static size_t group_size(const struct evlist *evlist,
-			 const struct source *leader)
+size_t source__group_size(const struct source *leader,
+			  const struct evlist *evlist)
 {
 	size_t size = 1;
 
@@ -47,58 +50,68 @@ static size_t group_size(const struct evlist *evlist,
 	return size;
 }
 
-static void add_reading(struct source *first, size_t cpu,
-			const struct group_reading *group)
+static void add_value(struct read_value *sum,
+		      const struct kernel_reading *reading, u64 value)
 {
-	for (size_t i = 0; i < group->nr; i++) {
-		struct read_value *reading = &first[i].readings[cpu];
-
-		reading->value += group->members[i].value;
-		reading->lost += group->members[i].lost;
-		reading->enabled_ns += group->enabled_ns;
-		reading->running_ns += group->running_ns;
-	}
+	sum->value += value;
+	sum->enabled_ns += reading->enabled_ns;
+	sum->running_ns += reading->running_ns;
 }
 
-static void read_group(const struct evlist *evlist, struct source *leader)
+/* Any member that has the format reads all at one moment. */
+static bool read_together(struct source *leader, size_t members, size_t slot,
+			  size_t cpu, struct kernel_reading *reading,
+			  size_t size)
 {
-	size_t members = group_size(evlist, leader);
-	struct group_reading *group;
-	size_t size = sizeof(*group) + members * sizeof(*group->members);
+	const struct source *reader = leader + members - 1;
+	size_t step;
+
+	while (reader > leader &&
+	       !(reader->attr.read_format & PERF_FORMAT_GROUP))
+		reader--;
+	if (!(reader->attr.read_format & PERF_FORMAT_GROUP) ||
+	    !read_fd(reader->fds[slot], reading, size) ||
+	    reading->nr != members)
+		return false;
+	step = reader->attr.read_format & PERF_FORMAT_ID ? 2 : 1;
+	for (size_t i = 0; i < members; i++)
+		add_value(&leader[i].readings[cpu], reading,
+			  reading->rest[i * step]);
+	return true;
+}
+
+void source__read_group(struct source *leader, const struct evlist *evlist)
+{
+	size_t members = source__group_size(leader, evlist);
+	size_t size = sizeof(struct kernel_reading) + 2 * members * sizeof(u64);
+	struct kernel_reading *reading = zalloc(size);
 
 	for (size_t i = 0; i < members; i++)
-		memset(leader[i].readings, 0,
+		memcpy(leader[i].readings, leader[i].closed,
 		       evlist->cpus.nr * sizeof(*leader->readings));
 
-	group = zalloc(size);
 	for (size_t slot = 0; slot < leader->nr_fds; slot++) {
+		size_t cpu = source__cpu_index(leader, evlist, slot);
 		/* When a CPU goes offline, its groups fall apart. */
-		for (size_t i = 0;
-		     i < members && read_fd(leader[i].fds[slot], group, size) &&
-		     i + group->nr <= members;
-		     i += group->nr)
-			add_reading(&leader[i], slot % evlist->cpus.nr, group);
+		bool has_values = read_together(leader, members, slot, cpu,
+						reading, size);
+
+		for (struct source *it = leader; it < leader + members; it++) {
+			u64 format = it->attr.read_format;
+
+			if ((has_values && !(format & PERF_FORMAT_LOST)) ||
+			    !read_fd(it->fds[slot], reading, size))
+				continue;
+			if (format & PERF_FORMAT_LOST)
+				it->readings[cpu].lost += reading->rest[0];
+			if (!has_values)
+				add_value(&it->readings[cpu], reading,
+					  format & PERF_FORMAT_GROUP ?
+						  reading->rest[0] :
+						  reading->value);
+		}
 	}
-	free(group);
-}
-
-/* The clock of a CPU's events stops for good when the CPU goes offline. */
-void evlist__find_dead_cpus(struct evlist *evlist)
-{
-	struct source *tracker = evlist__tracker(evlist);
-	struct read_value *before = tracker->readings;
-
-	if (tracker->per_thread)
-		return;
-
-	read_group(evlist, tracker);
-	tracker->readings = zalloc(evlist->cpus.nr * sizeof(*before));
-	usleep(READ_PAUSE_US);
-	read_group(evlist, tracker);
-	for (size_t i = 0; i < evlist->cpus.nr; i++)
-		evlist->cpus.at[i].went_offline =
-			tracker->readings[i].enabled_ns == before[i].enabled_ns;
-	free(before);
+	free(reading);
 }
 
 /* The tracker never waits, so it shows how long the tasks ran on each CPU. */
@@ -140,7 +153,7 @@ static void read_sources(const struct evlist *evlist, struct source *first,
 {
 	for (struct source *source = first; source < end; source++) {
 		if (source->leader == source)
-			read_group(evlist, source);
+			source__read_group(source, evlist);
 		if (source->per_thread)
 			share_out_waiting(evlist, source);
 	}
@@ -166,6 +179,20 @@ static void apply_tallies(struct counts *counts, const struct evlist *evlist,
 	}
 }
 
+/* Where the kernel does not tell it, all that the ring lost may be this source's. */
+static u64 lost_by(const struct source *source, const struct evlist_cpu *cpu,
+		   const struct read_value *reading)
+{
+	if (!source->has_ring || source->attr.read_format & PERF_FORMAT_LOST)
+		return reading->lost;
+	return cpu->reported_lost + cpu->was_full;
+}
+
+bool evsel__is_counted_by_us(const struct evsel *evsel)
+{
+	return evsel->user_filter && evsel->spec->ibs;
+}
+
 static struct counts counts_on(const struct evlist *evlist,
 			       const struct evsel *evsel, size_t cpu)
 {
@@ -181,9 +208,10 @@ static struct counts counts_on(const struct evlist *evlist,
 		counts.squares = reading->value;
 	}
 	/* An interrupt whose sample was lost never reached our count. */
-	counts.seen += reading->lost;
+	counts.lost = lost_by(source, &evlist->cpus.at[cpu], reading);
+	counts.seen += counts.lost;
 	apply_tallies(&counts, evlist, source, cpu);
-	counts.lost = reading->lost;
+
 	counts.enabled_ns = reading->enabled_ns;
 	counts.running_ns = reading->running_ns;
 	return counts;
@@ -256,6 +284,10 @@ static void sum_up_cpu(struct evlist *evlist, size_t index)
 	cpu->lost_records = 0;
 	evlist__for_each_source(source, evlist)
 		cpu->lost_records += source->readings[index].lost;
+	evlist__for_each_source(source, evlist)
+		cpu->lost_records =
+			MAX(cpu->lost_records,
+			    lost_by(source, cpu, &source->readings[index]));
 
 	cpu->enabled_ns = 0;
 	cpu->waiting_ns = 0;
@@ -285,7 +317,7 @@ void evlist__read_some(struct evlist *evlist, struct evsel *first, size_t nr)
 		struct source *leader = evsel->source->leader;
 
 		read_sources(evlist, leader,
-			     leader + group_size(evlist, leader));
+			     leader + source__group_size(leader, evlist));
 		update_counts(evlist, evsel);
 	}
 }
@@ -302,4 +334,16 @@ void evlist__read(struct evlist *evlist)
 		sum_up_cpu(evlist, cpu);
 		evlist->interrupts += interrupts_on(evlist, cpu);
 	}
+}
+
+double evlist__missing_share(const struct evlist *evlist)
+{
+	u64 watched_ns = 0;
+	double share = 0;
+
+	array__for_each(cpu, &evlist->cpus)
+		watched_ns += cpu->enabled_ns;
+	array__for_each(gap, &evlist->gaps)
+		share += meta_gap__share(gap, watched_ns);
+	return MIN(share, 1);
 }

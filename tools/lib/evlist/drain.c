@@ -4,6 +4,8 @@
 #include "evlist/source.h"
 #include "host/procfs.h"
 
+#define RECORD_BYTES_TYPICAL 512
+
 static const struct source *find_source(const struct evlist_cpu *cpu, u64 id)
 {
 	const struct route *route = cpu->routes.at;
@@ -60,9 +62,13 @@ static void take_sample(struct evlist *evlist, const struct evlist_cpu *cpu,
 			const struct sample_head *head)
 {
 	const struct source *source = find_source(cpu, head->id);
+	union record_buffer plain;
 
 	if (!source || !source->evsel)
 		return;
+	if (source->attr.sample_type & PERF_SAMPLE_READ)
+		head = (const void *)source__split_read(source, evlist,
+							&head->header, &plain);
 	if (!source->evsel->user_filter) {
 		source->evsel->delivered++;
 		evlist->sink->sample(evlist->sink, source->evsel,
@@ -95,7 +101,7 @@ static bool concerns_target(const struct evlist *evlist,
 	}
 }
 
-static void take_other(struct evlist *evlist, const struct evlist_cpu *cpu,
+static void take_other(struct evlist *evlist, struct evlist_cpu *cpu,
 		       const struct perf_event_header *record)
 {
 	const struct source *source =
@@ -104,12 +110,17 @@ static void take_other(struct evlist *evlist, const struct evlist_cpu *cpu,
 
 	if (record->type == PERF_RECORD_THROTTLE)
 		evlist->throttles++;
+	if (record->type == PERF_RECORD_LOST)
+		cpu->reported_lost +=
+			((const struct perf_record_lost *)record)->lost;
+	if (evlist->execs)
+		exec_watch__take(evlist->execs, record);
 	if (evlist->sink && concerns_target(evlist, record))
 		evlist->sink->other(evlist->sink, id ?: evlist->tracker_id,
 				    record);
 }
 
-static void drain_ring(struct evlist *evlist, struct evlist_cpu *cpu)
+void evlist__drain_cpu(struct evlist *evlist, struct evlist_cpu *cpu)
 {
 	const struct perf_event_header *record;
 	struct ring_span span = cpu->unread;
@@ -117,6 +128,9 @@ static void drain_ring(struct evlist *evlist, struct evlist_cpu *cpu)
 
 	if (span.start == span.end)
 		return;
+	cpu->was_full = span.end - span.start + RECORD_BYTES_TYPICAL >
+			cpu->ring.size;
+	cpu->unread.start = span.end;
 	while ((record = ring__next(&cpu->ring, &span, &spare))) {
 		if (record->type == PERF_RECORD_SAMPLE)
 			take_sample(evlist, cpu, (const void *)record);
@@ -150,8 +164,8 @@ bool evlist__drain(struct evlist *evlist)
 	if (evlist->followed && !evlist->target->tids.nr)
 		evlist__follow_forks(evlist);
 
-	array__for_each(cpu, &evlist->cpus)
-		drain_ring(evlist, cpu);
+	node_drainers__run(evlist);
+	exec_watch__end_round(evlist);
 	return !evlist->sink || (evlist->sink->round(evlist->sink) &&
 				 !has_enough_samples(evlist));
 }

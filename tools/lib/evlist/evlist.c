@@ -2,6 +2,7 @@
 /* Opens, starts, stops and closes the sources. */
 #include <errno.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -10,6 +11,7 @@
 #include "evlist/audit.h"
 #include "evlist/source.h"
 #include "host/procfs.h"
+#include "util/clock.h"
 #include "util/log.h"
 
 /* For files other than events. */
@@ -17,6 +19,7 @@
 /* Opening more than this takes seconds, and slows each fork of the target. */
 #define FDS_COMFORTABLE 65536
 #define ATTACH_ATTEMPTS 3
+#define RING_SIZE_MIN (16UL << 10)
 
 struct evsel *evlist__add(struct evlist *evlist, const struct event_spec *spec,
 			  enum evsel_use use)
@@ -38,9 +41,12 @@ bool evlist__uses_unit(const struct evlist *evlist, enum ibs_unit unit)
 	return false;
 }
 
-const struct perf_event_attr *evsel__attr(const struct evsel *evsel)
+struct perf_event_attr evsel__attr(const struct evsel *evsel)
 {
-	return &evsel->source->attr;
+	struct perf_event_attr attr = evsel->source->attr;
+
+	attr.sample_type &= ~PERF_SAMPLE_READ;
+	return attr;
 }
 
 /* Returns a descriptor or a negative errno. */
@@ -66,18 +72,52 @@ int perf_event__probe(struct perf_event_attr attr)
 	return 0;
 }
 
+bool perf_event__is_known(struct perf_event_attr attr)
+{
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.exclude_kernel = 1;
+	return perf_event__probe(attr) != -EINVAL;
+}
+
 static size_t source__nr_fds(const struct source *source,
 			     const struct evlist *evlist)
 {
-	return evlist->cpus.nr *
-	       (source->per_thread ? evlist->target->threads.nr : 1);
+	return source->cpumask.nr ?:
+				    evlist->cpus.nr * (source->per_thread ?
+							       evlist->target->threads.nr :
+							       1);
+}
+
+size_t source__cpu_index(const struct source *source,
+			 const struct evlist *evlist, size_t slot)
+{
+	if (!source->cpumask.nr)
+		return slot % evlist->cpus.nr;
+	array__for_each(cpu, &evlist->cpus)
+		if (cpu->cpu == source->cpumask.at[slot])
+			return cpu - evlist->cpus.at;
+	return 0;
+}
+
+int source__open_on_cpu(struct source *source, const struct evlist *evlist,
+			int cpu, int group, int cgroup_fd)
+{
+	/* A process may make its mappings before it moves into the cgroup. */
+	if (evlist->target->cgroup && source->role != SOURCE_TRACKER &&
+	    !source->cpumask.nr)
+		return perf_event__open(&source->attr, cgroup_fd, cpu, group,
+					PERF_FLAG_PID_CGROUP);
+	return perf_event__open(&source->attr, -1, cpu, group, 0);
 }
 
 static int open_one(struct source *source, const struct evlist *evlist,
 		    size_t slot)
 {
 	const struct target *target = evlist->target;
-	int cpu = evlist->cpus.at[slot % evlist->cpus.nr].cpu;
+	int cpu = source->cpumask.nr ?
+			  source->cpumask.at[slot] :
+			  evlist->cpus.at[slot % evlist->cpus.nr].cpu;
 	int group = source->leader == source ? -1 : source->leader->fds[slot];
 
 	if (source->leader != source && group < 0)
@@ -87,43 +127,8 @@ static int open_one(struct source *source, const struct evlist *evlist,
 			&source->attr,
 			target->threads.at[slot / evlist->cpus.nr], cpu, group,
 			0);
-	/* A process may make its mappings before it moves into the cgroup. */
-	if (target->cgroup && source->role != SOURCE_TRACKER)
-		return perf_event__open(&source->attr, target->cgroup_fd, cpu,
-					group, PERF_FLAG_PID_CGROUP);
-	return perf_event__open(&source->attr, -1, cpu, group, 0);
-}
-
-static int map_ring(struct evlist_cpu *cpu, int fd, size_t size,
-		    struct error *error)
-{
-	int err = ring__map(&cpu->ring, fd, size);
-
-	if (err)
-		error__set(
-			error, -ENOMEM,
-			"cannot map a ring of %zu KiB for each CPU: %s\nRaise 'ulimit -l' or sysctl kernel.perf_event_mlock_kb; ibsrec can also take a smaller -m.",
-			size >> 10, strerror(-err));
-	cpu->ring_fd = fd;
-	return err;
-}
-
-/* The kernel gives out ids in rising order, so routes stay sorted. */
-static int connect_to_ring(struct source *source, struct evlist_cpu *cpu,
-			   int fd, size_t ring_size, struct error *error)
-{
-	struct route *route = array__push(&cpu->routes);
-
-	route->source = source;
-	if (!ioctl(fd, PERF_EVENT_IOC_ID, &route->id)) {
-		if (!cpu->ring.control)
-			return map_ring(cpu, fd, ring_size, error);
-		if (!ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring_fd))
-			return 0;
-	}
-	return error__set(error, -EIO,
-			  "cannot send events to the ring of CPU %d: %s",
-			  cpu->cpu, strerror(errno));
+	return source__open_on_cpu(source, evlist, cpu, group,
+				   target->cgroup_fd);
 }
 
 static int open_source(struct source *source, struct evlist *evlist,
@@ -134,12 +139,9 @@ static int open_source(struct source *source, struct evlist *evlist,
 
 	source->fds = zalloc(nr_fds * sizeof(*source->fds));
 	for (size_t slot = 0; slot < nr_fds; slot++) {
-		struct evlist_cpu *cpu =
-			&evlist->cpus.at[slot % evlist->cpus.nr];
-
 		fd = open_one(source, evlist, slot);
 		source->fds[source->nr_fds++] = MAX(fd, -1);
-		/* A thread has ended, or a CPU gone offline, since we looked. */
+		/* A thread has ended since we looked, or a CPU is offline. */
 		if (fd == -ESRCH || fd == -ENODEV)
 			continue;
 		if (fd < 0) {
@@ -147,11 +149,57 @@ static int open_source(struct source *source, struct evlist *evlist,
 			break;
 		}
 		nr_open++;
-		if (source->has_ring &&
-		    connect_to_ring(source, cpu, fd, evlist->ring_size, error))
-			return error->code;
 	}
 	return nr_open ? 0 : source__explain(source, evlist, fd, error);
+}
+
+static int connect_to_ring(struct evlist *evlist, struct evlist_cpu *cpu,
+			   struct source *source, int fd)
+{
+	/* By edge, because an event whose thread has ended stays ready for ever. */
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+	struct route *route = array__push(&cpu->routes);
+
+	route->source = source;
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &route->id))
+		return -errno;
+	if (cpu->ring.control)
+		return fd != cpu->ring_fd &&
+				       ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT,
+					     cpu->ring_fd) ?
+			       -errno :
+			       0;
+	cpu->ring_fd = fd;
+	epoll_ctl(evlist->epoll, EPOLL_CTL_ADD, fd, &event);
+	return ring__map(&cpu->ring, fd, evlist->ring_size);
+}
+
+static int compare_routes(const void *left, const void *right)
+{
+	const struct route *a = left, *b = right;
+
+	return (a->id > b->id) - (a->id < b->id);
+}
+
+int evlist__connect_cpu(struct evlist *evlist, size_t index)
+{
+	struct evlist_cpu *cpu = &evlist->cpus.at[index];
+	int err = 0;
+
+	cpu->routes.nr = 0;
+	evlist__for_each_source(source, evlist) {
+		size_t step = source->cpumask.nr ? 1 : evlist->cpus.nr;
+
+		for (size_t slot = index % step;
+		     !err && source->has_ring && slot < source->nr_fds;
+		     slot += step)
+			if (source->fds[slot] >= 0 &&
+			    source__cpu_index(source, evlist, slot) == index)
+				err = connect_to_ring(evlist, cpu, source,
+						      source->fds[slot]);
+	}
+	array__sort(&cpu->routes, compare_routes);
+	return err;
 }
 
 static void close_sources(struct evlist *evlist)
@@ -159,7 +207,8 @@ static void close_sources(struct evlist *evlist)
 	array__for_each(cpu, &evlist->cpus) {
 		ring__unmap(&cpu->ring);
 		free(cpu->routes.at);
-		*cpu = (struct evlist_cpu){ .cpu = cpu->cpu };
+		*cpu = (struct evlist_cpu){ .cpu = cpu->cpu,
+					    .was_online = cpu->was_online };
 	}
 	/* Members first: the kernel would set them running on their own. */
 	for (size_t i = evlist->nr_sources; i--;) {
@@ -173,15 +222,36 @@ static void close_sources(struct evlist *evlist)
 	}
 }
 
+/* Another run of this user may hold all the locked memory that comes free. */
+static bool shrink_rings(struct evlist *evlist)
+{
+	if (!evlist->has_default_ring_size ||
+	    evlist->ring_size <= RING_SIZE_MIN)
+		return false;
+	close_sources(evlist);
+	evlist->ring_size /= 2;
+	evlist__for_each_source(source, evlist)
+		source->attr.wakeup_watermark /= 2;
+	return true;
+}
+
 static int open_sources(struct evlist *evlist, struct error *error)
 {
-	evlist__for_each_source(source, evlist) {
-		int err = open_source(source, evlist, error);
+	int err = 0;
 
-		if (err)
-			return err;
-	}
-	return 0;
+	evlist__for_each_source(source, evlist)
+		if (open_source(source, evlist, error))
+			return error->code;
+	for (size_t i = 0; !err && i < evlist->cpus.nr; i++)
+		err = evlist__connect_cpu(evlist, i);
+	if (!err)
+		return 0;
+	if ((err == -EPERM || err == -ENOMEM) && shrink_rings(evlist))
+		return open_sources(evlist, error);
+	return error__set(
+		error, -ENOMEM,
+		"cannot map a ring of %zu KiB for each CPU: %s\nRaise 'ulimit -l' or sysctl kernel.perf_event_mlock_kb; ibsrec can also take a smaller -m.",
+		evlist->ring_size >> 10, strerror(-err));
 }
 
 /*
@@ -220,6 +290,21 @@ static void start_following(struct evlist *evlist)
 		evlist->followed = zalloc(sizeof(*evlist->followed));
 }
 
+/* Events beyond the module's limit would take turns, and each count a part. */
+static bool exceeds_places(const struct evlist *evlist)
+{
+	size_t limit = host__allows(evlist->host, HOST_KERNEL) ?
+			       IBS_EVENTS_MAX :
+			       IBS_EVENTS_MAX_UNPRIVILEGED;
+	size_t places[IBS_NR_UNITS] = {};
+
+	evlist__for_each_source(source, evlist)
+		if (source->evsel && source->evsel->spec->ibs &&
+		    ++places[source->evsel->spec->unit] > limit)
+			return true;
+	return false;
+}
+
 static int plan_within_limits(struct evlist *evlist, struct error *error)
 {
 	const struct target *target = evlist->target;
@@ -228,6 +313,14 @@ static int plan_within_limits(struct evlist *evlist, struct error *error)
 
 	if (err)
 		return err;
+
+	if (!evlist->shared && exceeds_places(evlist)) {
+		log__message(
+			"these events need more places than a unit has: opening one event a unit, and filtering in user space");
+		evlist__forget_plan(evlist);
+		evlist->shared = true;
+		return plan_within_limits(evlist, error);
+	}
 
 	needed = fds_needed(evlist);
 	if (target->of_tasks)
@@ -301,6 +394,12 @@ int evlist__open(struct evlist *evlist, const struct host *host,
 
 	evlist->host = host;
 	evlist->target = target;
+	evlist->own_pid = getpid();
+	evlist->has_default_ring_size |= !evlist->ring_size;
+	evlist->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (evlist->epoll < 0)
+		return error__set(error, -EIO, "cannot wait for events: %s",
+				  strerror(errno));
 	target__scan(target);
 	if (evlist__uses_ibs(evlist)) {
 		err = evlist__choose_backend(evlist, host, error);
@@ -312,7 +411,10 @@ int evlist__open(struct evlist *evlist, const struct host *host,
 	err = err ?: evlist__configure(evlist, error);
 	err = err ?: plan_within_limits(evlist, error);
 	err = err ?: check_access(evlist, error);
-	return err ?: attach(evlist, error);
+	err = err ?: attach(evlist, error);
+	if (!err)
+		exec_watch__start(evlist);
+	return err ?: follower__start(evlist, error);
 }
 
 void source__switch(const struct source *source, unsigned long request)
@@ -337,7 +439,11 @@ void evlist__track(struct evlist *evlist)
 {
 	struct target *target = evlist->target;
 
+	array__for_each(cpu, &evlist->cpus)
+		cpu->since_ns = clock__now_ns();
 	source__switch(evlist__tracker(evlist), PERF_EVENT_IOC_ENABLE);
+	exec_watch__track(evlist);
+
 	if (!evlist->followed)
 		return;
 
@@ -357,21 +463,36 @@ void evlist__enable(struct evlist *evlist)
 				       PERF_EVENT_IOC_ENABLE);
 	in_tree__start_turns(evlist);
 	evlist->is_enabled = true;
+	evlist->start_ns = clock__now_ns();
 }
 
 void evlist__disable(struct evlist *evlist)
 {
-	evlist->is_enabled = false;
 	evlist->turns.due_ns = 0;
 	for (size_t i = 1; i < evlist->nr_sources; i++)
 		source__switch(&evlist->sources[i], PERF_EVENT_IOC_DISABLE);
-	evlist__find_dead_cpus(evlist);
+	follower__finish(evlist);
+	evlist->is_enabled = false;
+
 	source__switch(evlist__tracker(evlist), PERF_EVENT_IOC_DISABLE);
 }
 
 void evlist__exit(struct evlist *evlist)
 {
+	node_drainers__exit(evlist);
+	follower__exit(evlist);
+	exec_watch__exit(evlist);
 	close_sources(evlist);
+	if (evlist->epoll > 0)
+		close(evlist->epoll);
+	array__for_each(gap, &evlist->gaps) {
+		free(gap->cause);
+		free(gap->cpus);
+	}
+	free(evlist->gaps.at);
+	pairmap__for_each(slot, &evlist->last_read)
+		free(slot->value);
+	pairmap__exit(&evlist->last_read);
 	evlist__forget_plan(evlist);
 	array__for_each(evsel, &evlist->evsels)
 		free(evsel->name);

@@ -14,6 +14,8 @@
 #include "evlist/ring.h"
 #include "evlist/target.h"
 #include "host/host.h"
+#include "perfdata/metadata.h"
+#include "util/pool.h"
 
 /* Interrupts a second on each CPU, both units together. */
 #define EVLIST_FREQUENCY 4000
@@ -61,6 +63,7 @@ struct evsel {
 	/* From evlist__open() on: */
 	struct filter_audit *audit; /* of its hardware filter, or its twin's */
 	size_t twin; /* with @audit: the index of the other of the two */
+	bool is_read_by_leader; /* the modifier S: its samples are made from its leader's */
 	bool equals_twin; /* the filter passes every sample of the event */
 	struct perf_event_attr attr; /* as for the module: see evsel__attr() */
 	u64 id; /* stands for all of the kernel's ids; 0 unless EVSEL_SAMPLE */
@@ -80,7 +83,7 @@ struct evsel {
 struct evlist_cpu {
 	int cpu; /* -1: wherever the tasks run */
 
-	bool went_offline; /* from evlist__disable() on */
+	bool was_online; /* at some time of the run */
 
 	/* From evlist__read() on: */
 	u64 lost_records;
@@ -91,6 +94,10 @@ struct evlist_cpu {
 	struct ring ring;
 	int ring_fd;
 	struct ring_span unread;
+	u64 reported_lost; /* by PERF_RECORD_LOST, which comes only once there is room */
+	bool was_full; /* at the last drain */
+	bool is_closed; /* its CPU-wide events have ended, or could not be opened */
+	u64 since_ns; /* when its tracker started; or, if closed, when it was last idle */
 
 	ARRAY_OF(struct route) routes;
 };
@@ -145,7 +152,12 @@ struct evlist {
 	struct perf_event_attr tracker;
 	u64 tracker_id;
 	u64 throttles;
+	u64 start_ns; /* of CLOCK_MONOTONIC, from evlist__enable() on */
+	int epoll; /* readable when evlist__drain() or evlist__follow() has work */
+
 	ARRAY_OF(struct filter_audit *) audits;
+	ARRAY_OF(struct meta_gap)
+	gaps; /* complete after the last evlist__drain() */
 
 	/* From evlist__read() on: */
 	u64 interrupts; /* of both units, on all CPUs, as far as we saw them */
@@ -157,6 +169,12 @@ struct evlist {
 	bool is_enabled;
 	bool shared; /* one source for each mode of a unit */
 	bool crowded; /* too many tasks to attach to each */
+	pid_t own_pid;
+	bool has_default_ring_size;
+	struct follower *follower; /* see follow.c */
+	struct exec_watch *execs; /* see execs.c */
+	struct node_drainers *drainers; /* see node-drain.c */
+	struct pairmap last_read; /* see sample-read.c */
 	struct pidset *followed; /* when sources watch whole CPUs for tasks */
 };
 
@@ -211,6 +229,15 @@ void evlist__track(struct evlist *evlist);
 void evlist__enable(struct evlist *evlist);
 void evlist__disable(struct evlist *evlist);
 
+/* Call once the capabilities are given up, since each thread has its own. */
+void evlist__start_drainers(struct evlist *evlist);
+
+/* Opens events again where a CPU has come back, or a cgroup was made anew. Call often. */
+void evlist__follow(struct evlist *evlist);
+
+/* The part of the run that lies in gaps, as of evlist__read(); 1 if not known. */
+double evlist__missing_share(const struct evlist *evlist);
+
 /* With no module, switches between modes if evlist.turns.due_ns has come. */
 void evlist__take_turns(struct evlist *evlist);
 
@@ -220,12 +247,15 @@ bool evlist__drain(struct evlist *evlist);
 /* Brings all counts up to date, as of the latest evlist__drain(). */
 void evlist__read(struct evlist *evlist);
 
-/* Logs all that biased the counts: waiting, loss, throttling, hotplug. */
+/* Logs all that biased the counts: waiting, loss, throttling, gaps. */
 void evlist__warn(const struct evlist *evlist);
 
 void evlist__exit(struct evlist *evlist);
 
-/* The attr of the kernel's event that @evsel's samples come from. */
-const struct perf_event_attr *evsel__attr(const struct evsel *evsel);
+/* The attr that lays out the samples which a sink gets for @evsel. */
+struct perf_event_attr evsel__attr(const struct evsel *evsel);
+
+/* Its counts are then the sum of the samples that arrived. */
+bool evsel__is_counted_by_us(const struct evsel *evsel);
 
 #endif

@@ -2,9 +2,10 @@
 /* Words for what went wrong with the sources, and for what to do about it. */
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "evlist/source.h"
-#include "host/sysfs.h"
+
 #include "util/log.h"
 #include "util/number.h"
 #include "util/text.h"
@@ -12,6 +13,7 @@
 /* Less than this is the skew between starting one event and the next. */
 #define WAITING_SHARE_MIN 0.005
 #define CPUS_LISTED_MAX 16
+#define GAPS_LISTED_MAX 8
 
 static const char *advice(const struct source *source,
 			  const struct evlist *evlist, int err)
@@ -45,7 +47,7 @@ static const char *advice(const struct source *source,
 	default:
 		return source->leader != source && source->role == SOURCE_OWN ?
 			       "Try it outside its group." :
-			       "Check its terms and modifiers. Linux 6.1 or later is needed.";
+			       "Check its terms and modifiers.";
 	}
 }
 
@@ -94,40 +96,17 @@ static void list_cpus(const struct evlist *evlist)
 	free(text);
 }
 
-static void warn_of_cpus(struct idlist *cpus, const char *what)
+static void warn_of_gaps(const struct evlist *evlist)
 {
-	char *list = idlist__text(cpus);
+	for (size_t i = 0; i < MIN(evlist->gaps.nr, GAPS_LISTED_MAX); i++) {
+		char *text = meta_gap__describe(&evlist->gaps.at[i]);
 
-	if (cpus->nr)
-		log__message("CPU %s %s", list, what);
-	free(list);
-	idlist__exit(cpus);
-}
-
-/* Opening their events again would take the privilege that we gave up. */
-static void warn_of_hotplug(const struct evlist *evlist)
-{
-	const struct target *target = evlist->target;
-	struct idlist online = {}, gone = {}, added = {};
-	struct error error = {};
-
-	array__for_each(cpu, &evlist->cpus)
-		if (cpu->went_offline)
-			idlist__add(&gone, cpu->cpu);
-	warn_of_cpus(
-		&gone,
-		"went offline, or the machine slept: nothing was measured there from then on");
-
-	if (target->chose_cpus || evlist->cpus.at->cpu < 0)
-		return;
-	sysfs__online_cpus(&online, &error);
-	error__exit(&error);
-	array__for_each(cpu, &online)
-		if (!idlist__has(&target->cpus, *cpu))
-			idlist__add(&added, *cpu);
-	warn_of_cpus(&added,
-		     "came online after the start, and was not measured");
-	idlist__exit(&online);
+		log__message("a gap: %s", text);
+		free(text);
+	}
+	if (evlist->gaps.nr > GAPS_LISTED_MAX)
+		log__message("and %zu more gaps",
+			     evlist->gaps.nr - GAPS_LISTED_MAX);
 }
 
 void evlist__warn(const struct evlist *evlist)
@@ -151,10 +130,15 @@ void evlist__warn(const struct evlist *evlist)
 			"kept waiting for the IBS unit for %.3f s of CPU time (%.1f%%), which the counts leave out\nSomething else held it: perf with ibs_op, ibs_fetch or cycles:p, or a pinned or exclusive event.",
 			share(waiting, NS_PER_SECOND),
 			100 * share(waiting, enabled));
+	if (evlist->has_default_ring_size &&
+	    evlist->ring_size < EVLIST_RING_SIZE)
+		log__message(
+			"the rings had %zu KiB each, for want of locked memory: another run may hold it, or raise 'ulimit -l'",
+			evlist->ring_size >> 10);
 	if (lost)
 		log__message(
 			"lost %llu records because the rings were full: sample less often%s",
 			lost, evlist->sink ? ", or use a larger -m" : "");
 	list_cpus(evlist);
-	warn_of_hotplug(evlist);
+	warn_of_gaps(evlist);
 }

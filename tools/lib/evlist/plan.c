@@ -4,6 +4,8 @@
 #include <sys/param.h>
 
 #include "evlist/source.h"
+#include "host/sysfs.h"
+#include "util/log.h"
 
 /* An evsel's own source, and its tallies. */
 #define SOURCES_PER_EVSEL 4
@@ -60,7 +62,11 @@ static void add_own_source(struct evlist *evlist, struct evsel *evsel)
 
 	source = add_source(evlist, SOURCE_OWN, evsel, &evsel->attr);
 	source->leader = leader ?: source;
-	source->has_ring = evsel->use == EVSEL_SAMPLE || spec->split.remainder;
+	source->has_ring =
+		(evsel->use == EVSEL_SAMPLE && !evsel->is_read_by_leader) ||
+		spec->split.remainder;
+	if (evsel->is_read_by_leader && leader)
+		leader->attr.sample_type |= PERF_SAMPLE_READ;
 	evsel->source = source;
 	if (!spec->ibs)
 		return;
@@ -178,7 +184,7 @@ static int add_shared_sources(struct evlist *evlist, enum ibs_unit unit,
 static bool is_per_thread(const struct evlist *evlist,
 			  const struct source *source)
 {
-	if (!evlist->target->of_tasks)
+	if (!evlist->target->of_tasks || source->cpumask.nr)
 		return false;
 	if (!evlist->followed)
 		return true;
@@ -189,6 +195,31 @@ static bool is_per_thread(const struct evlist *evlist,
 	return !evlist->crowded || !source->leader->has_ring;
 }
 
+/*
+ * In a group read, each live child's losses, which are 0, overwrite its parent's.
+ * So a source that has a ring is read by itself. Linux 6.0 began to tell losses.
+ */
+static u64 read_format_of(const struct source *source)
+{
+	if (source->attr.sample_type & PERF_SAMPLE_READ)
+		return PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+	if (!source->has_ring)
+		return PERF_FORMAT_GROUP;
+	return perf_event__is_known((struct perf_event_attr){
+		       .read_format = PERF_FORMAT_LOST }) ?
+		       PERF_FORMAT_LOST :
+		       0;
+}
+
+/* As in perf, before Linux 6.12 the modifier S means that nothing is inherited. */
+static bool can_inherit(const struct source *source)
+{
+	return !(source->leader->attr.sample_type & PERF_SAMPLE_READ) ||
+	       perf_event__is_known((struct perf_event_attr){
+		       .inherit = 1,
+		       .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID });
+}
+
 static void finish_attr(const struct evlist *evlist, struct source *source)
 {
 	const struct target *target = evlist->target;
@@ -197,13 +228,20 @@ static void finish_attr(const struct evlist *evlist, struct source *source)
 	bool waits = evlist->delayed && source->role != SOURCE_TRACKER;
 
 	attr->size = PERF_FILE_ATTR_SIZE;
-	attr->read_format = PERF_FORMAT_GROUP | PERF_FORMAT_LOST |
+	attr->read_format = read_format_of(source) |
 			    PERF_FORMAT_TOTAL_TIME_ENABLED |
 			    PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr->disabled = leads;
 	attr->pinned &= leads;
 	attr->exclusive &= leads;
 	attr->inherit = source->per_thread && !target->tids.nr;
+	if (attr->inherit && !can_inherit(source)) {
+		attr->inherit = 0;
+		if (leads)
+			log__message(
+				"%s: with the modifier S, this kernel does not follow new threads and processes; use -a, or Linux 6.12",
+				source->evsel->name);
+	}
 	attr->enable_on_exec = source->per_thread && target->workload &&
 			       leads && !waits;
 	attr->use_clockid = !!evlist->clock;
@@ -216,15 +254,26 @@ static void finish_attr(const struct evlist *evlist, struct source *source)
 static void list_cpus(struct evlist *evlist)
 {
 	const struct target *target = evlist->target;
+	struct idlist all = {};
 
 	/* Each new thread copies every event, so have as few as will do. */
 	if (target->of_tasks && !evlist->per_cpu &&
 	    !evlist__tracker(evlist)->has_ring) {
-		array__push(&evlist->cpus)->cpu = -1;
+		*array__push(&evlist->cpus) =
+			(struct evlist_cpu){ .cpu = -1, .was_online = true };
 		return;
 	}
+	/* A CPU that is offline now may come. */
 	array__for_each(cpu, &target->cpus)
-		array__push(&evlist->cpus)->cpu = *cpu;
+		idlist__add(&all, *cpu);
+	array__for_each(cpu, &target->offline_cpus)
+		idlist__add(&all, *cpu);
+	array__for_each(cpu, &all)
+		*array__push(&evlist->cpus) = (struct evlist_cpu){
+			.cpu = *cpu,
+			.was_online = idlist__has(&target->cpus, *cpu)
+		};
+	idlist__exit(&all);
 }
 
 static void prepare_counts(struct evlist *evlist, struct evsel *evsel)
@@ -238,6 +287,50 @@ static void prepare_counts(struct evlist *evlist, struct evsel *evsel)
 	    (source->has_ring && !evsel->spec->ibs))
 		evsel->user_filter =
 			zalloc(nr_cpus * sizeof(*evsel->user_filter));
+}
+
+/* An uncore or RAPL counter serves many CPUs. Opened on each, it would count for each. */
+static int apply_cpumask(struct source *leader, const struct evlist *evlist,
+			 struct error *error)
+{
+	size_t members = source__group_size(leader, evlist);
+	const struct target *target = evlist->target;
+	struct idlist mask = {};
+	int err = 0;
+
+	for (size_t i = 0; i < members && !mask.nr; i++)
+		if (!leader[i].evsel->spec->ibs)
+			sysfs__pmu_cpumask(leader[i].attr.type, &mask);
+	array__for_each(cpu, &mask)
+		for (size_t i = 0; i < members; i++)
+			if (!target->chose_cpus ||
+			    idlist__has(&target->cpus, *cpu))
+				idlist__add(&leader[i].cpumask, *cpu);
+	if (mask.nr && !leader->cpumask.nr) {
+		char *text = idlist__text(&mask);
+
+		err = error__set(error, -ENODEV,
+				 "%s counts only on CPU %s: add that to -C",
+				 leader->evsel->name, text);
+		free(text);
+	}
+	idlist__exit(&mask);
+	return err;
+}
+
+static int check_source(struct source *source, const struct evlist *evlist,
+			struct error *error)
+{
+	if (!source->evsel)
+		return 0;
+	if (source->evsel->is_read_by_leader &&
+	    !(source->leader->attr.sample_type & PERF_SAMPLE_READ))
+		return error__set(
+			error, -EOPNOTSUPP,
+			"%s: the modifier S on a group that an IBS event leads needs the module",
+			source->evsel->name);
+	return source->leader == source ? apply_cpumask(source, evlist, error) :
+					  0;
 }
 
 int evlist__plan(struct evlist *evlist, struct error *error)
@@ -257,14 +350,20 @@ int evlist__plan(struct evlist *evlist, struct error *error)
 		if (add_shared_sources(evlist, unit, error))
 			return error->code;
 
-	evlist__for_each_source(source, evlist)
+	tracker->has_ring = evlist->sink;
+	evlist__for_each_source(source, evlist) {
 		tracker->has_ring |= source->has_ring;
+		if (check_source(source, evlist, error))
+			return error->code;
+	}
 	list_cpus(evlist);
 
 	evlist__for_each_source(source, evlist) {
 		source->per_thread = is_per_thread(evlist, source);
 		source->readings =
 			zalloc(evlist->cpus.nr * sizeof(*source->readings));
+		source->closed =
+			zalloc(evlist->cpus.nr * sizeof(*source->closed));
 		finish_attr(evlist, source);
 	}
 	array__for_each(evsel, &evlist->evsels)
@@ -280,8 +379,11 @@ void evlist__forget_plan(struct evlist *evlist)
 		evsel->counts = NULL;
 		evsel->user_filter = NULL;
 	}
-	evlist__for_each_source(source, evlist)
+	evlist__for_each_source(source, evlist) {
 		free(source->readings);
+		free(source->closed);
+		idlist__exit(&source->cpumask);
+	}
 	free(evlist->sources);
 	evlist->sources = NULL;
 	evlist->nr_sources = 0;

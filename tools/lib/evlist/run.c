@@ -47,29 +47,6 @@ static int catch_signals(struct run *run)
 	return run->signals < 0 ? -errno : 0;
 }
 
-/* By edge, because an event whose thread has ended stays ready for ever. */
-static int watch(const struct run *run, int fd)
-{
-	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
-
-	return epoll_ctl(run->epoll, EPOLL_CTL_ADD, fd, &event) ? -errno : 0;
-}
-
-static int watch_all(struct run *run)
-{
-	int err;
-
-	run->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (run->epoll < 0)
-		return -errno;
-
-	err = catch_signals(run) ?: watch(run, run->signals);
-	array__for_each(cpu, &run->evlist->cpus)
-		if (!err && cpu->ring.control)
-			err = watch(run, cpu->ring_fd);
-	return err;
-}
-
 int run__open(struct run *run, struct evlist *evlist, const struct host *host,
 	      struct target *target, struct error *error)
 {
@@ -85,9 +62,9 @@ int run__open(struct run *run, struct evlist *evlist, const struct host *host,
 		      evlist__open(evlist, host, target, error);
 	if (err)
 		return err;
-	err = watch_all(run);
+	err = catch_signals(run);
 	if (err)
-		return fail(error, "wait for events", err);
+		return fail(error, "wait for signals", err);
 
 	evlist__track(evlist);
 	run->state = RUN_OPEN;
@@ -119,7 +96,10 @@ int run__start(struct run *run, struct error *error)
 	if (err)
 		return err;
 	err = capabilities__keep(0);
-	return err ? fail(error, "give up capabilities", err) : 0;
+	if (err)
+		return fail(error, "give up capabilities", err);
+	evlist__start_drainers(run->evlist);
+	return 0;
 }
 
 static u64 time_until(u64 deadline, u64 now)
@@ -131,6 +111,9 @@ static void sleep_until_needed(const struct run *run)
 {
 	u64 ns = run->evlist->drain_ns ?: DRAIN_INTERVAL_NS;
 	u64 now = clock__now_ns() - run->start_ns;
+	struct pollfd sources[] = { { .fd = run->evlist->epoll,
+				      .events = POLLIN },
+				    { .fd = run->signals, .events = POLLIN } };
 	struct epoll_event events[WAKEUPS_MAX];
 
 	if (run->state == RUN_DELAYED)
@@ -146,11 +129,11 @@ static void sleep_until_needed(const struct run *run)
 					run->start_ns + now));
 
 	/* epoll_wait() alone would round the time up to a millisecond. */
-	ppoll(&(struct pollfd){ .fd = run->epoll, .events = POLLIN }, 1,
+	ppoll(sources, ARRAY_SIZE(sources),
 	      &(struct timespec){ (time_t)(ns / NS_PER_SECOND),
 				  (long)(ns % NS_PER_SECOND) },
 	      NULL);
-	epoll_wait(run->epoll, events, WAKEUPS_MAX, 0);
+	epoll_wait(run->evlist->epoll, events, WAKEUPS_MAX, 0);
 }
 
 static void audit_if_due(struct run *run, u64 now)
@@ -190,6 +173,7 @@ bool run__wait(struct run *run)
 
 		sleep_until_needed(run);
 		evlist__take_turns(run->evlist);
+		evlist__follow(run->evlist);
 		if (is_over(run) || !evlist__drain(run->evlist))
 			return false;
 
@@ -230,7 +214,7 @@ int run__exit(struct run *run)
 	if (run->state != RUN_NEW) {
 		take_signals(run);
 		close(run->signals);
-		close(run->epoll);
+
 		/* Another Ctrl-C ends the wait for a workload that lingers. */
 		sigprocmask(SIG_UNBLOCK, &run->caught, NULL);
 	}

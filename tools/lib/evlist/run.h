@@ -36,7 +36,7 @@ struct run {
 	struct evlist *evlist;
 	enum { RUN_NEW, RUN_OPEN, RUN_DELAYED, RUN_ON, RUN_STOPPED } state;
 	u64 start_ns, next_tick_ns, next_audit_ns;
-	int epoll, signals;
+	int signals;
 	sigset_t caught;
 	int signal; /* that ended the run */
 	bool signal_was_shared; /* from the terminal, so the workload got it too */

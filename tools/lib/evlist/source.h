@@ -31,9 +31,13 @@ struct source {
 	enum source_turn turn; /* with the in-tree driver */
 	double weight; /* 1 / its share of the time, if we and not the module switch */
 
-	int *fds; /* by thread, then by CPU; -1 where the thread has gone */
+	struct idlist cpumask; /* if its PMU counts on these CPUs only, for all */
+
+	int *fds; /* by thread, then by CPU; -1 where the thread or CPU has gone */
 	size_t nr_fds;
 	struct read_value *readings; /* by CPU */
+	struct read_value *
+		closed; /* by CPU: of the events that were opened before these */
 };
 
 /* Whose records bear one of the kernel's ids. Sorted by id. */
@@ -96,11 +100,64 @@ void evlist__read_some(struct evlist *evlist, struct evsel *first, size_t nr);
 void source__filter_sample(const struct source *source, struct evlist *evlist,
 			   size_t cpu, const struct perf_event_header *record);
 
-/* Sets went_offline. The tracker must be running. */
-void evlist__find_dead_cpus(struct evlist *evlist);
+/* Brings the readings of the group of @leader up to date. */
+void source__read_group(struct source *leader, const struct evlist *evlist);
+size_t source__group_size(const struct source *leader,
+			  const struct evlist *evlist);
+
+/* The index in evlist.cpus that the readings of source.fds[@slot] go to. */
+size_t source__cpu_index(const struct source *source,
+			 const struct evlist *evlist, size_t slot);
+
+/* Whether it has an event for each CPU, which ends when that goes offline. */
+static inline bool source__is_cpu_wide(const struct source *source)
+{
+	return !source->per_thread && !source->cpumask.nr;
+}
+
+/* Returns a descriptor or a negative errno. @cgroup_fd counts only with -G. */
+int source__open_on_cpu(struct source *source, const struct evlist *evlist,
+			int cpu, int group, int cgroup_fd);
+
+/* Maps the ring of a CPU unless it has one, and sends its events there. */
+int evlist__connect_cpu(struct evlist *evlist, size_t index);
+void evlist__drain_cpu(struct evlist *evlist, struct evlist_cpu *cpu);
+
+/* @cause is taken over. Times are of CLOCK_MONOTONIC; @cpu is -1 for all. */
+void evlist__add_gap(struct evlist *evlist, char *cause, int cpu, u64 start_ns,
+		     u64 end_ns, u64 cpu_ns);
+
+/* follow.c. The first needs our capabilities. */
+int follower__start(struct evlist *evlist, struct error *error);
+/* Ends the gaps that are still open. The tracker must be running. */
+void follower__finish(struct evlist *evlist);
+void follower__exit(struct evlist *evlist);
+
+/* execs.c */
+void exec_watch__start(struct evlist *evlist);
+void exec_watch__track(struct evlist *evlist);
+void exec_watch__take(struct exec_watch *watch,
+		      const struct perf_event_header *record);
+void exec_watch__end_round(struct evlist *evlist);
+void exec_watch__exit(struct evlist *evlist);
+
+/* node-drain.c. Drains what evlist_cpu.unread holds, on every CPU. */
+void node_drainers__run(struct evlist *evlist);
+void node_drainers__exit(struct evlist *evlist);
+
+/* sample-read.c. Hands out the members' samples, and returns the leader's, in @plain. */
+const struct perf_event_header *
+source__split_read(const struct source *leader, struct evlist *evlist,
+		   const struct perf_event_header *record,
+		   union record_buffer *plain);
+
+bool pmu__has_term(const char *pmu, const char *term);
 
 /* Whether the kernel would open @attr, switched off, on this thread. */
 int perf_event__probe(struct perf_event_attr attr);
+
+/* Whether this kernel knows the fields that are set in @attr, which has no type. */
+bool perf_event__is_known(struct perf_event_attr attr);
 
 /* Sets @error to why @source could not be opened, and returns its code. */
 int source__explain(const struct source *source, const struct evlist *evlist,

@@ -21,7 +21,7 @@ static bool names_cpus(const struct target *target)
 
 static int choose_cpus(struct target *target, struct error *error)
 {
-	struct idlist online = {}, chosen = {};
+	struct idlist online = {}, chosen = {}, present = {};
 	char *text;
 
 	if (sysfs__online_cpus(&online, error))
@@ -29,6 +29,12 @@ static int choose_cpus(struct target *target, struct error *error)
 	array__for_each(cpu, &online)
 		if (!target->cpus.nr || idlist__has(&target->cpus, *cpu))
 			idlist__add(&chosen, *cpu);
+
+	sysfs__read_list(&present, SYSFS_CPUS "/present");
+	array__for_each(cpu, &present)
+		if (!target->cpus.nr && !idlist__has(&online, *cpu))
+			idlist__add(&target->offline_cpus, *cpu);
+	idlist__exit(&present);
 
 	if (chosen.nr < target->cpus.nr) {
 		text = idlist__text(&online);
@@ -69,7 +75,7 @@ static int open_cgroup(struct target *target, struct error *error)
 			error, -ENOENT,
 			"-G: cannot open cgroup %s: %s\nA process's cgroup is in /proc/PID/cgroup.",
 			path, strerror(errno));
-	free(path);
+	target->cgroup_path = path;
 	free(mount);
 	return err;
 }
@@ -211,6 +217,8 @@ void target__exit(struct target *target)
 	if (target->cgroup_fd > 0)
 		close(target->cgroup_fd);
 	free(target->description);
+	free(target->cgroup_path);
+	idlist__exit(&target->offline_cpus);
 	idlist__exit(&target->cpus);
 	idlist__exit(&target->pids);
 	idlist__exit(&target->tids);

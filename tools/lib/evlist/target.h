@@ -21,7 +21,9 @@ struct target {
 	bool chose_cpus;
 	bool of_tasks; /* not of whole CPUs */
 	pid_t workload; /* if that is what is measured */
+	char *cgroup_path;
 	int cgroup_fd;
+	struct idlist offline_cpus; /* that would be watched */
 
 	/* From target__scan() on, if of_tasks: */
 	struct idlist processes; /* with the descendants of -p */

@@ -14,8 +14,12 @@ struct candidate {
 	size_t cpu;
 };
 
-static bool is_excluded(const struct evsel *evsel, struct candidate *candidate)
+static bool is_excluded(const struct evlist *evlist, const struct evsel *evsel,
+			struct candidate *candidate)
 {
+	if (IBS_CONFIG_GET(EXCLUDE_SELF, evsel->attr.config) &&
+	    candidate->sample.pid == (u32)evlist->own_pid)
+		return true;
 	if (evsel->attr.exclude_idle && !candidate->sample.pid)
 		return true;
 	return ibs_mode_excluded(&candidate->image,
@@ -114,7 +118,7 @@ static void filter_shared(struct evlist *evlist, struct evsel *evsel,
 	weight = (u64)((double)weight * candidate->source->weight);
 	user_filter->counts.seen++;
 	if (!ibs_filter_match(&evsel->words, &candidate->image) ||
-	    is_excluded(evsel, candidate))
+	    is_excluded(evlist, evsel, candidate))
 		return;
 
 	value = ibs_filter_value(&evsel->words, &candidate->image);
@@ -142,12 +146,14 @@ void source__filter_sample(const struct source *source, struct evlist *evlist,
 	const struct event_spec *spec = source->evsel->spec;
 	struct candidate candidate;
 	struct sample *sample = &candidate.sample;
+	struct perf_event_attr attr;
 	u64 period;
 
 	candidate.record = record;
 	candidate.source = source;
 	candidate.cpu = cpu;
-	if (sample__parse(sample, &source->attr, record))
+	attr = evsel__attr(source->evsel);
+	if (sample__parse(sample, &attr, record))
 		return;
 	if (!spec->ibs) {
 		source->evsel->user_filter[cpu].counts.seen++;

@@ -40,7 +40,8 @@ struct flag_column {
 };
 
 struct dump {
-	struct export export;
+	struct export_view export;
+
 	ARRAY_OF(struct flag_column) flags;
 	struct table *table;
 	struct document scratch;
@@ -84,9 +85,10 @@ static void dump__init(struct view *view)
 					      fact->name,
 				      "", 0);
 	table__column(table, "registers", "", 0);
+	table__column(table, "exact", "", 0);
 }
 
-static void dump__begin(struct export *export)
+static void dump__begin(struct export_view *export)
 {
 	if (export->syntax == EXPORT_CSV)
 		table__print_csv_header(((struct dump *)export)->table,
@@ -220,7 +222,7 @@ static void add_registers(struct table *table, struct sample_ctx *ctx)
 
 static void print_row(struct dump *dump)
 {
-	struct export *export = &dump->export;
+	struct export_view *export = &dump->export;
 
 	if (export->syntax == EXPORT_JSON)
 		table__print_json_lines(dump->table, export->out);
@@ -246,6 +248,7 @@ static void dump__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 		add_addresses(dump->table, ctx);
 		add_facts(dump, ctx);
 		add_registers(dump->table, ctx);
+		table__flag(dump->table, ctx->is_exact);
 		print_row(dump);
 	}
 }

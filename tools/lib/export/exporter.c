@@ -7,7 +7,7 @@ int exporter__run(const struct exporter *exporter, struct engine *engine,
 {
 	static const struct view_options options = { .limit = SIZE_MAX };
 	struct view *view = view__new(&exporter->type, engine, &options, error);
-	struct export *export = (struct export *)view;
+	struct export_view *export = (struct export_view *)view;
 
 	if (!view)
 		return error->code;

@@ -8,8 +8,7 @@
 enum export_syntax { EXPORT_TEXT, EXPORT_JSON, EXPORT_CSV };
 
 /* The first member of each exporter's own struct. */
-struct export
-{
+struct export_view {
 	struct view view;
 	FILE *out;
 	enum export_syntax syntax; /* for an exporter that has several */
@@ -22,7 +21,7 @@ struct export
 struct exporter {
 	struct view_type type;
 	/* May be NULL. Writes what comes before the first sample. */
-	void (*begin)(struct export *export);
+	void (*begin)(struct export_view *export);
 };
 
 extern const struct exporter dump_exporter, folded_exporter;

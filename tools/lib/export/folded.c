@@ -9,7 +9,7 @@
 #define CALLERS_MAX 1024
 
 struct folded {
-	struct export export;
+	struct export_view export;
 	struct cost_node *root; /* keyed by interned names */
 	size_t nr_events;
 	bool has_chains;

@@ -5,6 +5,7 @@
 #include "util/alloc.h"
 
 #define ID_DIGITS 4
+#define NAME_BYTES_MAX 64
 
 static bool strip_prefix(struct word *word, const char *prefix)
 {
@@ -51,9 +52,36 @@ static bool is_name_of(struct word word, const struct ibs_event *event)
 	       word__is(word, event->name);
 }
 
+/* Where uProf's guide spells a name longer. The result may lie in @buffer. */
+static struct word respell(struct word word, char buffer[NAME_BYTES_MAX])
+{
+	static const struct {
+		const char *before, *extra;
+	} spellings[] = { { "_EXT", "N" }, { "_PEER_AGENT_MEM", "_HIT" } };
+
+	if (word.len >= NAME_BYTES_MAX)
+		return word;
+	memcpy(buffer, word.at, word.len);
+	buffer[word.len] = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		char *at = strcasestr(buffer, spellings[i].before);
+		size_t len = strlen(spellings[i].extra);
+
+		if (!at)
+			continue;
+		at += strlen(spellings[i].before);
+		if (!strncasecmp(at, spellings[i].extra, len))
+			memmove(at, at + len, strlen(at + len) + 1);
+	}
+	return (struct word){ .at = buffer, .len = strlen(buffer) };
+}
+
 const struct ibs_event *event__lookup(struct word word, enum ibs_unit unit)
 {
 	const struct ibs_event *event, *found = NULL;
+	char buffer[NAME_BYTES_MAX];
+
+	word = respell(word, buffer);
 
 	ibs_for_each_event(event) {
 		if ((unit != ANY_UNIT && event->unit != unit) ||

@@ -21,3 +21,13 @@ int capabilities__keep(uint64_t keep)
 	cap_free(caps);
 	return err;
 }
+
+bool capabilities__has(cap_value_t capability)
+{
+	cap_t caps = must(cap_get_proc());
+	cap_flag_value_t value = CAP_CLEAR;
+
+	cap_get_flag(caps, capability, CAP_EFFECTIVE, &value);
+	cap_free(caps);
+	return value == CAP_SET;
+}

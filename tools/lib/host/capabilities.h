@@ -3,6 +3,7 @@
 #ifndef TOOLS_HOST_CAPABILITIES_H
 #define TOOLS_HOST_CAPABILITIES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/capability.h>
 
@@ -13,5 +14,7 @@
  * program that root runs gets root's capabilities afresh, as always.
  */
 int capabilities__keep(uint64_t keep);
+
+bool capabilities__has(cap_value_t capability);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 
@@ -72,4 +73,34 @@ int sysfs__online_cpus(struct idlist *cpus, struct error *error)
 		err = error__set(error, -EIO, "%s: %s", path, error->message);
 	free(text);
 	return err;
+}
+
+void sysfs__read_list(struct idlist *list, const char *fmt, ...)
+{
+	struct error error = {};
+	char *path, *text;
+	va_list args;
+
+	va_start(args, fmt);
+	path = vstrfmt(fmt, args);
+	va_end(args);
+	text = sysfs__read("%s", path);
+	idlist__parse(list, text ?: "", &error);
+	error__exit(&error);
+	free(text);
+	free(path);
+}
+
+void sysfs__pmu_cpumask(unsigned int type, struct idlist *cpus)
+{
+	DIR *pmus = opendir(SYSFS_PMUS);
+	const struct dirent *pmu;
+
+	while (pmus && (pmu = readdir(pmus)))
+		if (sysfs__read_long(-1, SYSFS_PMUS "/%s/type", pmu->d_name) ==
+		    type)
+			sysfs__read_list(cpus, SYSFS_PMUS "/%s/cpumask",
+					 pmu->d_name);
+	if (pmus)
+		closedir(pmus);
 }

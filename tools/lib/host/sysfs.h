@@ -6,6 +6,7 @@
 #include "util/idlist.h"
 
 #define SYSFS_CPUS "/sys/devices/system/cpu"
+#define SYSFS_NODES "/sys/devices/system/node"
 #define SYSFS_PMUS "/sys/bus/event_source/devices"
 
 /* The text without its last newline, to be freed; or NULL, with errno set. */
@@ -17,5 +18,11 @@ long sysfs__read_long(long fallback, const char *fmt, ...)
 
 /* Adds the CPUs that are online to @cpus. */
 int sysfs__online_cpus(struct idlist *cpus, struct error *error);
+
+/* Adds the ids of a file such as "0-3,8", if it can be read. */
+void sysfs__read_list(struct idlist *list, const char *fmt, ...)
+	__attribute__((format(printf, 2, 3)));
+/* Adds the CPUs that the PMU of that attr.type counts on, if it names any. */
+void sysfs__pmu_cpumask(unsigned int type, struct idlist *cpus);
 
 #endif

@@ -86,7 +86,9 @@ static void add_calls(struct calls *calls, struct insn *insn)
 
 static bool is_allocator_wrapper(const struct call *call)
 {
-	return matches(call->insn->dso->name, runtimes) ||
+	return call->insn->dso->is_recorders ||
+	       matches(call->insn->dso->name, allocators) ||
+	       matches(call->insn->dso->name, runtimes) ||
 	       matches(call->function, wrappers) ||
 	       (call->line && matches(call->line->file, library_sources));
 }

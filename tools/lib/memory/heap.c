@@ -91,3 +91,38 @@ void heap__resolve(struct data_lookup *lookup)
 	lookup->ref.object = object;
 	lookup->ref.offset = lookup->address - found->base;
 }
+
+static const char *why_untracked(const struct address_space *space)
+{
+	if (!(space->loaded & LOADED_LOADER))
+		return "it is linked statically";
+	if (!(space->loaded & LOADED_HEAP_LIBRARY))
+		return "it did not load " HEAP_LIBRARY
+		       ": ibsrec did not start it, LD_PRELOAD was cleared, or the file is out of its reach";
+	if (!(space->loaded & LOADED_HEAP_QUEUE))
+		return "it lost ibsrec's descriptor, and may not open that again";
+	if (space->program &&
+	    (dso__defines(space->program, "malloc") ||
+	     dso__defines(space->program, "runtime.mallocgc")))
+		return "it has an allocator of its own";
+	return NULL;
+}
+
+/* A process is judged again whenever it has loaded more. */
+void heap__check_tracking(struct data_resolver *resolver,
+			  const struct process *process)
+{
+	struct untracked_process *entry =
+		pairmap__get(&resolver->untracked, process->id, 0);
+
+	if (entry && entry->loaded == process->space.loaded)
+		return;
+	entry = entry ?:
+			pairmap__set(&resolver->untracked, process->id, 0,
+				     pool__new(resolver->objects.pool,
+					       struct untracked_process));
+	*entry = (struct untracked_process){ process->pid,
+					     process->space.loaded,
+					     process->comm,
+					     why_untracked(&process->space) };
+}

@@ -47,7 +47,7 @@ bool map__is_file(const struct map *map)
 
 static const char *private_kind(const struct map *map)
 {
-	if (!strcmp(map->name, "[heap]"))
+	if (map->is_heap)
 		return "heap";
 	if (!strcmp(map->name, "[stack]"))
 		return "stack";

@@ -5,25 +5,40 @@
 #include <string.h>
 
 #include "memory/regions.h"
+#include "util/line-reader.h"
 #include "util/number.h"
 #include "util/text.h"
 
 #define LINE_BYTES_MAX 4096
 #define FILE_LINES_MAX 10000000
 #define WITHINS_MAX 1000
-#define BAD_LINES_MAX 5
 
 /* Tables come from SQL shells and spreadsheets, too. */
 #define SEPARATORS ",;|"
 
+enum region_column {
+	COLUMN_START,
+	COLUMN_END,
+	COLUMN_SIZE,
+	COLUMN_NAME,
+	COLUMN_PID,
+	NR_COLUMNS
+};
+
+/* What a table's heading says of the lines below it. */
+struct table_layout {
+	char separator; /* a space stands for any run of white space */
+	size_t nr_fields; /* 0 before a heading */
+	size_t places[NR_COLUMNS]; /* counted from 1; 0 if there is no such column */
+};
+
 struct regions_parser {
 	struct regions *regions;
-	const char *path;
-	size_t line_number, nr_bad;
+	struct table_layout layout;
 	uint32_t pid;
 	const char *within;
-	bool bad_pid,
-		bad_within; /* what follows would land in the wrong place */
+	/* What follows a bad line of either kind would land in the wrong place. */
+	bool bad_pid, bad_within;
 };
 
 static const char *skip_padding(const char *at)
@@ -87,6 +102,15 @@ static bool take_hex(const char **at, uint64_t *value)
 			   value);
 }
 
+/* Nobody pads decimal numbers with zeroes; nm and readelf pad hex. */
+static bool take_address(const char **at, uint64_t *value)
+{
+	return !(**at == '0' && isdigit((unsigned char)(*at)[1])) &&
+	       take_number(at, text__word_len(*at, ""), "", NUMBER_SIZE,
+			   value) &&
+	       ends_field(*at);
+}
+
 /* Each of these returns NULL, or what is wrong. */
 static const char *take_bounds(const char **at, struct region *region)
 {
@@ -104,10 +128,7 @@ static const char *take_bounds(const char **at, struct region *region)
 						     NULL;
 	}
 
-	/* Nobody pads decimal numbers with zeroes; nm and readelf pad hex. */
-	if ((**at == '0' && isdigit((unsigned char)(*at)[1])) ||
-	    !take_number(at, len, "", NUMBER_SIZE, &region->start) ||
-	    !ends_field(*at))
+	if (!take_address(at, &region->start))
 		return "expected START SIZE NAME or START-END NAME; a hexadecimal START needs 0x";
 	*at = skip_separator(*at);
 	if (!take_number(at, size_len(*at), "", NUMBER_SIZE, &size) ||
@@ -118,10 +139,20 @@ static const char *take_bounds(const char **at, struct region *region)
 	return NULL;
 }
 
-static const char *take_region(struct regions_parser *parser, const char *at)
+static void add_region(struct regions_parser *parser, struct region region)
 {
 	struct regions *regions = parser->regions;
-	struct region region = { .serial = regions->all.nr };
+
+	if (parser->bad_pid || parser->bad_within)
+		return;
+	region.serial = regions->all.nr;
+	region.scope = regions__scope(regions, parser->pid, parser->within);
+	*array__push(&regions->all) = region;
+}
+
+static const char *take_region(struct regions_parser *parser, const char *at)
+{
+	struct region region = {};
 	const char *error = take_bounds(&at, &region);
 
 	if (error)
@@ -132,10 +163,7 @@ static const char *take_region(struct regions_parser *parser, const char *at)
 	if (strspn(region.name, "0123456789") == 3 &&
 	    ends_field(region.name + 3))
 		return "write numbers without thousands separators, and begin no NAME with three digits";
-	if (parser->bad_pid || parser->bad_within)
-		return NULL;
-	region.scope = regions__scope(regions, parser->pid, parser->within);
-	*array__push(&regions->all) = region;
+	add_region(parser, region);
 	return NULL;
 }
 
@@ -166,76 +194,168 @@ static const char *take_within(struct regions_parser *parser, const char *at)
 	return error;
 }
 
-static const char *take_line(struct regions_parser *parser, const char *line)
+/*
+ * Cuts the next field off @rest, in place, and takes it out of its quotes. NULL
+ * after the last one. An unquoted field that @is_last runs to the end of the line.
+ */
+static char *next_field(char **rest, char separator, bool is_last)
+{
+	const char stops[] = { separator, separator == ' ' ? '\t' : 0, 0 };
+	char *field = *rest, *from, *to;
+
+	if (!field)
+		return NULL;
+	if (separator != '\t')
+		field = (char *)text__skip_space(field);
+	from = to = field;
+	if (*from == '"') {
+		for (from++; *from && (*from != '"' || *++from == '"');)
+			*to++ = *from++;
+		from += strcspn(from, stops);
+	} else {
+		from += is_last ? strlen(from) : strcspn(from, stops);
+		to = from;
+	}
+	*rest = *from ? from + 1 : NULL;
+	*to = '\0';
+	return field;
+}
+
+static enum region_column column_headed(const char *title)
+{
+	static const struct {
+		const char *part;
+		enum region_column column;
+	} titles[] = {
+		{ "name", COLUMN_NAME },   { "label", COLUMN_NAME },
+		{ "size", COLUMN_SIZE },   { "len", COLUMN_SIZE },
+		{ "start", COLUMN_START }, { "begin", COLUMN_START },
+		{ "end", COLUMN_END },	   { "stop", COLUMN_END },
+		{ "addr", COLUMN_START },  { "off", COLUMN_START },
+		{ "bytes", COLUMN_SIZE },  { "pid", COLUMN_PID },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
+		if (strcasestr(title, titles[i].part))
+			return titles[i].column;
+	return NR_COLUMNS;
+}
+
+/* A heading holds no digit, and names a START column and one more that we know. */
+static bool take_heading(struct regions_parser *parser, const char *line)
+{
+	struct table_layout layout = {
+		.separator = *(strpbrk(line, SEPARATORS "\t") ?: " ")
+	};
+	char *copy = must(strdup(line)), *rest = copy, *title;
+	size_t *places = layout.places, first_other = 0;
+
+	while ((title = next_field(&rest, layout.separator, false))) {
+		enum region_column column = column_headed(title);
+
+		layout.nr_fields++;
+		if (column != NR_COLUMNS && !places[column])
+			places[column] = layout.nr_fields;
+		else if (!first_other && *title)
+			first_other = layout.nr_fields;
+	}
+	free(copy);
+	places[COLUMN_NAME] = places[COLUMN_NAME] ?: first_other;
+	if (!places[COLUMN_START] || !places[COLUMN_NAME] ||
+	    !(places[COLUMN_END] || places[COLUMN_SIZE]))
+		return false;
+	parser->layout = layout;
+	return true;
+}
+
+static const char *take_row(struct regions_parser *parser, char *line)
+{
+	const struct table_layout *layout = &parser->layout;
+	const char *fields[NR_COLUMNS] = { "", "", "", "", "" }, *why;
+	struct region region = {};
+	uint64_t size;
+
+	for (size_t place = 1; place <= layout->nr_fields; place++) {
+		const char *field = next_field(
+			&line, layout->separator,
+			place == layout->nr_fields &&
+				place == layout->places[COLUMN_NAME]);
+
+		for (size_t i = 0; field && i < NR_COLUMNS; i++)
+			if (layout->places[i] == place)
+				fields[i] = text__skip_space(field);
+	}
+	if (!take_address(&fields[COLUMN_START], &region.start))
+		return "expected a number under the heading's START; a hexadecimal one needs 0x";
+	if (layout->places[COLUMN_END]) {
+		if (!take_address(&fields[COLUMN_END], &region.end))
+			return "expected a number under the heading's END; a hexadecimal one needs 0x";
+	} else if (number__parse(fields[COLUMN_SIZE], NUMBER_SIZE, &size)) {
+		return "expected a SIZE, such as 4096, 0x1000 or 4K";
+	} else {
+		region.end = region.start + size;
+	}
+	if (region.end < region.start)
+		return "the region ends below its START, or beyond 64 bits";
+	region.name = take_text(parser, fields[COLUMN_NAME]);
+	if (!region.name)
+		return "the region has no NAME";
+	if (line && line[strspn(line, SEPARATORS " \t")])
+		return "more fields than the heading has; put a field that holds the separator in quotes";
+	why = layout->places[COLUMN_PID] ?
+		      take_pid(parser, fields[COLUMN_PID]) :
+		      NULL;
+	add_region(parser, region);
+	return why;
+}
+
+static const char *take_line(struct regions_parser *parser, char *line)
 {
 	const char *at = skip_padding(line);
 	size_t len = text__word_len(at, "");
 
-	/* "start" heads a table. */
-	if (*at == '#' || !at[strspn(at, SEPARATORS)] ||
-	    text__is(at, len, "start"))
+	if (*at == '#' || !at[strspn(at, SEPARATORS)])
+		return NULL;
+	if (text__is(at, len, "in"))
+		return take_within(parser, skip_separator(at + len));
+	if (!strpbrk(line, "0123456789") &&
+	    take_heading(parser, text__skip_space(line)))
 		return NULL;
 	if (text__is(at, len, "pid"))
 		return take_pid(parser, skip_separator(at + len));
-	if (text__is(at, len, "in"))
-		return take_within(parser, skip_separator(at + len));
+	if (text__is(at, len, "start"))
+		return "the heading does not say whether a SIZE or an END follows; reading sizes";
+	if (parser->layout.nr_fields && at[len] != '-')
+		return take_row(parser, line);
 	return take_region(parser, at);
 }
 
-/* Returns false at the end. Sets @fatal if the rest is not worth reading. */
-static bool read_line(FILE *file, char line[LINE_BYTES_MAX + 1],
-		      const char **fatal)
+static void read_lines(struct regions *regions, const char *path, FILE *file)
 {
-	size_t len = 0;
-	int c;
+	struct line_reader reader = { .file = file,
+				      .path = path,
+				      .warnings = regions->warnings,
+				      .max_bytes = LINE_BYTES_MAX,
+				      .max_lines = FILE_LINES_MAX };
+	struct regions_parser parser = { .regions = regions };
+	char *line;
 
-	while ((c = getc_unlocked(file)) != EOF && c != '\n' && c != '\r') {
-		if (!c || len == LINE_BYTES_MAX) {
-			*fatal = c ? "longer than 4096 bytes" :
-				     "not text, or UTF-16; save it as UTF-8";
-			return true;
-		}
-		line[len++] = (char)c;
+	while ((line = line_reader__next(&reader))) {
+		const char *why = take_line(&parser, line);
+
+		if (why)
+			line_reader__skip(&reader, why);
 	}
-	line[len] = '\0';
-	if (c == '\r') {
-		c = getc_unlocked(file);
-		if (c != '\n')
-			ungetc(c, file);
-	}
-	return len || c != EOF;
-}
-
-static void read_lines(struct regions_parser *parser, FILE *file)
-{
-	struct warnings *warnings = parser->regions->warnings;
-	char line[LINE_BYTES_MAX + 1];
-	const char *fatal = NULL;
-
-	while (!fatal && read_line(file, line, &fatal)) {
-		const char *error;
-
-		if (++parser->line_number > FILE_LINES_MAX)
-			fatal = "more than 10 million lines";
-		error = fatal ?: take_line(parser, line);
-		if (error && (fatal || ++parser->nr_bad <= BAD_LINES_MAX))
-			warnings__add(warnings, "%s:%zu: %s; %s skipped",
-				      parser->path, parser->line_number, error,
-				      fatal ? "the rest is" : "the line is");
-	}
-	if (parser->nr_bad > BAD_LINES_MAX)
-		warnings__add(warnings, "%s: %zu more lines are skipped",
-			      parser->path, parser->nr_bad - BAD_LINES_MAX);
+	line_reader__exit(&reader);
 }
 
 void regions__read(struct regions *regions, const char *path)
 {
-	struct regions_parser parser = { .regions = regions, .path = path };
 	size_t nr_before = regions->all.nr;
 	FILE *file = fopen(path, "re");
 
 	if (file)
-		read_lines(&parser, file);
+		read_lines(regions, path, file);
 	if (!file || ferror(file))
 		warnings__add(regions->warnings,
 			      "cannot read the regions in %s: %s", path,

@@ -33,7 +33,30 @@ struct data_ref data_resolver__resolve(struct data_resolver *resolver,
 		if (!resolvers[i].only_in_bare_mapping ||
 		    lookup.ref.object == lookup.ref.mapping)
 			resolvers[i].resolve(&lookup);
+	resolver->nr_resolved++;
+	if (lookup.ref.object != lookup.ref.mapping ||
+	    lookup.process != process)
+		return lookup.ref;
+
+	resolver->nr_unmapped += !lookup.map;
+	if (lookup.map && (lookup.map->is_anonymous || lookup.map->is_heap)) {
+		resolver->nr_anonymous++;
+		if (resolver->expects_allocations)
+			heap__check_tracking(resolver, process);
+	}
 	return lookup.ref;
+}
+
+struct data_ref data_resolver__guest(const struct process *process,
+				     uint64_t address)
+{
+	static const struct data_object memory = { .kind = "guest",
+						   .name = "[guest memory]" };
+
+	return (struct data_ref){ .space = process->id,
+				  .position = address,
+				  .mapping = &memory,
+				  .object = &memory };
 }
 
 void data_resolver__exit(struct data_resolver *resolver)
@@ -41,4 +64,5 @@ void data_resolver__exit(struct data_resolver *resolver)
 	regions__exit(&resolver->regions);
 	pairmap__exit(&resolver->objects.known);
 	pairmap__exit(&resolver->call_paths);
+	pairmap__exit(&resolver->untracked);
 }

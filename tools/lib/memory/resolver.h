@@ -5,6 +5,14 @@
 
 #include "memory/regions.h"
 
+/* A process with unnamed heap data, whose allocations --alloc did not see. */
+struct untracked_process {
+	uint32_t pid;
+	unsigned int loaded; /* as in its address_space */
+	const char *comm;
+	const char *why; /* NULL if it has turned out to be tracked */
+};
+
 /**
  * struct data_resolver - owns the data objects of one recording
  *
@@ -15,6 +23,12 @@ struct data_resolver {
 	struct data_objects objects;
 	struct regions regions;
 	struct pairmap call_paths;
+
+	/* Look-ups so far, and those that found only a heap or anonymous mapping, or none. */
+	uint64_t nr_resolved, nr_anonymous, nr_unmapped;
+
+	bool expects_allocations; /* set it if --alloc was given */
+	struct pairmap untracked; /* struct untracked_process, by process.id */
 };
 
 /* Takes in a NOTE_HEAP. False if it is damaged. */
@@ -25,12 +39,18 @@ bool data_resolver__take_heap_note(struct data_resolver *resolver,
 struct data_ref data_resolver__resolve(struct data_resolver *resolver,
 				       const struct process *process,
 				       uint64_t address);
+/* For an address in the virtual machine that @process runs. */
+struct data_ref data_resolver__guest(const struct process *process,
+				     uint64_t address);
 void data_resolver__exit(struct data_resolver *resolver);
 
 /* The resolvers, for resolver.c's table. */
 void mapping__resolve(struct data_lookup *lookup);
 void heap__resolve(struct data_lookup *lookup);
 void variable__resolve(struct data_lookup *lookup);
+/* Keeps resolver.untracked up to date. */
+void heap__check_tracking(struct data_resolver *resolver,
+			  const struct process *process);
 
 /* Whether @map is a file's, not anonymous memory. */
 bool map__is_file(const struct map *map);

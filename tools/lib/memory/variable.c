@@ -2,9 +2,6 @@
 /* Names data by the symbol tables of the binaries that are mapped around it. */
 #include "memory/resolver.h"
 
-/* The x86-64 code models keep a binary's variables this near to its code. */
-#define CODE_REACH (2UL << 30)
-
 /*
  * Goes by the distance from @code, as .bss is mapped without a name. Only a
  * binary's own file, or anonymous memory, can hold its variables.
@@ -16,7 +13,7 @@ static bool try_binary(struct data_lookup *lookup, const struct map *code)
 	struct symbol *symbol;
 
 	if (!code || code->dso->kind == DSO_JIT ||
-	    lookup->address - code->start + CODE_REACH > 2 * CODE_REACH ||
+
 	    (map && map->name != code->name && map__is_file(map)))
 		return false;
 	symbol = dso__variable(code->dso, code, lookup->address,

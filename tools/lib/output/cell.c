@@ -132,6 +132,10 @@ void table__show(const struct table *table,
 		}
 		piece.cells.at = table->cells.at + row * width;
 		piece.cells.nr = (end - row) * width;
+		piece.rows_left_out = end == table__rows(table) &&
+						      title == width ?
+					      table->rows_left_out :
+					      0;
 		show(&piece, context);
 	}
 }

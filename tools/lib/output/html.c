@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables as one page that needs no other file and no network. */
 #include <math.h>
+#include <string.h>
 
 #include "output/cell.h"
 #include "util/escape.h"
@@ -38,6 +39,8 @@ static const char *column_class(const struct table *table, size_t nth)
 		return "number heat";
 	if (flags & COLUMN_CODE)
 		return "code";
+	if (flags & COLUMN_GROUP)
+		return "text group";
 	return table__column_is_numeric(table, nth) ? "number" : "text";
 }
 
@@ -59,7 +62,8 @@ static void print_grid(const struct table *table, FILE *out)
 {
 	bool *shown = zalloc(table->columns.nr * sizeof(*shown));
 
-	fputs("<table class=\"grid\"><thead><tr>", out);
+	fprintf(out, "<table class=\"grid\" data-left-out=\"%zu\"><thead><tr>",
+		table->rows_left_out);
 	for (size_t i = 0; i < table->columns.nr; i++) {
 		char *class = strfmt(" class=\"%s\"", column_class(table, i));
 
@@ -120,14 +124,25 @@ static void print_table(const struct table *table, void *out)
 	fputs("</article>\n", out);
 }
 
+static void print_notes(const struct document *doc, bool warnings, FILE *out)
+{
+	array__for_each(note, &doc->notes)
+		if (!strncmp(*note, WARNING_PREFIX, strlen(WARNING_PREFIX)) ==
+		    warnings)
+			print_element("p",
+				      warnings ? " class=\"note warning\"" :
+						 " class=\"note\"",
+				      *note, out);
+}
+
 static void print_section(const struct document *doc, FILE *out)
 {
-	fputs("<section>", out);
+	fprintf(out, "<section data-view=\"%s\">", doc->name ?: "");
 	print_element("h2", "", doc->title, out);
+	print_notes(doc, true, out);
 	array__for_each(table, &doc->tables)
 		table__show(*table, print_table, out);
-	array__for_each(note, &doc->notes)
-		print_element("p", " class=\"note\"", *note, out);
+	print_notes(doc, false, out);
 	fputs("</section>\n", out);
 }
 

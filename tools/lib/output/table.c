@@ -34,6 +34,17 @@ void document__note(struct document *doc, const char *fmt, ...)
 	*array__push(&doc->notes) = text;
 }
 
+void document__note_rows_left_out(struct document *doc)
+{
+	array__for_each(it, &doc->tables)
+		if ((*it)->rows_left_out)
+			document__note(
+				doc,
+				"The table %s has %zu of %zu rows. --limit 0 gives all.",
+				(*it)->key, table__rows(*it),
+				table__rows(*it) + (*it)->rows_left_out);
+}
+
 void table__clear_rows(struct table *table)
 {
 	array__for_each(cell, &table->cells)

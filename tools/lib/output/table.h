@@ -24,6 +24,9 @@ enum column_flags {
 	COLUMN_TEXT_BAR = 1 << 7, /* a percentage that a terminal draws too */
 	COLUMN_LARGE = 1 << 8, /* people get its digits in groups of three */
 	COLUMN_TITLE = 1 << 9, /* people get a table for each run of its text */
+	COLUMN_GROUP =
+		1
+		<< 10, /* a page sorts rows only within each run of its value */
 };
 
 struct column {
@@ -55,23 +58,29 @@ enum table_flags {
 	TABLE_RECORD = 1 << 0, /* one row: "heading: value", a JSON object */
 	TABLE_DATA_ONLY = 1 << 1,
 	TABLE_PROSE = 1 << 2, /* people read only its last column, as a list */
+	TABLE_NOT_DEFAULT = 1
+			    << 3, /* --csv takes the first table without this */
 };
 
 struct table {
 	char *key;
 	char *title;
 	unsigned int flags;
+	size_t rows_left_out; /* by a limit */
 
 	ARRAY_OF(struct column) columns;
 	ARRAY_OF(struct cell) cells; /* row after row */
 };
 
 struct document {
-	const char *title;
+	const char *name, *title; /* of the view */
 
 	ARRAY_OF(struct table *) tables;
 	ARRAY_OF(char *) notes;
 };
+
+/* Starts a note that a page shows before its tables. */
+#define WARNING_PREFIX "Warning: "
 
 #define __format(n) __attribute__((format(printf, n, n + 1)))
 
@@ -79,6 +88,8 @@ struct table *document__add_table(struct document *doc, const char *key,
 				  const char *title, unsigned int flags);
 /* A sentence under the tables. Repeats are dropped. */
 void document__note(struct document *doc, const char *fmt, ...) __format(2);
+/* For formats that cannot say it under each table. */
+void document__note_rows_left_out(struct document *doc);
 void document__exit(struct document *doc);
 
 /* Add every column first, then the cells from left to right, row by row. */

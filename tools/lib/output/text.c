@@ -170,6 +170,10 @@ static void print_table(const struct table *table, void *context)
 		print_prose(table, out);
 	else
 		print_grid(table, out);
+	if (table->rows_left_out)
+		fprintf(out, "(%zu of %zu rows; --limit 0 shows all)\n",
+			table__rows(table),
+			table__rows(table) + table->rows_left_out);
 }
 
 void document__print_text(const struct document *doc, FILE *out)

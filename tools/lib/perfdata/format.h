@@ -10,6 +10,7 @@
 #define TOOLS_PERFDATA_FORMAT_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define PERF_FILE_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
@@ -162,6 +163,28 @@ struct perf_record_throttle {
 	uint64_t time, id, stream_id;
 };
 
+struct perf_record_ksymbol {
+	struct perf_event_header header;
+	uint64_t address;
+	uint32_t len;
+	uint16_t type, flags;
+	char name[];
+};
+
+/*
+ * From Linux 6.19 on, a sample's call chain may end in this mark and a cookie.
+ * The user's frames then come in a later record that has the same cookie.
+ */
+#define PERF_USER_DEFERRED_MARK ((uint64_t)-640)
+#define PERF_DEFERRED_CALLCHAIN_RECORD 22
+#define PERF_ATTR_DEFER_CALLCHAIN_BIT 38 /* of the flags after read_format */
+
+struct perf_record_deferred_callchain {
+	struct perf_event_header header;
+	uint64_t cookie, nr;
+	uint64_t ips[];
+};
+
 struct perf_record_cgroup {
 	struct perf_event_header header;
 	uint64_t id;
@@ -193,5 +216,8 @@ struct perf_record_feature {
 	uint64_t feature;
 	char data[];
 };
+
+/* Whether @path is a plain file that starts as a recording does. */
+bool is_recording(const char *path);
 
 #endif

@@ -10,6 +10,9 @@
 /* A program cannot read perf's default clock, so samples take this one. */
 #define HEAP_CLOCK CLOCK_MONOTONIC
 
+#define HEAP_LIBRARY "libibsalloc.so"
+#define HEAP_QUEUE_NAME "ibsrec-alloc"
+#define HEAP_QUEUE_MAPPING "/memfd:" HEAP_QUEUE_NAME
 #define HEAP_FRAMES_MAX 11
 
 /* Readers skip a type that they do not know. */
@@ -42,7 +45,7 @@ struct heap_totals {
 	uint64_t programs; /* that loaded the library */
 	uint64_t allocations;
 	uint64_t lost_allocations, lost_frees;
-	uint64_t foreign; /* processes left out: in another PID namespace */
+	uint64_t foreign; /* processes left out, whose id could not be learnt */
 };
 
 #endif

@@ -54,6 +54,6 @@ void heap_totals__warn(const struct heap_totals *totals,
 		warnings__add(
 			warnings,
 			"--alloc left out %" PRIu64
-			" processes in another PID namespace; run ibsrec inside it",
+			" processes in another PID namespace, whose ids it could not learn; run ibsrec inside it",
 			totals->foreign);
 }

@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "perfdata/metadata.h"
 #include "util/alloc.h"
+#include "util/number.h"
 
 struct field {
 	const char *key;
@@ -30,6 +32,10 @@ static const struct field run_fields[] = { FIELD(struct meta_run, backend),
 					   FIELD(struct meta_run, stepping),
 					   FIELD(struct meta_run, caps),
 					   FIELD(struct meta_run, start_time),
+					   FIELD(struct meta_run, recorder_pid),
+					   FIELD(struct meta_run, broker_pid),
+					   FIELD(struct meta_run,
+						 alloc_threshold),
 					   FIELD(struct meta_run, finished),
 					   FIELD(struct meta_run, duration_ns),
 					   FIELD(struct meta_run, lost_records),
@@ -57,6 +63,7 @@ static const struct field event_fields[] = {
 	FIELD(struct meta_event, audit),
 	FIELD(struct meta_event, twin_of),
 	FIELD(struct meta_event, short_turns),
+	FIELD(struct meta_event, from_samples),
 	FIELD(struct meta_event, count),
 	FIELD(struct meta_event, squares),
 	FIELD(struct meta_event, seen),
@@ -84,6 +91,13 @@ static const struct field cpu_fields[] = { FIELD(struct meta_cpu, cpu),
 					   FIELD(struct meta_cpu, enabled_ns),
 					   FIELD(struct meta_cpu, waiting_ns),
 					   {} };
+
+static const struct field gap_fields[] = {
+	FIELD(struct meta_gap, index),	      FIELD(struct meta_gap, cause),
+	FIELD(struct meta_gap, cpus),	      FIELD(struct meta_gap, start_ns),
+	FIELD(struct meta_gap, end_ns),	      FIELD(struct meta_gap, cpu_ns),
+	FIELD(struct meta_gap, only_samples), {}
+};
 
 static void *field__in(const struct field *field, const void *object)
 {
@@ -135,6 +149,32 @@ struct note *meta_audit__encode(const struct meta_audit *audit)
 struct note *meta_cpu__encode(const struct meta_cpu *cpu)
 {
 	return encode(NOTE_CPU, cpu_fields, cpu);
+}
+
+struct note *meta_gap__encode(const struct meta_gap *gap)
+{
+	return encode(NOTE_GAP, gap_fields, gap);
+}
+
+char *meta_gap__describe(const struct meta_gap *gap)
+{
+	return strfmt("from %.3f s to %.3f s%s%s, %s",
+		      (double)gap->start_ns / NS_PER_SECOND,
+		      (double)gap->end_ns / NS_PER_SECOND,
+		      gap->cpus ? " on CPU " : "", gap->cpus ?: "",
+		      gap->cause ?: "something was not measured");
+}
+
+double meta_gap__share(const struct meta_gap *gap, uint64_t watched_ns)
+{
+	return gap->cpu_ns ?
+		       (double)gap->cpu_ns /
+			       (double)(gap->cpu_ns +
+					(gap->only_samples ?
+						 watched_ns - MIN(watched_ns,
+								  gap->cpu_ns) :
+						 watched_ns)) :
+		       1;
 }
 
 enum verdict meta__verdict(const struct meta *meta, size_t audit)
@@ -271,6 +311,8 @@ int meta__decode(struct meta *meta, const struct note *note)
 		return DECODE_ITEM(meta, event, META_EVENTS_MAX, note);
 	case NOTE_AUDIT:
 		return DECODE_ITEM(meta, audit, META_EVENTS_MAX, note);
+	case NOTE_GAP:
+		return DECODE_ITEM(meta, gap, META_EVENTS_MAX, note);
 	case NOTE_CPU:
 		return DECODE_ITEM(meta, cpu, META_CPUS_MAX, note);
 	default:
@@ -285,6 +327,9 @@ void meta__exit(struct meta *meta)
 		free_texts(event_fields, &meta->events[i]);
 	for (size_t i = 0; i < meta->nr_audits; i++)
 		free_texts(audit_fields, &meta->audits[i]);
+	for (size_t i = 0; i < meta->nr_gaps; i++)
+		free_texts(gap_fields, &meta->gaps[i]);
+	free(meta->gaps);
 	free(meta->audits);
 	free(meta->events);
 	free(meta->cpus);

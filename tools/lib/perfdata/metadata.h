@@ -24,6 +24,8 @@ struct meta_run {
 	uint64_t family, model, stepping;
 	uint64_t caps; /* CPUID 8000_001B EAX */
 	uint64_t start_time; /* seconds since 1970 */
+	uint64_t recorder_pid, broker_pid; /* whose samples are overhead */
+	uint64_t alloc_threshold; /* of --alloc; 0 without it */
 
 	uint64_t finished; /* 1: the totals, here and in events, are filled in */
 	uint64_t duration_ns;
@@ -56,7 +58,8 @@ struct meta_event {
 	uint64_t twin_of; /* 1 + the index of the event that this one is, unfiltered */
 	uint64_t short_turns; /* it ran in the unfiltered share of the time only */
 
-	uint64_t count; /* the estimate, lost samples included */
+	uint64_t from_samples; /* ibsrec added the totals up, so they lack what was lost */
+	uint64_t count; /* the estimate */
 	uint64_t squares; /* the sum of period x value^2 */
 	uint64_t seen; /* interrupts that were this event's share */
 	uint64_t kept; /* those that passed the whole filter */
@@ -84,6 +87,16 @@ struct meta_cpu {
 	uint64_t waiting_ns; /* while someone else held a unit that we wanted */
 };
 
+/* A span of time that is missing from the recording. Noted when it has ended. */
+struct meta_gap {
+	uint64_t index; /* in meta.gaps */
+	char *cause; /* a clause for the user */
+	char *cpus; /* as "0-3,8"; NULL for all */
+	uint64_t start_ns, end_ns; /* from the start of sampling */
+	uint64_t cpu_ns; /* its time on all of @cpus; 0 if that is not known */
+	uint64_t only_samples; /* 1: the totals do cover it */
+};
+
 /* Starts zeroed. Entries that no note described stay so. */
 struct meta {
 	struct meta_run run; /* backend is NULL unless ibsrec wrote the file */
@@ -93,6 +106,8 @@ struct meta {
 	size_t nr_cpus;
 	struct meta_audit *audits;
 	size_t nr_audits;
+	struct meta_gap *gaps;
+	size_t nr_gaps;
 };
 
 /* These return what note__new() does. */
@@ -100,12 +115,17 @@ struct note *meta_run__encode(const struct meta_run *run);
 struct note *meta_event__encode(const struct meta_event *event);
 struct note *meta_audit__encode(const struct meta_audit *audit);
 struct note *meta_cpu__encode(const struct meta_cpu *cpu);
+struct note *meta_gap__encode(const struct meta_gap *gap);
 
 /* @audit is as in meta_event. VERDICT_UNDECIDED if there is no such audit. */
 enum verdict meta__verdict(const struct meta *meta, size_t audit);
 
 /* A sentence for the user, with no full stop. The caller frees it. */
 char *meta_audit__describe(const struct meta_audit *audit);
+char *meta_gap__describe(const struct meta_gap *gap);
+
+/* The part of @watched_ns, the CPU time of the run, that @gap covers; 1 if not known. */
+double meta_gap__share(const struct meta_gap *gap, uint64_t watched_ns);
 
 /*
  * Take in a note that passed note__check(). Other kinds are ignored.

@@ -27,6 +27,7 @@ enum note_kind {
 	NOTE_HEAP = 5, /* struct heap_event */
 	NOTE_HEAP_TOTALS = 6, /* struct heap_totals */
 	NOTE_AUDIT = 7, /* struct meta_audit */
+	NOTE_GAP = 8, /* struct meta_gap */
 };
 
 struct note {

@@ -142,7 +142,9 @@ int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
 	sample->period = attr->freq ? 0 : attr->sample_period;
 	if (c.type & PERF_SAMPLE_PERIOD)
 		sample->period = cursor__number(&c, WORD);
+	sample->read = c.at;
 	if (c.type & PERF_SAMPLE_READ)
+
 		skip_read(&c, attr->read_format);
 	sample->callchain_len = cursor__field(&c, PERF_SAMPLE_CALLCHAIN);
 	sample->callchain = cursor__take(&c, sample->callchain_len, WORD);

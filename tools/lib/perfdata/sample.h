@@ -26,11 +26,19 @@ struct sample {
 	uint64_t phys_addr;
 	uint64_t cgroup;
 	uint64_t data_page_size, code_page_size;
+	const void *read; /* laid out by the attr's read_format */
 	const uint64_t *callchain; /* with its PERF_CONTEXT_* markers */
 	uint64_t callchain_len;
 	const void *raw; /* for IBS: u32 caps, then the registers */
 	uint32_t raw_size;
 };
+
+/* Its addresses are then those of a virtual machine. */
+static inline bool sample__is_of_guest(const struct sample *sample)
+{
+	return (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) >=
+	       PERF_RECORD_MISC_GUEST_KERNEL;
+}
 
 /*
  * Each takes a record whose header.size bytes are readable, and returns 0, or

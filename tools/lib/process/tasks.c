@@ -4,11 +4,13 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "perfdata/heap-event.h"
 #include "process/tasks.h"
 #include "util/number.h"
 
 /* An exited thread is still sampled, in the kernel, for much less than this. */
 #define EXIT_GRACE_NS NS_PER_SECOND
+#define HUGE_PAGE_BYTES (2UL << 20)
 
 static void address_space__exit(struct address_space *space)
 {
@@ -27,6 +29,8 @@ address_space__copy(const struct address_space *space)
 		.all = maps__copy(&space->all),
 		.blocks = maps__copy(&space->blocks),
 		.mmaps = maps__copy(&space->mmaps),
+		.program = space->program,
+		.loaded = space->loaded,
 	};
 }
 
@@ -116,7 +120,7 @@ static void free_exited(struct tasks *tasks, uint64_t now)
 		const struct exited_thread *it =
 			&tasks->exited.at[tasks->nr_freed];
 
-		if (now < it->time + EXIT_GRACE_NS)
+		if (now < it->time + MAX(EXIT_GRACE_NS, tasks->grace_ns))
 			break;
 		free_if_exited(tasks, it->pid, it->tid);
 		free_if_exited(tasks, it->pid, it->pid);
@@ -146,9 +150,14 @@ static bool take_comm(struct tasks *tasks, const struct perf_record_comm *comm)
 
 	if (!name)
 		return false;
-	if (comm->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+	if (comm->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+		uint64_t born =
+			tasks__thread(tasks, comm->pid, comm->tid)->born;
+
 		new_thread(tasks, new_process(tasks, comm->pid), comm->tid,
-			   name);
+			   name)
+			->born = born;
+	}
 	thread = tasks__thread(tasks, comm->pid, comm->tid);
 	thread->comm = name;
 	if (comm->pid == comm->tid)
@@ -156,7 +165,8 @@ static bool take_comm(struct tasks *tasks, const struct perf_record_comm *comm)
 	return true;
 }
 
-static void take_fork(struct tasks *tasks, const struct perf_record_task *fork)
+static void take_fork(struct tasks *tasks, const struct perf_record_task *fork,
+		      uint64_t time)
 {
 	struct thread *parent = tasks__thread(tasks, fork->ppid, fork->ptid);
 	struct process *process;
@@ -174,7 +184,7 @@ static void take_fork(struct tasks *tasks, const struct perf_record_task *fork)
 		process->comm = parent->comm;
 		process->space = address_space__copy(&parent->process->space);
 	}
-	new_thread(tasks, process, fork->tid, parent->comm);
+	new_thread(tasks, process, fork->tid, parent->comm)->born = time;
 }
 
 /* The thread stays for a while, as samples of its last moments in the kernel follow. */
@@ -187,6 +197,7 @@ static void take_exit(struct tasks *tasks, const struct perf_record_task *exit,
 	if (thread->exited)
 		return;
 	thread->exited = true;
+	thread->died = time;
 	if (!--thread->process->nr_threads && leader->exited)
 		address_space__exit(&thread->process->space);
 	*array__push(&tasks->exited) =
@@ -205,6 +216,7 @@ static bool is_generated_code(const char *name)
 		       strcmp(name, "[vsyscall]");
 	return starts_with(name, "//anon") || starts_with(name, "/dev/zero") ||
 	       starts_with(name, "/anon_hugepage") ||
+	       strstr(name, "/libhugetlbfs.tmp.") ||
 	       starts_with(name, "/memfd:") || starts_with(name, "/SYSV");
 }
 
@@ -222,6 +234,47 @@ static struct dso *kernel_dso(struct dsos *dsos, const struct map *map,
 	return dsos->kernel;
 }
 
+static void add_code(struct address_space *space, const struct map *map)
+{
+	if (!space->program && map->dso->kind == DSO_FILE && *map->name == '/')
+		space->program = map->dso;
+	maps__insert(&space->code, map);
+	memset(space->recent, 0, sizeof(space->recent));
+}
+
+/*
+ * A program may copy its code onto huge pages, at the same addresses. Nothing
+ * tells of an unmapped library, whose place a JIT may have taken; so for a
+ * library, only whole huge pages that lie in its code or continue it count.
+ */
+static void name_anonymous_code(struct dsos *dsos, struct process *process,
+				struct map *map)
+{
+	const struct address_space *space = &process->space;
+	bool is_huge = !((map->start | map->end) % HUGE_PAGE_BYTES);
+	struct map_search search = maps__search(&space->code, map->start);
+	const struct map *file = search.found ?: search.below;
+	bool is_copy = false;
+
+	if (!search.found && search.above &&
+	    search.above->dso == space->program &&
+	    search.above->start < map->end)
+		file = search.above;
+	if (file && file->dso->kind == DSO_FILE)
+		is_copy = (file->dso == space->program &&
+			   file->end > map->start) ||
+			  (is_huge &&
+			   (file->end >= map->end || file->end == map->start));
+	if (is_copy)
+		*map = (struct map){ .start = map->start,
+				     .end = map->end,
+				     .base = file->base,
+				     .name = file->name,
+				     .dso = file->dso };
+	else
+		map->dso = dsos__jit(dsos, process->pid, NULL);
+}
+
 static void add_map(struct tasks *tasks, const struct perf_record_mmap *record,
 		    struct map *map, const char *build_id, const char *inode)
 {
@@ -232,6 +285,7 @@ static void add_map(struct tasks *tasks, const struct perf_record_mmap *record,
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL)
 		return;
 	map->is_anonymous = !strcmp(map->name, "//anon");
+	map->is_heap = !strcmp(map->name, "[heap]");
 	map->start = record->start;
 	map->end = record->start + MIN(record->len, ~record->start);
 	map->base = record->start - record->pgoff;
@@ -243,16 +297,20 @@ static void add_map(struct tasks *tasks, const struct perf_record_mmap *record,
 	else if (record->header.misc & PERF_RECORD_MISC_MMAP_DATA)
 		tasks->has_data_maps = true;
 	else if (is_generated_code(map->name) && !build_id)
-		map->dso = dsos__jit(dsos, record->pid);
+		name_anonymous_code(dsos, process, map);
 	else
 		map->dso =
 			dsos__file(dsos, DSO_FILE, map->name, build_id, inode);
 
+	process->space.loaded |=
+		(starts_with(basename(map->name), "ld-") ? LOADED_LOADER : 0) |
+		(map->dso && map->dso->is_recorders ? LOADED_HEAP_LIBRARY : 0) |
+		(starts_with(map->name, HEAP_QUEUE_MAPPING) ?
+			 LOADED_HEAP_QUEUE :
+			 0);
 	maps__insert(&process->space.all, map);
-	if (map->dso) {
-		maps__insert(&process->space.code, map);
-		memset(process->space.recent, 0, sizeof(process->space.recent));
-	}
+	if (map->dso)
+		add_code(&process->space, map);
 }
 
 static bool take_mmap(struct tasks *tasks, const struct perf_record_mmap *mmap)
@@ -283,10 +341,37 @@ static bool take_mmap2(struct tasks *tasks,
 			pool__hex(pool, mmap->build_id,
 				  MIN(mmap->build_id_size, PERF_BUILD_ID_MAX));
 	identity = inode ?: build_id;
+	/* A file may go by several names. System V ids are no inode numbers. */
 	if (mmap->flags & MAP_SHARED)
-		map.shared_file =
-			pool__format(pool, "%s %s", identity ?: "", map.name);
+		map.shared_file = pool__format(
+			pool, "%s %s", identity ?: "",
+			inode && mmap->ino && !starts_with(map.name, "/SYSV") ?
+				"" :
+				map.name);
 	add_map(tasks, (const void *)mmap, &map, build_id, inode);
+	return true;
+}
+
+static bool take_ksymbol(struct tasks *tasks,
+			 const struct perf_record_ksymbol *ksymbol)
+{
+	struct address_space *space = &tasks->kernel.space;
+	struct map map = { .name = text_of(tasks, &ksymbol->header,
+					   sizeof(*ksymbol)) };
+
+	if (!map.name)
+		return false;
+	map.start = ksymbol->address;
+	map.end = map.start + MIN(ksymbol->len, ~map.start);
+
+	if (!(ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)) {
+		map.dso = dsos__ksymbol(tasks->dsos, map.name, map.start,
+					ksymbol->len);
+		add_code(space, &map);
+	} else {
+		maps__remove(&space->code, map.start, map.end);
+		memset(space->recent, 0, sizeof(space->recent));
+	}
 	return true;
 }
 
@@ -314,13 +399,15 @@ bool tasks__update(struct tasks *tasks, const struct record *record)
 		return take_comm(tasks, bytes);
 	case PERF_RECORD_CGROUP:
 		return take_cgroup(tasks, bytes);
+	case PERF_RECORD_KSYMBOL:
+		return take_ksymbol(tasks, bytes);
 
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		if (record->header->size < sizeof(struct perf_record_task))
 			return false;
 		if (record->header->type == PERF_RECORD_FORK)
-			take_fork(tasks, bytes);
+			take_fork(tasks, bytes, record->sample.time);
 		else
 			take_exit(tasks, bytes, record->sample.time);
 		return true;
@@ -359,6 +446,8 @@ struct dso_offset tasks__dso_offset(struct tasks *tasks,
 		(struct code_range){ map->start, map->end - map->start,
 				     map->dso->kind == DSO_FILE ? map->base : 0,
 				     map->dso };
+	if (map->dso->kind == DSO_JIT)
+		range->dso = dsos__jit(tasks->dsos, process->pid, map->dso);
 	return (struct dso_offset){ range->dso, ip - range->bias };
 }
 

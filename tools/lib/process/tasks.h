@@ -15,10 +15,14 @@ struct code_range {
 	struct dso *dso;
 };
 
+enum { LOADED_LOADER = 1, LOADED_HEAP_LIBRARY = 2, LOADED_HEAP_QUEUE = 4 };
+
 struct address_space {
 	struct maps code, all;
 	struct maps blocks,
 		mmaps; /* of --alloc: from malloc(), and from mmap() */
+	struct dso *program; /* the first file whose code was mapped */
+	unsigned int loaded; /* LOADED_* */
 	struct code_range recent[RECENT_CODE]; /* found in @code lately */
 	unsigned int nr_searches;
 };
@@ -39,6 +43,7 @@ struct thread {
 	const char *comm;
 	struct process *process;
 	bool exited;
+	uint64_t born, died; /* 0 unless the recording saw it */
 };
 
 struct exited_thread {
@@ -57,6 +62,7 @@ struct tasks {
 	struct process kernel;
 	struct pairmap threads, processes, cgroups;
 	uint64_t last_id;
+	uint64_t grace_ns; /* how long an exited thread stays at least; may be raised */
 	bool has_data_maps;
 
 	ARRAY_OF(struct exited_thread) exited;

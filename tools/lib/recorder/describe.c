@@ -83,6 +83,7 @@ static void describe_event(struct blob *notes, const struct evlist *evlist,
 		.exclude_kernel = attr->exclude_kernel,
 		.period = attr->freq ? 0 : attr->sample_period,
 		.freq = attr->freq ? attr->sample_freq : 0,
+		.from_samples = evsel__is_counted_by_us(evsel),
 		.count = total->count,
 		.squares = total->squares,
 		.seen = total->seen,
@@ -102,6 +103,11 @@ static void describe_event(struct blob *notes, const struct evlist *evlist,
 	free(event.event);
 }
 
+void describe__gap(struct blob *notes, const struct meta_gap *gap)
+{
+	add_note(notes, meta_gap__encode(gap));
+}
+
 void describe__evlist(struct blob *notes, const struct evlist *evlist,
 		      struct meta_run run)
 {
@@ -114,6 +120,8 @@ void describe__evlist(struct blob *notes, const struct evlist *evlist,
 	if (!run.finished)
 		return;
 
+	array__for_each(gap, &evlist->gaps)
+		describe__gap(notes, gap);
 	array__for_each(cpu, &evlist->cpus) {
 		struct meta_cpu totals = {
 			.cpu = cpu->cpu,

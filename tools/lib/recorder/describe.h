@@ -15,4 +15,6 @@ void describe__evlist(struct blob *notes, const struct evlist *evlist,
 void describe__audit(struct blob *notes, const struct evlist *evlist,
 		     const struct filter_audit *audit);
 
+void describe__gap(struct blob *notes, const struct meta_gap *gap);
+
 #endif

@@ -14,9 +14,22 @@
 
 /* Its value is "PID FD INODE": ibsrec's descriptor, and how to recognise it. */
 #define HEAP_QUEUE_VARIABLE "IBSREC_ALLOC"
-#define HEAP_QUEUE_VERSION 1
+#define HEAP_QUEUE_VERSION 2
 #define HEAP_QUEUE_SLOTS (1U << 17)
 #define HEAP_PID_NAMESPACE "/proc/self/ns/pid"
+
+/*
+ * A process in another PID namespace does not know the id that its samples have.
+ * It draws a token, and makes that token's page after the queue readable for a
+ * moment. The kernel reports that as a mapping, with the id that we want.
+ */
+#define HEAP_TOKEN_PAGES 4096
+#define HEAP_PID_IS_TOKEN (1U << 31)
+#define HEAP_PAGE_BYTES 4096UL
+#define HEAP_TOKENS_OFFSET \
+	((sizeof(struct heap_queue) / HEAP_PAGE_BYTES + 1) * HEAP_PAGE_BYTES)
+#define HEAP_FILE_BYTES \
+	(HEAP_TOKENS_OFFSET + HEAP_TOKEN_PAGES * HEAP_PAGE_BYTES)
 
 struct heap_slot {
 	uint64_t filled; /* the sender's ticket + 1, written last */
@@ -30,6 +43,7 @@ struct heap_queue {
 	uint64_t tail; /* the first ticket whose slot is still in use */
 
 	_Alignas(64) uint64_t head; /* the next ticket */
+	uint32_t next_token;
 	struct heap_totals totals;
 
 	_Alignas(64) struct heap_slot slots[HEAP_QUEUE_SLOTS];

@@ -12,7 +12,6 @@
 #include "recorder/heap-tracker.h"
 #include "util/log.h"
 
-#define LIBRARY "libibsalloc.so"
 #define INSTALLED_FOLDER "../lib/ibs_pseudo"
 
 /* Above the descriptors that scripts choose by number. */
@@ -31,8 +30,9 @@ static char *find_library(struct error *error)
 {
 	char *self = realpath("/proc/self/exe", NULL);
 	const char *folder = self ? dirname(self) : ".";
-	char *beside = strfmt("%s/" LIBRARY, folder);
-	char *installed = strfmt("%s/" INSTALLED_FOLDER "/" LIBRARY, folder);
+	char *beside = strfmt("%s/" HEAP_LIBRARY, folder);
+	char *installed =
+		strfmt("%s/" INSTALLED_FOLDER "/" HEAP_LIBRARY, folder);
 	char *path = realpath(beside, NULL) ?: realpath(installed, NULL);
 
 	if (!path)
@@ -69,7 +69,7 @@ static int preload_library(struct error *error)
 /* Sealed, so that the workload cannot take the memory from under us. */
 static int create_queue(struct heap_tracker *tracker)
 {
-	int fd = memfd_create("ibsrec-alloc", MFD_ALLOW_SEALING);
+	int fd = memfd_create(HEAP_QUEUE_NAME, MFD_ALLOW_SEALING);
 	void *queue;
 
 	if (fd < 0)
@@ -80,7 +80,7 @@ static int create_queue(struct heap_tracker *tracker)
 	else
 		close(fd);
 
-	if (ftruncate(tracker->fd, sizeof(*tracker->queue)) ||
+	if (ftruncate(tracker->fd, HEAP_FILE_BYTES) ||
 	    fcntl(tracker->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW))
 		return -errno;
 	queue = mmap(NULL, sizeof(*tracker->queue), PROT_READ | PROT_WRITE,
@@ -131,7 +131,38 @@ int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist,
 	return err;
 }
 
-/* False if its sender is still writing it. */
+void heap_tracker__record(struct heap_tracker *tracker,
+			  const struct perf_event_header *record)
+{
+	const struct perf_record_mmap2 *mmap = (const void *)record;
+	uint64_t page;
+
+	if (!tracker->queue || record->type != PERF_RECORD_MMAP2 ||
+	    mmap->prot != PROT_READ ||
+	    strncmp(mmap->filename, HEAP_QUEUE_MAPPING,
+		    strlen(HEAP_QUEUE_MAPPING)))
+		return;
+
+	page = (mmap->pgoff - HEAP_TOKENS_OFFSET) / HEAP_PAGE_BYTES;
+	if (page < HEAP_TOKEN_PAGES) {
+		tracker->tokens[page].pid = mmap->pid;
+		tracker->tokens[page].uses++;
+	}
+}
+
+/* False if the mapping that tells it has not come yet. */
+static bool replace_token(const struct heap_tracker *tracker, uint32_t *pid)
+{
+	uint32_t token = *pid & ~HEAP_PID_IS_TOKEN;
+
+	if (!(*pid & HEAP_PID_IS_TOKEN))
+		return true;
+	*pid = tracker->tokens[token % HEAP_TOKEN_PAGES].pid;
+	return tracker->tokens[token % HEAP_TOKEN_PAGES].uses >
+	       token / HEAP_TOKEN_PAGES;
+}
+
+/* False if its sender is still writing it, or is not known yet. */
 static bool take_slot(struct heap_tracker *tracker, uint64_t ticket,
 		      struct writer *writer)
 {
@@ -145,6 +176,8 @@ static bool take_slot(struct heap_tracker *tracker, uint64_t ticket,
 	event = slot->event;
 	/* The compiler must not read the frame count from the slot again. */
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (!replace_token(tracker, &event.pid))
+		return false;
 	slot->filled = filled | SLOT_TAKEN;
 
 	event.nr_frames = MIN(event.nr_frames, HEAP_FRAMES_MAX);
@@ -163,6 +196,34 @@ static bool is_abandoned(struct heap_tracker *tracker)
 	return now.tv_sec - tracker->stuck_since >= STUCK_SECONDS;
 }
 
+/* A sender that was only held up has until the queue comes round to its slot. */
+static void retry_passed(struct heap_tracker *tracker, struct writer *writer)
+{
+	size_t kept = 0;
+
+	array__for_each(ticket, &tracker->passed) {
+		if (take_slot(tracker, *ticket, writer))
+			continue;
+		if (tracker->tail - *ticket < HEAP_QUEUE_SLOTS)
+			tracker->passed.at[kept++] = *ticket;
+		else
+			tracker->totals.lost_allocations++;
+	}
+	tracker->passed.nr = kept;
+}
+
+static uint64_t count_unfinished(const struct heap_tracker *tracker)
+{
+	const struct heap_queue *queue = tracker->queue;
+	uint64_t unfinished = tracker->passed.nr;
+
+	for (uint64_t ticket = tracker->tail; ticket < tracker->seen_head;
+	     ticket++)
+		unfinished += queue->slots[ticket % HEAP_QUEUE_SLOTS].filled !=
+			      ((ticket + 1) | SLOT_TAKEN);
+	return unfinished;
+}
+
 /* An empty slot holds up the queue's tail, but not the events behind it. */
 void heap_tracker__drain(struct heap_tracker *tracker, struct writer *writer)
 {
@@ -171,16 +232,20 @@ void heap_tracker__drain(struct heap_tracker *tracker, struct writer *writer)
 
 	if (!queue)
 		return;
+	retry_passed(tracker, writer);
 	nr = __atomic_load_n(&queue->head, __ATOMIC_RELAXED) - ticket;
 	for (nr = MIN(nr, HEAP_QUEUE_SLOTS); nr; nr--, ticket++) {
 		bool taken = take_slot(tracker, ticket, writer);
 
 		if (ticket == tracker->tail &&
 		    (taken || is_abandoned(tracker))) {
+			if (!taken)
+				*array__push(&tracker->passed) = ticket;
 			tracker->tail++;
 			tracker->stuck_since = 0;
 		}
 	}
+	tracker->seen_head = ticket;
 	__atomic_store_n(&queue->tail, tracker->tail, __ATOMIC_RELEASE);
 }
 
@@ -195,6 +260,8 @@ void heap_tracker__finish(struct heap_tracker *tracker, struct blob *closing)
 	totals = tracker->queue->totals;
 	totals.threshold = tracker->totals.threshold;
 	totals.allocations = tracker->totals.allocations;
+	totals.lost_allocations +=
+		tracker->totals.lost_allocations + count_unfinished(tracker);
 	tracker->totals = totals;
 
 	note = must(note__new(NOTE_HEAP_TOTALS, &totals, sizeof(totals)));
@@ -225,5 +292,6 @@ void heap_tracker__exit(struct heap_tracker *tracker)
 		return;
 	munmap(tracker->queue, sizeof(*tracker->queue));
 	close(tracker->fd);
+	free(tracker->passed.at);
 	tracker->queue = NULL;
 }

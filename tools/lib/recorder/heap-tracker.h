@@ -12,9 +12,16 @@ struct heap_tracker {
 	int fd;
 
 	/* Our own copies: the workload can write anything into the queue. */
-	uint64_t tail;
+	uint64_t tail, seen_head;
 	struct heap_totals totals;
 	time_t stuck_since; /* when the slot at @tail was first found empty */
+
+	ARRAY_OF(uint64_t)
+	passed; /* tickets behind @tail whose senders may yet finish */
+	struct {
+		uint32_t pid;
+		uint32_t uses; /* how often the page was announced */
+	} tokens[HEAP_TOKEN_PAGES];
 };
 
 /*
@@ -23,6 +30,10 @@ struct heap_tracker {
  */
 int heap_tracker__open(struct heap_tracker *tracker, struct evlist *evlist,
 		       struct error *error);
+
+/* Takes note of the mappings by which processes announce their tokens. */
+void heap_tracker__record(struct heap_tracker *tracker,
+			  const struct perf_event_header *record);
 
 /* Call in each round, just before it ends. */
 void heap_tracker__drain(struct heap_tracker *tracker, struct writer *writer);

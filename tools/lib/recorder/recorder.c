@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "recorder/features.h"
 #include "recorder/recorder.h"
 #include "recorder/synth.h"
+#include "util/clock.h"
 #include "util/log.h"
 
 #define TRACKER_NAME "dummy:u"
@@ -53,6 +55,7 @@ static void take_other(struct evlist_sink *sink, u64 id,
 		((struct perf_record_throttle *)copy)->id = id;
 		break;
 	default:
+		heap_tracker__record(&recorder->heap, copy);
 		binary_tracker__record(&recorder->binary_tracker, copy);
 	}
 }
@@ -66,6 +69,8 @@ static bool end_round(struct evlist_sink *sink)
 	if (writer->plain_size + writer->nr_pending > recorder->size_at_round)
 		writer__end_round(writer);
 	recorder->size_at_round = writer->plain_size;
+	if (!writer->error)
+		recorder->whole_until_ns = clock__now_ns();
 	binary_tracker__end_round(&recorder->binary_tracker);
 	return !writer->error;
 }
@@ -87,6 +92,22 @@ static int cannot_write(const struct recorder *recorder, int err,
 {
 	return error__set(error, err, "cannot write %s: %s", recorder->name,
 			  strerror(-err));
+}
+
+static int cannot_replace(const struct recorder *recorder, int err,
+			  struct error *error)
+{
+	if (err == -EBUSY)
+		return error__set(
+			error, err,
+			"another ibsrec is still writing %s; choose another name with -o",
+			recorder->name);
+	if (err == -EEXIST)
+		return error__set(
+			error, err,
+			"%s would be kept as %s.old, but that exists and is no recording; move it away, or choose another name with -o",
+			recorder->name, recorder->name);
+	return cannot_write(recorder, err, error);
 }
 
 static int choose_archive(struct recorder *recorder, struct error *error)
@@ -138,7 +159,7 @@ int recorder__open(struct recorder *recorder, struct evlist *evlist,
 
 	recorder->name = strcmp(path, "-") ? path : "standard output";
 	if (err)
-		return cannot_write(recorder, err, error);
+		return cannot_replace(recorder, err, error);
 	if (isatty(recorder->output.fd))
 		return error__set(
 			error, -ENOTTY,
@@ -157,7 +178,7 @@ static bool samples_kernel(const struct evlist *evlist)
 
 static struct writer_event event_for_file(const struct evsel *evsel)
 {
-	struct writer_event event = { *evsel__attr(evsel), evsel->id,
+	struct writer_event event = { evsel__attr(evsel), evsel->id,
 				      evsel->name };
 
 	/* A shared source is wider and faster than what we keep of it. */
@@ -185,7 +206,7 @@ static int write_start(struct recorder *recorder)
 	describe__evlist(&notes, evlist, recorder->run);
 	recorder->writer.closing_room =
 		notes.size +
-		TOTALS_SIZE_MAX * (1 + evlist->evsels.nr + evlist->cpus.nr);
+		TOTALS_SIZE_MAX * (2 + evlist->evsels.nr + evlist->cpus.nr);
 	err = writer__begin(&recorder->writer, events.at, events.nr, &notes);
 	blob__exit(&notes);
 	free(events.at);
@@ -203,6 +224,9 @@ int recorder__begin(struct recorder *recorder, char *const *argv,
 		return error__set(error, err, "cannot start a process: %s",
 				  strerror(-err));
 	recorder->run.start_time = time(NULL);
+	recorder->run.recorder_pid = getpid();
+	recorder->run.broker_pid = recorder->binary_tracker.broker.pid;
+	recorder->run.alloc_threshold = recorder->heap.totals.threshold;
 	features__describe_host(recorder->writer.features, evlist->host, argv);
 	err = write_start(recorder);
 	if (err != -EFBIG || !recorder->writer.max_size)
@@ -233,8 +257,7 @@ int recorder__commit(struct recorder *recorder, struct error *error)
 	int err = output__commit(output);
 
 	if (err)
-		return error__set(error, err, "cannot replace %s: %s",
-				  recorder->name, strerror(-err));
+		return cannot_replace(recorder, err, error);
 	err = output->replaced ? archive__retire(output->path) : 0;
 	if (err)
 		log__message("cannot move the earlier %s aside: %s",
@@ -264,6 +287,32 @@ static int report_end(const struct recorder *recorder, int err,
 		(u64)writer->discarded);
 }
 
+static void describe_cut(struct recorder *recorder, struct blob *notes)
+{
+	const struct evlist *evlist = recorder->evlist;
+	struct writer *writer = &recorder->writer;
+	struct meta_gap gap = { .index = evlist->gaps.nr,
+				.end_ns = recorder->run.duration_ns,
+				.only_samples = 1 };
+
+	writer__flush(writer);
+	if (!writer->error)
+		return;
+	gap.start_ns = MIN(MAX(recorder->whole_until_ns, evlist->start_ns) -
+				   evlist->start_ns,
+			   gap.end_ns);
+	array__for_each(cpu, &evlist->cpus)
+		gap.cpu_ns += (u64)((double)cpu->enabled_ns *
+				    (double)(gap.end_ns - gap.start_ns) /
+				    (double)MAX(gap.end_ns, 1));
+	gap.cause = writer->error == -EFBIG && writer->max_size ?
+			    strfmt("the file was cut short by --max-size") :
+			    strfmt("the file was cut short: %s",
+				   strerror(-writer->error));
+	describe__gap(notes, &gap);
+	free(gap.cause);
+}
+
 int recorder__finish(struct recorder *recorder, u64 duration_ns,
 		     struct error *error)
 {
@@ -276,6 +325,7 @@ int recorder__finish(struct recorder *recorder, u64 duration_ns,
 	recorder->run.finished = 1;
 	recorder->run.duration_ns = duration_ns;
 	describe__evlist(&notes, recorder->evlist, recorder->run);
+	describe_cut(recorder, &notes);
 	heap_tracker__finish(&recorder->heap, &notes);
 	err = writer__finish(writer, &notes);
 	blob__exit(&notes);

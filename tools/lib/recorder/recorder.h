@@ -23,6 +23,7 @@ struct recorder {
 	const struct evlist *evlist;
 	char *default_archive;
 	u64 size_at_round;
+	u64 whole_until_ns; /* the start of the last round that was written in full */
 };
 
 /* In order of use: */

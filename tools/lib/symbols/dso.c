@@ -2,9 +2,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "perfdata/heap-event.h"
 #include "perfdata/format.h"
 #include "symbols/elf-file.h"
 #include "symbols/search.h"
+
+#define DELETED " (deleted)"
 
 static struct dso *add_dso(struct dsos *dsos, enum dso_kind kind,
 			   const char *path)
@@ -24,10 +27,15 @@ void dsos__init(struct dsos *dsos)
 {
 	dsos->kernel = add_dso(dsos, DSO_KERNEL,
 			       pool__format(dsos->pool, PERF_KERNEL_NAME));
-	dsos->kernel->build_id = pairmap__get(&dsos->env->build_ids,
-					      (uintptr_t)dsos->kernel->path, 0);
+	dsos->kernel->build_id = env__build_id(dsos->env, dsos->kernel->path);
 	dsos->unknown = add_dso(dsos, DSO_UNKNOWN, "[unknown]");
+	dsos->unknown->why_unnamed =
+		"no mapping of the recording holds those addresses: the process was not ours to look into, or its records were lost";
 	dsos->unknown_kernel = add_dso(dsos, DSO_MODULE, "[kernel]");
+	dsos->guest = add_dso(dsos, DSO_UNKNOWN, "[guest]");
+	dsos->guest->unknown.name = dsos->guest->name;
+	dsos->guest->why_unnamed =
+		"they ran in virtual machines, whose symbols are not known; the modifier :H leaves them out";
 }
 
 void dsos__exit(struct dsos *dsos)
@@ -36,6 +44,7 @@ void dsos__exit(struct dsos *dsos)
 		elf_file__close((*dso)->file);
 		free((*dso)->code.symbols.at);
 		free((*dso)->data.symbols.at);
+		free((*dso)->mangled.at);
 	}
 	free(dsos->all.at);
 	pairmap__exit(&dsos->by_identity);
@@ -47,69 +56,135 @@ void dsos__exit(struct dsos *dsos)
 struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
 		       const char *build_id, const char *inode)
 {
-	uintptr_t version;
+	const char *deleted = strstr(path, DELETED);
+	uintptr_t version = (uintptr_t)(build_id ?: inode);
+	const char *listed = env__build_id(dsos->env, path);
 	struct dso *dso;
 
-	if (!build_id)
-		build_id =
-			pairmap__get(&dsos->env->build_ids, (uintptr_t)path, 0);
-	version = (uintptr_t)(build_id ?: inode);
+	if (deleted && !strcmp(deleted, DELETED))
+		path = pool__intern(dsos->pool, path, deleted - path);
 	dso = pairmap__get(&dsos->by_identity, (uintptr_t)path, version);
 	if (dso)
 		return dso;
 
 	dso = add_dso(dsos, kind, path);
-	dso->build_id = build_id;
+	dso->build_id = build_id ?: listed;
+	dso->has_doubtful_build_id = !build_id;
 	dso->inode = inode;
+	dso->was_deleted = deleted;
+	dso->is_recorders = !strcmp(dso->name, HEAP_LIBRARY);
 	return pairmap__set(&dsos->by_identity, (uintptr_t)path, version, dso);
 }
 
-struct dso *dsos__jit(struct dsos *dsos, uint32_t pid)
+struct dso *dsos__jit(struct dsos *dsos, uint32_t pid, struct dso *parent)
 {
 	const char *path = pool__format(dsos->pool, "/tmp/perf-%u.map", pid);
+	size_t known = dsos->all.nr;
+	struct dso *jit = dsos__file(dsos, DSO_JIT, path, NULL, NULL);
 
-	return dsos__file(dsos, DSO_JIT, path, NULL, NULL);
+	if (dsos->all.nr > known)
+		jit->parent = parent;
+	return jit;
 }
 
-static void load_kernel(struct dso *kernel)
+struct dso *dsos__ksymbol(struct dsos *dsos, const char *name, uint64_t start,
+			  uint64_t size)
 {
-	struct dsos *dsos = kernel->dsos;
+	struct dso *dso =
+		pairmap__get(&dsos->by_identity, (uintptr_t)name, start);
+
+	if (dso)
+		return dso;
+	dso = add_dso(dsos, DSO_KSYMBOL, name);
+	symtab__add(&dso->code, name, start, size, SYMBOL_GLOBAL);
+	return pairmap__set(&dsos->by_identity, (uintptr_t)name, start, dso);
+}
+
+static struct elf_file *file_of(struct dso *dso)
+{
+	if (!dso->file_searched && dso->build_id)
+		dso->file = elf_file__open(dso);
+	dso->file_searched = true;
+	return dso->file;
+}
+
+/* Returns the address of _text, or 0. */
+static uint64_t read_kernel_symbols(struct dso *kernel)
+{
 	FILE *kallsyms = search__kallsyms(kernel);
 	uint64_t text = 0;
 
 	if (kallsyms) {
 		text = symtab__read_kallsyms(&kernel->code, &kernel->data,
-					     kallsyms, dsos->pool);
+					     kallsyms, kernel->dsos->pool);
 		fclose(kallsyms);
 	}
-	if (!text && kernel->build_id)
-		kernel->file = elf_file__open(kernel);
-	if (kernel->file) {
+	if (!text && file_of(kernel)) {
 		elf_file__read_symbols(kernel->file);
 		text = elf_file__first_address(kernel->file);
 	}
+	return text;
+}
 
-	if (!text)
-		warnings__add(
-			dsos->warnings,
-			"no symbols for the kernel; record as root with `ibsrec --archive` to keep them");
-	else if (dsos->kernel_text)
-		dsos->kallsyms_shift = text - dsos->kernel_text;
+static void load_kernel(struct dso *kernel)
+{
+	struct dsos *dsos = kernel->dsos;
+
+	dsos->symbols_text = read_kernel_symbols(kernel);
+	if (dsos->symbols_text) {
+		dsos->kallsyms_shift =
+			dsos->symbols_text -
+			(dsos->kernel_text ?: dsos->symbols_text);
+		return;
+	}
+	kernel->why_unnamed =
+		kernel->unreadable ?:
+			"record as root with `ibsrec --archive` to keep the kernel's symbols";
+	warnings__add(dsos->warnings, "no symbols for the kernel; %s",
+		      kernel->why_unnamed);
 }
 
 static void load_jit(struct dso *dso)
 {
 	FILE *map = search__jit_map(dso);
 
-	if (!map) {
-		warnings__add(
-			dso->dsos->warnings,
-			"no symbols for generated code: %s is not at hand; have the JIT write it, and keep it with `ibsrec --archive`",
-			dso->path);
+	dso->why_unnamed = "that generated code is not in the JIT's map";
+	if (map) {
+		symtab__read_jit_map(dso, map);
+		fclose(map);
 		return;
 	}
-	symtab__read_jit_map(&dso->code, map, dso->dsos->pool);
-	fclose(map);
+	dso->why_unnamed =
+		dso->unreadable ?:
+				  pool__format(
+					  dso->dsos->pool,
+					  "%s is not at hand; have the JIT write it, and keep it with `ibsrec --archive`",
+					  dso->path);
+	if (!dso->parent)
+		warnings__add(dso->dsos->warnings,
+			      "no symbols for generated code: %s",
+			      dso->why_unnamed);
+}
+
+static void load_file(struct dso *dso)
+{
+	dso->file_searched = true;
+	dso->why_unnamed = search__why_ambiguous(dso);
+	dso->file = dso->why_unnamed ? NULL : elf_file__open(dso);
+	if (!dso->file) {
+		dso->why_unnamed = dso->why_unnamed ?:
+						      search__why_not_found(dso);
+		warnings__add(dso->dsos->warnings, "no symbols for %s",
+			      dso->why_unnamed);
+		return;
+	}
+	elf_file__read_symbols(dso->file);
+	dso->why_unnamed = pool__format(
+		dso->dsos->pool,
+		"%s is stripped, so some functions go by their address; %s",
+		dso->name,
+		dso->unreadable ?:
+			"install its debug symbols, or set DEBUGINFOD_URLS");
 }
 
 static void load(struct dso *dso)
@@ -123,9 +198,7 @@ static void load(struct dso *dso)
 	} else if (dso->kind == DSO_JIT) {
 		load_jit(dso);
 	} else if (dso->kind == DSO_FILE) {
-		dso->file = elf_file__open(dso);
-		if (dso->file)
-			elf_file__read_symbols(dso->file);
+		load_file(dso);
 	}
 	symtab__index(&dso->code, dso);
 	symtab__index(&dso->data, dso);
@@ -138,7 +211,20 @@ static uint64_t address_of(struct dso *dso, uint64_t offset)
 	load(dso);
 	if (dso->kind == DSO_KERNEL)
 		return offset + dso->dsos->kallsyms_shift;
-	return dso->file ? elf_file__address(dso->file, offset) : offset;
+	return dso->kind == DSO_FILE && dso->file ?
+		       elf_file__address(dso->file, offset) :
+		       offset;
+}
+
+/* @module is named "[nf_nat]" or "nf-nat.ko.xz", where kallsyms has "nf_nat". */
+static bool is_module(const struct dso *module, const char *tag)
+{
+	const char *name = module->name + (*module->name == '[');
+
+	for (; *tag; tag++, name++)
+		if (*tag != (*name == '-' ? '_' : *name))
+			return false;
+	return strchr("].", *name);
 }
 
 /* Another boot's kallsyms fits the kernel after a shift, but not its modules. */
@@ -148,11 +234,29 @@ static struct symbol *find_in_module(struct dso *module, uint64_t address)
 	struct symbol *symbol;
 
 	load(dsos->kernel);
-	if (dsos->kallsyms_shift)
+	module->why_unnamed =
+		dsos->kernel->why_unnamed ?:
+					    "the kallsyms at hand is of another boot, or that code has been unloaded; record with `ibsrec --archive`";
+	symbol = dsos->kallsyms_shift ?
+			 NULL :
+			 symtab__find(&dsos->kernel->code, address);
+	if (!symbol || module == dsos->unknown_kernel)
+		return symbol;
+	if (!symbol->module || !is_module(module, symbol->module))
 		return NULL;
-	symbol = symtab__find(&dsos->kernel->code, address);
-	if (symbol)
-		symbol->dso = module;
+	symbol->dso = module;
+	return symbol;
+}
+
+/* A forked process runs what its parent generated, and then its own. */
+static struct symbol *find_generated(struct dso *jit, uint64_t address)
+{
+	struct symbol *symbol = NULL;
+
+	for (; jit && !symbol; jit = jit->parent) {
+		load(jit);
+		symbol = symtab__find(&jit->code, address);
+	}
 	return symbol;
 }
 
@@ -162,6 +266,8 @@ static struct symbol *find_function(struct dso *dso, uint64_t address)
 
 	if (dso->kind == DSO_MODULE)
 		return find_in_module(dso, address);
+	if (dso->kind == DSO_JIT)
+		return find_generated(dso, address);
 	if (dso->kind != DSO_FILE || !dso->file)
 		return symtab__find(&dso->code, address);
 
@@ -180,7 +286,8 @@ static struct insn *add_insn(struct dso *dso, uint64_t offset)
 	insn->symbol = find_function(dso, insn->address);
 	if (!insn->symbol)
 		insn->symbol = &dso->unknown;
-	insn->is_unnamed = insn->symbol->is_unnamed;
+	insn->is_unnamed = insn->symbol->is_unnamed ||
+			   insn->symbol == &dso->unknown;
 	return pairmap__set(&dso->dsos->insns, (uintptr_t)dso, offset, insn);
 }
 
@@ -191,6 +298,69 @@ struct insn *dso_offset__insn(struct dso_offset at)
 	return known ?: add_insn(at.dso, at.offset);
 }
 
+struct insn *symbol__some_insn(struct symbol *symbol)
+{
+	struct dso *dso = symbol->dso;
+
+	if (!symbol->somewhere) {
+		symbol->somewhere = pool__new(dso->dsos->pool, struct insn);
+		*symbol->somewhere = (struct insn){
+			.dso = dso,
+			.symbol = symbol,
+			.is_unnamed = symbol->is_unnamed ||
+				      symbol == &dso->unknown,
+			.is_inexact = true,
+		};
+	}
+	return symbol->somewhere;
+}
+
+struct insn *insn__at(const struct insn *insn, uint64_t address)
+{
+	struct dso *dso = insn->dso;
+
+	if (dso->kind == DSO_KERNEL)
+		address -= dso->dsos->kallsyms_shift;
+	else if (dso->kind == DSO_FILE && dso->file)
+		address = elf_file__offset(dso->file, address);
+	return dso_offset__insn((struct dso_offset){ dso, address });
+}
+
+struct elf_file *insn__file(const struct insn *insn, uint64_t *address)
+{
+	struct symbol *symbol = insn->symbol;
+	struct dso *dso = insn->dso;
+
+	*address = insn->address;
+	if (insn->is_inexact)
+		return NULL;
+	if (dso->kind == DSO_FILE)
+		return dso->file;
+	if (insn->is_unnamed ||
+	    (dso->kind != DSO_KERNEL && dso->kind != DSO_MODULE) ||
+	    !file_of(dso))
+		return NULL;
+	if (dso->kind == DSO_KERNEL) {
+		*address += elf_file__first_address(dso->file) -
+			    dso->dsos->symbols_text;
+		return dso->file;
+	}
+	symbol->file_start = symbol->file_start ?:
+						  elf_file__find_function(
+							  dso->file, symbol->linkage_name);
+	*address += symbol->file_start - symbol->start;
+	return symbol->file_start == ELF_NO_ADDRESS ? NULL : dso->file;
+}
+
+bool dso__defines(struct dso *dso, const char *linkage_name)
+{
+	load(dso);
+	array__for_each(symbol, &dso->code.symbols)
+		if (!strcmp(symbol->linkage_name, linkage_name))
+			return true;
+	return false;
+}
+
 struct symbol *dso__variable(struct dso *dso, const struct map *code,
 			     uint64_t address, uint64_t *offset_in_it)
 {
@@ -199,7 +369,7 @@ struct symbol *dso__variable(struct dso *dso, const struct map *code,
 	load(dso);
 	if (dso->kind == DSO_KERNEL)
 		address += dso->dsos->kallsyms_shift;
-	else if (dso->file)
+	else if (dso->kind == DSO_FILE && dso->file)
 		address += elf_file__code_shift(dso->file, code) - code->base;
 	symbol = symtab__find(&dso->data, address);
 	if (symbol)
@@ -213,15 +383,10 @@ const char *insn__text(const struct insn *insn)
 	struct dso *dso = insn->dso;
 	bool named = symbol != &dso->unknown && !symbol->is_unnamed;
 
+	if (insn->is_inexact)
+		return pool__format(dso->dsos->pool, "%s+?",
+				    symbol__name(symbol));
 	return pool__format(dso->dsos->pool, "%s+0x%" PRIx64,
 			    named ? symbol__name(symbol) : dso->name,
 			    insn->address - (named ? symbol->start : 0));
-}
-
-const char *symbol__name(struct symbol *symbol)
-{
-	if (!symbol->name)
-		symbol->name =
-			demangle(symbol->linkage_name, symbol->dso->dsos->pool);
-	return symbol->name;
 }

@@ -13,6 +13,8 @@ enum dso_kind {
 	DSO_KERNEL, /* in all others, it is an address */
 	DSO_MODULE,
 	DSO_JIT,
+	DSO_KSYMBOL, /* one function that the kernel generated, such as a BPF program */
+
 	DSO_UNKNOWN,
 };
 
@@ -23,9 +25,22 @@ struct dso {
 	const char *build_id; /* in hex, or NULL */
 	const char *inode; /* "MAJ-MIN-INO", or NULL */
 
+	struct dso *
+		parent; /* of a JIT's map: that of the process that forked it */
+	bool was_deleted; /* so the file that has its path now is another */
+	bool has_doubtful_build_id; /* it is that of the path, not of the mapping */
+	bool is_recorders; /* ibsrec's preloaded library */
+
 	/* Nothing below is read before it is needed. */
-	bool loaded;
+	bool loaded, file_searched;
 	struct elf_file *file;
+
+	const char *
+		why_unnamed; /* of its code: a clause with the cause and the fix */
+	const char *
+		unreadable; /* a file that was found for it but not opened, and why */
+
+	ARRAY_OF(const char *) mangled; /* the C++ names of @code, sorted */
 	struct symtab code, data;
 	struct symbol unknown;
 	uint64_t unnamed_samples; /* for the caller to count */
@@ -37,9 +52,11 @@ struct dsos {
 	const struct env *env;
 	const char *archive, *symfs; /* folders, or NULL */
 
-	struct dso *kernel, *unknown, *unknown_kernel;
+	struct dso *kernel, *unknown, *unknown_kernel, *guest;
+	uint64_t nr_samples_looked_up; /* for the caller to count */
 	uint64_t kernel_text; /* where _text was when recording; 0 if hidden */
-	uint64_t kallsyms_shift; /* from there to the kernel's symbol tables */
+	uint64_t symbols_text; /* where _text is in the kernel's symbol tables; 0 if none */
+	uint64_t kallsyms_shift; /* from the first to the second */
 
 	ARRAY_OF(struct dso *) all;
 	struct pairmap by_identity, insns, lines, srclocs;
@@ -63,7 +80,8 @@ struct insn {
 	struct dso *dso;
 	uint64_t address; /* as in the binary's own symbol table, if it is at hand */
 	struct symbol *symbol; /* or dso->unknown */
-	bool is_unnamed; /* as its symbol is */
+	bool is_unnamed; /* its symbol is dso->unknown, or only an address */
+	bool is_inexact; /* see symbol__some_insn() */
 	const struct srcloc *srcloc; /* see insn__srcloc() */
 	const char **inlined; /* with @srcloc: outermost first, then NULL */
 	const struct srcline **inlined_at; /* where each was called */
@@ -76,7 +94,10 @@ void dsos__exit(struct dsos *dsos);
 /* @path and the optional @build_id and @inode are interned. */
 struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
 		       const char *build_id, const char *inode);
-struct dso *dsos__jit(struct dsos *dsos, uint32_t pid);
+/* @parent, which may be NULL, names what @pid inherited. It is set only once. */
+struct dso *dsos__jit(struct dsos *dsos, uint32_t pid, struct dso *parent);
+struct dso *dsos__ksymbol(struct dsos *dsos, const char *name, uint64_t start,
+			  uint64_t size);
 
 /* An instruction, before anything is looked up about it. */
 struct dso_offset {
@@ -97,13 +118,26 @@ static inline struct insn *dso_offset__known_insn(struct dso_offset at)
 	return pairmap__get(&at.dso->dsos->insns, (uintptr_t)at.dso, at.offset);
 }
 
+/* Whether @dso has a function of that name. It goes through them all. */
+bool dso__defines(struct dso *dso, const char *linkage_name);
+
 /* The variable at @address, given where the dso's @code is mapped; or NULL. */
 struct symbol *dso__variable(struct dso *dso, const struct map *code,
 			     uint64_t address, uint64_t *offset_in_it);
 
+/* Stands for an instruction of @symbol whose address is not known. */
+struct insn *symbol__some_insn(struct symbol *symbol);
+/* Another instruction of the function that holds @insn, by its insn.address. */
+struct insn *insn__at(const struct insn *insn, uint64_t address);
+
+/* The file that holds @insn, and its @address there; or NULL. */
+struct elf_file *insn__file(const struct insn *insn, uint64_t *address);
 const struct srcloc *insn__srcloc(struct insn *insn);
 /* "walk+0x1c", or else "libc.so.6+0x2724a". */
 const char *insn__text(const struct insn *insn);
+/* Has parameters only if another function of the binary has the same name. */
 const char *symbol__name(struct symbol *symbol);
+/* Without parameters or hashes. Any other name comes back as it is. */
+const char *demangle(const char *name, struct pool *pool);
 
 #endif

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "perfdata/format.h"
-#include "symbols/elf-file.h"
+#include "symbols/debug-info.h"
 #include "symbols/search.h"
 
 static int find_elf(Dwfl_Module *module, void **dso, const char *name,
@@ -15,7 +17,7 @@ static int find_elf(Dwfl_Module *module, void **dso, const char *name,
 		return dwfl_build_id_find_elf(module, dso, name, base, path,
 					      elf);
 	*path = must(strdup(found));
-	return fd;
+	return elf__unpack_zstd_sections(fd);
 }
 
 static int find_debug_file(Dwfl_Module *module, void **dso, const char *name,
@@ -32,17 +34,29 @@ static int find_debug_file(Dwfl_Module *module, void **dso, const char *name,
 	if (dwarf_bias == (Dwarf_Addr)-1)
 		fd = search__debug_file(*dso, &found);
 	if (fd < 0)
-		return dwfl_standard_find_debuginfo(
-			module, dso, name, base, binary_path, link, crc, path);
-	*path = must(strdup(found));
-	return fd;
+		fd = dwfl_standard_find_debuginfo(module, dso, name, base,
+						  binary_path, link, crc, path);
+	else
+		*path = must(strdup(found));
+	return elf__unpack_zstd_sections(fd);
 }
 
-static const Dwfl_Callbacks callbacks = {
-	.find_elf = find_elf,
-	.find_debuginfo = find_debug_file,
-	.section_address = dwfl_offline_section_address,
-};
+static void begin_dwfl(struct elf_file *file)
+{
+	const char *symfs = file->dso->dsos->symfs;
+	char *root = symfs ? realpath(symfs, NULL) : NULL;
+
+	file->debug_folders =
+		strfmt(":.debug:%s/usr/lib/debug:/usr/lib/debug", root ?: "");
+	file->callbacks = (Dwfl_Callbacks){
+		.find_elf = find_elf,
+		.find_debuginfo = find_debug_file,
+		.section_address = dwfl_offline_section_address,
+		.debuginfo_path = &file->debug_folders,
+	};
+	file->dwfl = must(dwfl_begin(&file->callbacks));
+	free(root);
+}
 
 static void report_build_id(Dwfl_Module *module, const char *hex)
 {
@@ -56,6 +70,21 @@ static void report_build_id(Dwfl_Module *module, const char *hex)
 		dwfl_module_report_build_id(module, bytes, size, 0);
 }
 
+/* libdwfl lays a module's sections out, and relocates its DWARF, only this way. */
+static Dwfl_Module *report_kernel_module(struct elf_file *file)
+{
+	const char *path;
+	int fd = elf__unpack_zstd_sections(search__binary(file->dso, &path));
+	Dwfl_Module *module = fd < 0 ? NULL :
+				       dwfl_report_offline(file->dwfl,
+							   file->dso->name,
+							   path, fd);
+
+	if (fd >= 0 && !module)
+		close(fd);
+	return module;
+}
+
 struct elf_file *elf_file__open(struct dso *dso)
 {
 	struct elf_file *file = zalloc(sizeof(*file));
@@ -63,21 +92,25 @@ struct elf_file *elf_file__open(struct dso *dso)
 	void **userdata;
 
 	file->dso = dso;
-	file->dwfl = must(dwfl_begin(&callbacks));
-	file->module = must(dwfl_report_module(file->dwfl, dso->name, 0, 0));
-	dwfl_module_info(file->module, &userdata, NULL, NULL, NULL, NULL, NULL,
-			 NULL);
-	*userdata = dso;
-	report_build_id(file->module, dso->build_id);
-	dwfl_report_end(file->dwfl, NULL, NULL);
-
-	file->elf = dwfl_module_getelf(file->module, &file->bias);
+	file->is_relocatable = dso->kind == DSO_MODULE;
+	begin_dwfl(file);
+	file->module = file->is_relocatable ?
+			       report_kernel_module(file) :
+			       dwfl_report_module(file->dwfl, dso->name, 0, 0);
+	if (file->module) {
+		dwfl_module_info(file->module, &userdata, NULL, NULL, NULL,
+				 NULL, NULL, NULL);
+		*userdata = dso;
+		if (!file->is_relocatable)
+			report_build_id(file->module, dso->build_id);
+		dwfl_report_end(file->dwfl, NULL, NULL);
+		file->elf = dwfl_module_getelf(file->module, &file->bias);
+	}
 	if (!file->elf) {
-		if (dso->kind == DSO_FILE)
-			search__explain_failure(dso);
 		elf_file__close(file);
 		return NULL;
 	}
+	file->is_32_bit = gelf_getclass(file->elf) == ELFCLASS32;
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
 			*array__push(&file->segments) = segment;
@@ -92,7 +125,8 @@ void elf_file__close(struct elf_file *file)
 	free(file->segments.at);
 	free(file->stubs.symbols.at);
 	free(file->unnamed.symbols.at);
-	free(file->units.at);
+	debug_info__delete(file->debug_info);
+	free(file->debug_folders);
 	free(file);
 }
 
@@ -103,6 +137,49 @@ uint64_t elf_file__address(const struct elf_file *file, uint64_t file_offset)
 			return file_offset - segment->p_offset +
 			       segment->p_vaddr;
 	return file_offset;
+}
+
+uint64_t elf_file__offset(const struct elf_file *file, uint64_t address)
+{
+	array__for_each(segment, &file->segments)
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return address - segment->p_vaddr + segment->p_offset;
+	return address;
+}
+
+static const uint8_t *section_bytes(struct elf_file *file, uint64_t address,
+				    size_t *size)
+{
+	Dwarf_Addr offset = address + file->bias, bias;
+	const Elf_Data *data = elf_getdata(
+		dwfl_module_address_section(file->module, &offset, &bias),
+		NULL);
+
+	if (!data || !data->d_buf || offset >= data->d_size)
+		return NULL;
+	*size = data->d_size - offset;
+	return data->d_buf + offset;
+}
+
+const uint8_t *elf_file__bytes(struct elf_file *file, uint64_t address,
+			       size_t *size)
+{
+	size_t file_size = 0;
+	const char *image = elf_rawfile(file->elf, &file_size);
+
+	if (file->is_relocatable)
+		return section_bytes(file, address, size);
+	array__for_each(segment, &file->segments) {
+		uint64_t into = address - segment->p_vaddr;
+
+		if (into >= segment->p_filesz ||
+		    segment->p_offset + into >= file_size)
+			continue;
+		*size = MIN(segment->p_filesz - into,
+			    file_size - segment->p_offset - into);
+		return (const uint8_t *)image + segment->p_offset + into;
+	}
+	return NULL;
 }
 
 uint64_t elf_file__code_shift(const struct elf_file *file,
@@ -166,4 +243,42 @@ void elf_file__read_symbols(struct elf_file *file)
 		symtab__add(symtab, name, address - file->bias, symbol.st_size,
 			    binding_of(&symbol));
 	}
+	if (!elf__section(file->elf, ".symtab"))
+		elf_file__read_go_functions(file);
+}
+
+uint64_t elf_file__find_function(struct elf_file *file, const char *wanted)
+{
+	int nr = dwfl_module_getsymtab(file->module);
+	uint64_t found = ELF_NO_ADDRESS;
+
+	for (int i = 0; i < nr; i++) {
+		GElf_Addr address;
+		GElf_Sym symbol;
+		const char *name = dwfl_module_getsym_info(
+			file->module, i, &symbol, &address, NULL, NULL, NULL);
+
+		if (!name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
+		    strcmp(name, wanted) != 0)
+			continue;
+		if (found != ELF_NO_ADDRESS)
+			return ELF_NO_ADDRESS;
+		found = address - file->bias;
+	}
+	return found;
+}
+
+Elf_Scn *elf__section(Elf *elf, const char *name)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)))
+		if (gelf_getshdr(section, &header) &&
+		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
+			break;
+	return section;
 }

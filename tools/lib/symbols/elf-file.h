@@ -7,17 +7,17 @@
 
 #include "symbols/dso.h"
 
-struct unit_range {
-	Dwarf_Addr start, end;
-	Dwarf_Die unit;
-};
+#define ELF_NO_ADDRESS UINT64_MAX
 
 struct elf_file {
 	struct dso *dso;
+	Dwfl_Callbacks callbacks;
+	char *debug_folders; /* for @callbacks */
 	Dwfl *dwfl;
 	Dwfl_Module *module;
 	Elf *elf;
 	GElf_Addr bias; /* what libdwfl adds to the file's addresses */
+	bool is_relocatable, is_32_bit;
 
 	ARRAY_OF(GElf_Phdr) segments;
 	struct symtab stubs;
@@ -25,14 +25,10 @@ struct elf_file {
 	bool unnamed_read;
 	struct symtab unnamed;
 
-	bool units_indexed;
-	Dwarf *dwarf;
-	Dwarf_Addr dwarf_bias;
-
-	ARRAY_OF(struct unit_range) units;
+	struct debug_info *debug_info; /* see elf_file__debug_info() */
 };
 
-/* NULL, with a warning, if no file has the recorded build id. */
+/* NULL if no file has the recorded build id. */
 struct elf_file *elf_file__open(struct dso *dso);
 void elf_file__close(struct elf_file *file);
 
@@ -43,10 +39,23 @@ void elf_file__read_stubs(struct elf_file *file);
 /* For an address without a symbol: its function, as "[app+0x1230]"; or NULL. */
 struct symbol *elf_file__unnamed_function(struct elf_file *file,
 					  uint64_t address);
+/* Adds what a Go program says of its functions to the dso's table. */
+void elf_file__read_go_functions(struct elf_file *file);
+/* The start of the one function of that name, or ELF_NO_ADDRESS. */
+uint64_t elf_file__find_function(struct elf_file *file, const char *name);
+/* The code at @address, with @size set to how much follows; or NULL. */
+const uint8_t *elf_file__bytes(struct elf_file *file, uint64_t address,
+			       size_t *size);
 uint64_t elf_file__address(const struct elf_file *file, uint64_t file_offset);
+uint64_t elf_file__offset(const struct elf_file *file, uint64_t address);
 /* Address less file offset, in the executable segment that @code maps. */
 uint64_t elf_file__code_shift(const struct elf_file *file,
 			      const struct map *code);
 uint64_t elf_file__first_address(const struct elf_file *file);
+
+/* NULL if @elf has no section of that name. */
+Elf_Scn *elf__section(Elf *elf, const char *name);
+/* Returns @fd, which may be -1; or closes it, and returns a copy with those sections unpacked. */
+int elf__unpack_zstd_sections(int fd);
 
 #endif

@@ -2,52 +2,13 @@
 /* Source lines and inlined functions, from DWARF. */
 #include <dwarf.h>
 
-#include "symbols/elf-file.h"
-
-#define NESTING_MAX 128
+#include "symbols/debug-info.h"
 
 struct inline_chain {
-	const char *names[NESTING_MAX];
-	const struct srcline *calls[NESTING_MAX];
+	const char *names[DIE_NESTING_MAX];
+	const struct srcline *calls[DIE_NESTING_MAX];
 	size_t nr;
 };
-
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct unit_range *a = left, *b = right;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
-
-/* libdw's own look-up needs .debug_aranges, which clang does not write. */
-static void index_units(struct elf_file *file)
-{
-	struct unit_range range;
-	Dwarf_CU *unit = NULL;
-
-	file->units_indexed = true;
-	file->dwarf = dwfl_module_getdwarf(file->module, &file->dwarf_bias);
-	while (file->dwarf && !dwarf_get_units(file->dwarf, unit, &unit, NULL,
-					       NULL, &range.unit, NULL)) {
-		ptrdiff_t next = 0;
-		Dwarf_Addr base;
-
-		/* The linker moves the code that it discards to address 0. */
-		while ((next = dwarf_ranges(&range.unit, next, &base,
-					    &range.start, &range.end)) > 0)
-			if (range.start && range.start < range.end)
-				*array__push(&file->units) = range;
-	}
-	array__sort(&file->units, compare_ranges);
-}
-
-static int compare_address(const void *key, const void *item)
-{
-	const struct unit_range *range = item;
-	const Dwarf_Addr *address = key;
-
-	return *address < range->start ? -1 : *address >= range->end;
-}
 
 static const struct srcline *intern_line(struct dsos *dsos, Dwarf_Die *unit,
 					 const char *path, int number)
@@ -99,55 +60,15 @@ static const struct srcline *find_call(struct dsos *dsos, Dwarf_Die *unit,
 			   (int)number);
 }
 
-/* Namespaces and types cover no addresses themselves, but hold what does. */
-static bool may_hold_functions(Dwarf_Die *die)
-{
-	int tag = dwarf_tag(die);
-
-	return tag == DW_TAG_namespace || tag == DW_TAG_module ||
-	       tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
-}
-
-static bool find_scope(Dwarf_Die *parent, Dwarf_Addr address, Dwarf_Die *found,
-		       int depth)
-{
-	Dwarf_Die child;
-
-	if (depth > NESTING_MAX || dwarf_child(parent, &child))
-		return false;
-	do {
-		if (dwarf_haspc(&child, address) > 0) {
-			*found = child;
-			return true;
-		}
-		if (may_hold_functions(&child) &&
-		    find_scope(&child, address, found, depth + 1))
-			return true;
-	} while (!dwarf_siblingof(&child, &child));
-	return false;
-}
-
-/* A unit can hold thousands of entries, so a symbol remembers its own. */
-static bool find_function(struct elf_file *file, Dwarf_Die *unit,
-			  struct symbol *symbol, Dwarf_Addr address,
-			  Dwarf_Die *function)
-{
-	if (symbol->die_offset &&
-	    dwarf_offdie(file->dwarf, symbol->die_offset, function) &&
-	    dwarf_haspc(function, address) > 0)
-		return true;
-	if (!find_scope(unit, address, function, 0))
-		return false;
-	symbol->die_offset = dwarf_dieoffset(function);
-	return true;
-}
-
 static const char *function_name(Dwarf_Die *die, struct pool *pool)
 {
 	Dwarf_Attribute attribute;
 	const char *name = dwarf_formstring(
 		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
 
+	name = name  ?:
+		       dwarf_formstring(dwarf_attr_integrate(
+			       die, DW_AT_MIPS_linkage_name, &attribute));
 	name = name ? demangle(name, pool) : dwarf_diename(die);
 	return pool__intern(pool, name ?: "[unknown]", SIZE_MAX);
 }
@@ -155,33 +76,27 @@ static const char *function_name(Dwarf_Die *die, struct pool *pool)
 static void read_dwarf(struct insn *insn, struct srcloc *srcloc,
 		       struct inline_chain *chain)
 {
-	struct elf_file *file = insn->dso->file;
 	struct dsos *dsos = insn->dso->dsos;
-	struct unit_range *range;
-	Dwarf_Addr address;
+	struct dwarf_place place;
+	uint64_t address;
+	struct elf_file *file = insn__file(insn, &address);
 	Dwarf_Die scope;
 
-	if (!file->units_indexed)
-		index_units(file);
-	if (!file->units.nr)
+	if (!file || !elf_file__dwarf_place(file, address, &place))
 		return;
-	address = insn->address + file->bias - file->dwarf_bias;
-	range = bsearch(&address, file->units.at, file->units.nr,
-			sizeof(*range), compare_address);
-	if (!range)
+	srcloc->line = find_line(dsos, &place.unit, place.address);
+	if (!place.has_function)
 		return;
 
-	srcloc->line = find_line(dsos, &range->unit, address);
-	if (!find_function(file, &range->unit, insn->symbol, address, &scope))
-		return;
+	scope = place.function;
 	dwarf_decl_line(&scope, &srcloc->first_line);
-	while (chain->nr < NESTING_MAX &&
-	       find_scope(&scope, address, &scope, 0)) {
+	while (chain->nr < DIE_NESTING_MAX &&
+	       die__inner_scope(&scope, place.address, &scope)) {
 		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
 		srcloc->inlined = function_name(&scope, dsos->pool);
 		dwarf_decl_line(&scope, &srcloc->first_line);
-		chain->calls[chain->nr] = find_call(dsos, &range->unit, &scope);
+		chain->calls[chain->nr] = find_call(dsos, &place.unit, &scope);
 		chain->names[chain->nr++] = srcloc->inlined;
 	}
 }
@@ -221,8 +136,7 @@ const struct srcloc *insn__srcloc(struct insn *insn)
 		return insn->srcloc;
 
 	chain.nr = 0;
-	if (insn->dso->file)
-		read_dwarf(insn, &wanted, &chain);
+	read_dwarf(insn, &wanted, &chain);
 	insn->inlined =
 		pool__alloc(dsos->pool, (chain.nr + 1) * sizeof(char *));
 	insn->inlined_at =

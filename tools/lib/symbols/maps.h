@@ -11,6 +11,7 @@ struct map {
 	uint64_t base; /* the address at which offset 0 would lie */
 	const char *name;
 	bool is_anonymous; /* its name is "//anon" */
+	bool is_heap; /* "[heap]" */
 	struct dso *dso; /* of code */
 	const char *shared_file; /* of shared data: the same in every process */
 	union {

@@ -2,11 +2,14 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <fts.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -31,11 +34,27 @@ static int open_plain_file(const char *path)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static FILE *open_text(const char *path)
+/* Remembers in @dso a file that is there, but may not be read. */
+static int open_for(struct dso *dso, const char *path)
 {
 	int fd = open_plain_file(path);
 
+	if (fd < 0 && path && !dso->unreadable && errno != ENOENT &&
+	    errno != ENOTDIR && errno != ENOEXEC)
+		dso->unreadable = pool__format(dso->dsos->pool,
+					       "cannot read %s: %s", path,
+					       strerror(errno));
+	return fd;
+}
+
+static FILE *as_text(int fd)
+{
 	return fd < 0 ? NULL : must(fdopen(fd, "r"));
+}
+
+static FILE *open_text(struct dso *dso, const char *path)
+{
+	return as_text(open_for(dso, path));
 }
 
 static const char *under(const struct dsos *dsos, const char *folder,
@@ -66,10 +85,6 @@ static const char *perf_cache(const struct dsos *dsos)
 
 static const char *recorded_path(const struct dso *dso)
 {
-	if (dso->kind == DSO_KERNEL && dso->dsos->env->release)
-		return under(dso->dsos, dso->dsos->symfs ?: "",
-			     pool__format(dso->dsos->pool, "boot/vmlinux-%s",
-					  dso->dsos->env->release));
 	if (*dso->path != '/')
 		return NULL;
 	return under(dso->dsos, dso->dsos->symfs ?: "", dso->path);
@@ -112,14 +127,14 @@ static int if_same_build(const struct dso *dso, int fd)
 	return -1;
 }
 
-static int open_first(const struct dso *dso, const char *const *paths,
-		      size_t nr, const char **found)
+static int open_first(struct dso *dso, const char *const *paths, size_t nr,
+		      const char **found)
 {
 	int fd = -1;
 
 	for (size_t i = 0; fd < 0 && i < nr; i++) {
 		*found = paths[i];
-		fd = if_same_build(dso, open_plain_file(paths[i]));
+		fd = if_same_build(dso, open_for(dso, paths[i]));
 	}
 	return fd;
 }
@@ -139,12 +154,100 @@ static int open_own_vdso(void)
 	return fd;
 }
 
-int search__binary(const struct dso *dso, const char **path)
+/* ibsrec knows a module by its name only, in which any '_' may be its file's '-'. */
+static int search_modules(struct dso *module, const char *folder,
+			  const char **path)
+{
+	char *pattern = strfmt("%.*s.ko*", (int)strlen(module->name) - 2,
+			       module->name + 1);
+	FTS *walk = fts_open(
+		(char *[]){ (char *)folder, NULL },
+		FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	const FTSENT *entry;
+	int fd = -1;
+
+	for (char *at = pattern; (at = strchr(at, '_'));)
+		*at = '?';
+	while (fd < 0 && walk && (entry = fts_read(walk))) {
+		if (fnmatch(pattern, entry->fts_name, 0))
+			continue;
+		*path = pool__format(module->dsos->pool, "%s", entry->fts_path);
+		fd = if_same_build(module, open_for(module, *path));
+	}
+	if (walk)
+		fts_close(walk);
+	free(pattern);
+	return fd;
+}
+
+/* Where distributions put the unstripped kernel and its modules. */
+static int search_kernel_file(struct dso *dso, const char **path)
+{
+	const struct dsos *dsos = dso->dsos;
+	const char *root = dsos->symfs ?: "",
+		   *release = dsos->env->release ?: "";
+	const char *extension = strstr(dso->path, ".ko");
+	const char *module = extension ? pool__intern(dsos->pool, dso->path,
+						      extension - dso->path) :
+					 dso->path;
+	const char *const paths[] = {
+		by_build_id(dso, dsos->archive, "/elf"),
+		by_build_id(dso, perf_cache(dsos), "/elf"),
+		pool__format(dsos->pool, "%s/boot/vmlinux-%s", root, release),
+		pool__format(dsos->pool, "%s/usr/lib/debug/boot/vmlinux-%s",
+			     root, release),
+		pool__format(dsos->pool,
+			     "%s/usr/lib/debug/lib/modules/%s/vmlinux", root,
+			     release),
+		pool__format(dsos->pool, "%s/lib/modules/%s/build/vmlinux",
+			     root, release),
+		pool__format(dsos->pool, "%s/usr/lib/debug%s.ko", root, module),
+		pool__format(dsos->pool, "%s/usr/lib/debug%s.ko.debug", root,
+			     module),
+		pool__format(dsos->pool, "%s%s.ko", root, module),
+	};
+	int fd = open_first(dso, paths, ARRAY_SIZE(paths), path);
+
+	if (fd < 0 && *dso->path == '[' && dso->kind == DSO_MODULE)
+		fd = search_modules(
+			dso,
+			pool__format(dsos->pool,
+				     "%s/usr/lib/debug/lib/modules/%s", root,
+				     release),
+			path);
+	return fd < 0 ? search__debug_file(dso, path) : fd;
+}
+
+/* Whether @dso is on the file system of the file at its path, under another number. */
+static bool has_other_inode(const struct dso *dso, const struct stat *now)
+{
+	const char *device = pool__format(dso->dsos->pool, "%u-%u-",
+					  major(now->st_dev),
+					  minor(now->st_dev));
+
+	return dso->inode && !strncmp(dso->inode, device, strlen(device)) &&
+	       strtoull(dso->inode + strlen(device), NULL, 10) != now->st_ino;
+}
+
+/* For want of a build id: whether the file at its path is known to be a later one. */
+static bool was_replaced(const struct dso *dso)
+{
+	const struct dsos *dsos = dso->dsos;
+	struct stat now;
+
+	if (dsos->symfs || !env__is_here(dsos->env) || stat(dso->path, &now))
+		return dso->was_deleted && !dsos->symfs;
+	return dso->was_deleted || has_other_inode(dso, &now) ||
+	       (dsos->env->written && now.st_mtime > dsos->env->written);
+}
+
+static int search_user_file(struct dso *dso, const char **path)
 {
 	const struct dsos *dsos = dso->dsos;
 	bool vdso = !strcmp(dso->path, PERF_VDSO_NAME);
 	const char *name = vdso ? "/vdso" : "/elf";
-	const char *in_place = recorded_path(dso);
+	const char *in_place =
+		!dso->build_id && was_replaced(dso) ? NULL : recorded_path(dso);
 	const char *const paths[] = {
 		under(dsos, under(dsos, dsos->archive, "inode"), dso->inode),
 		/* Before any copy, as a debug link is relative to it. */
@@ -168,7 +271,13 @@ int search__binary(const struct dso *dso, const char **path)
 	return fd;
 }
 
-int search__debug_file(const struct dso *dso, const char **path)
+int search__binary(struct dso *dso, const char **path)
+{
+	return dso->kind == DSO_FILE ? search_user_file(dso, path) :
+				       search_kernel_file(dso, path);
+}
+
+int search__debug_file(struct dso *dso, const char **path)
 {
 	const struct dsos *dsos = dso->dsos;
 	const char *const paths[] = {
@@ -182,23 +291,60 @@ int search__debug_file(const struct dso *dso, const char **path)
 	return open_first(dso, paths, ARRAY_SIZE(paths), path);
 }
 
-void search__explain_failure(const struct dso *dso)
+/*
+ * Without --buildid-mmap, perf lists build ids by path, and reads them when the
+ * recording ends. A file that was replaced meanwhile gets its successor's.
+ */
+static bool has_successors_build_id(const struct dso *dso)
+{
+	struct stat now;
+
+	if (dso->dsos->symfs || !env__is_here(dso->dsos->env) ||
+	    stat(dso->path, &now) || !has_other_inode(dso, &now))
+		return false;
+	array__for_each(other, &dso->dsos->all)
+		if ((*other)->path == dso->path && (*other)->inode &&
+		    !has_other_inode(*other, &now))
+			return true;
+	return false;
+}
+
+const char *search__why_ambiguous(const struct dso *dso)
+{
+	if (!dso->has_doubtful_build_id || !dso->build_id ||
+	    (!env__has_several_build_ids(dso->dsos->env, dso->path) &&
+	     !has_successors_build_id(dso)))
+		return NULL;
+	return pool__format(
+		dso->dsos->pool,
+		"%s: several builds ran from that path, and the recording does not say which process ran which; record with ibsrec, or `perf record --buildid-mmap`",
+		dso->path);
+}
+
+const char *search__why_not_found(const struct dso *dso)
 {
 	const char *path = recorded_path(dso);
 	const char *why = "not in the archive";
 	int fd = open_plain_file(path);
 
 	if (fd >= 0) {
-		why = read_build_id(fd, dso->dsos->pool) ?
-			      "its build id has changed since the recording" :
-			      "not an ELF file";
+		if (!read_build_id(fd, dso->dsos->pool))
+			why = "not an ELF file";
+		else if (dso->build_id)
+			why = "its build id has changed since the recording";
+		else
+			why = "it has been replaced since the recording, and has no build id";
 		close(fd);
 	} else if (path) {
 		why = strerror(errno);
 	}
-	warnings__add(
-		dso->dsos->warnings,
-		"no symbols for %s: %s%s%s; use --symfs or DEBUGINFOD_URLS, or record with `ibsrec --archive`",
+	if (dso->unreadable)
+		return pool__format(dso->dsos->pool,
+				    "%s: %s; ask its owner for access",
+				    path ?: dso->path, dso->unreadable);
+	return pool__format(
+		dso->dsos->pool,
+		"%s: %s%s%s; use --symfs or DEBUGINFOD_URLS, or record with `ibsrec --archive`",
 		path ?: dso->path, why,
 		dso->build_id ? "; the recorded build id is " : "",
 		dso->build_id ?: "");
@@ -218,33 +364,39 @@ static bool kernel_still_runs(const struct dso *kernel)
 				    running.size));
 }
 
-FILE *search__kallsyms(const struct dso *kernel)
+FILE *search__kallsyms(struct dso *kernel)
 {
 	const struct dsos *dsos = kernel->dsos;
-	FILE *file = open_text(by_build_id(kernel, dsos->archive, "/kallsyms"));
+	FILE *file = open_text(kernel,
+			       by_build_id(kernel, dsos->archive, "/kallsyms"));
 
-	file = file ?: open_text(by_build_id(kernel, dsos->symfs, "/kallsyms"));
-	file = file ?: open_text(under(dsos, dsos->symfs, "proc/kallsyms"));
+	file = file  ?:
+		       open_text(kernel,
+				 by_build_id(kernel, dsos->symfs, "/kallsyms"));
+	file = file  ?:
+		       open_text(kernel,
+				 under(dsos, dsos->symfs, "proc/kallsyms"));
 	if (!file && kernel_still_runs(kernel))
 		file = fopen("/proc/kallsyms", "re");
 	if (!file)
-		file = open_text(
-			by_build_id(kernel, perf_cache(dsos), "/kallsyms"));
+		file = open_text(kernel, by_build_id(kernel, perf_cache(dsos),
+						     "/kallsyms"));
 	return file;
 }
 
-FILE *search__jit_map(const struct dso *jit)
+FILE *search__jit_map(struct dso *jit)
 {
 	const struct dsos *dsos = jit->dsos;
 	FILE *file = open_text(
-		under(dsos, under(dsos, dsos->archive, "jit"), jit->name));
+		jit, under(dsos, under(dsos, dsos->archive, "jit"), jit->name));
 
 	if (!file && (dsos->symfs || env__is_here(dsos->env)))
-		file = open_text(recorded_path(jit));
+		file = open_text(jit, recorded_path(jit));
 	return file;
 }
 
 FILE *search__source(const struct dsos *dsos, const char *path)
 {
-	return open_text(under(dsos, dsos->symfs, path)) ?: open_text(path);
+	return as_text(open_plain_file(under(dsos, dsos->symfs, path))) ?:
+		       as_text(open_plain_file(path));
 }

@@ -12,15 +12,17 @@
  * These return a descriptor of a file with the right build id, or -1. Where
  * they fail, libdw goes on to the system's debug folder and debuginfod.
  */
-int search__binary(const struct dso *dso, const char **path);
-int search__debug_file(const struct dso *dso, const char **path);
+int search__binary(struct dso *dso, const char **path);
+int search__debug_file(struct dso *dso, const char **path);
 
-/* Says why @dso was found nowhere. */
-void search__explain_failure(const struct dso *dso);
+/* Why no file can be known to be the one that was mapped; or NULL. Starts with its path. */
+const char *search__why_ambiguous(const struct dso *dso);
+/* Why @dso was found nowhere, and the fix. Starts with its path. */
+const char *search__why_not_found(const struct dso *dso);
 
 /* These return NULL if there is none. */
-FILE *search__kallsyms(const struct dso *kernel);
-FILE *search__jit_map(const struct dso *jit);
+FILE *search__kallsyms(struct dso *kernel);
+FILE *search__jit_map(struct dso *jit);
 FILE *search__source(const struct dsos *dsos, const char *path);
 
 #endif

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <libiberty/demangle.h>
+
 #include <string.h>
 #include <sys/param.h>
 
-#include "symbols/maps.h"
 #include "symbols/symtab.h"
 
 /* How far a symbol of unknown size may reach for the next. */
 #define UNSIZED_REACH (1UL << 20)
 #define LAST_UNSIZED_REACH 4096
 
-void symtab__add(struct symtab *symtab, const char *name, uint64_t start,
-		 uint64_t size, enum symbol_binding binding)
+struct symbol *symtab__add(struct symtab *symtab, const char *name,
+			   uint64_t start, uint64_t size,
+			   enum symbol_binding binding)
 {
 	struct symbol *symbol = array__push(&symtab->symbols);
 
@@ -20,6 +20,7 @@ void symtab__add(struct symtab *symtab, const char *name, uint64_t start,
 	symbol->start = start;
 	symbol->end = start + size;
 	symbol->rank = (int)binding + (size ? SYMBOL_GLOBAL + 1 : 0);
+	return symbol;
 }
 
 /* Among aliases, prefers the same name as perf, so that reports compare. */
@@ -39,6 +40,19 @@ static int compare_symbols(const void *left, const void *right)
 	return strcmp(x, y);
 }
 
+/* What follows a module's last symbol, or a BPF program, belongs to something else. */
+static uint64_t reach_of(const struct symbol *symbol, const struct symbol *next)
+{
+	uint64_t gap = next ? next->start - symbol->start : UINT64_MAX;
+
+	if (!next || next->module != symbol->module ||
+	    (symbol->module && !strcmp(symbol->module, "bpf")))
+		return MIN(gap, LAST_UNSIZED_REACH);
+	if (symbol->outer)
+		gap = MIN(gap, symbol->outer->end - symbol->start);
+	return MIN(gap, UNSIZED_REACH);
+}
+
 void symtab__index(struct symtab *symtab, struct dso *dso)
 {
 	struct symbol *all = symtab->symbols.at;
@@ -48,15 +62,20 @@ void symtab__index(struct symtab *symtab, struct dso *dso)
 	array__for_each(symbol, &symtab->symbols)
 		if (!kept || symbol->start != all[kept - 1].start)
 			all[kept++] = *symbol;
+		else
+			all[kept - 1].end = MAX(all[kept - 1].end, symbol->end);
 	symtab->symbols.nr = kept;
 
 	for (size_t i = 0; i < kept; i++) {
-		uint64_t gap = i + 1 < kept ? all[i + 1].start - all[i].start :
-					      LAST_UNSIZED_REACH;
+		struct symbol *outer = i ? &all[i - 1] : NULL;
 
-		if (all[i].end == all[i].start)
-			all[i].end += MIN(gap, UNSIZED_REACH);
+		while (outer && outer->end <= all[i].start)
+			outer = outer->outer;
+		all[i].outer = outer;
 		all[i].dso = dso;
+		if (all[i].end == all[i].start)
+			all[i].end += reach_of(
+				&all[i], i + 1 < kept ? &all[i + 1] : NULL);
 	}
 }
 
@@ -73,7 +92,10 @@ struct symbol *symtab__find(const struct symtab *symtab, uint64_t address)
 		else
 			high = middle;
 	}
-	return low && address < all[low - 1].end ? &all[low - 1] : NULL;
+	for (struct symbol *it = low ? &all[low - 1] : NULL; it; it = it->outer)
+		if (address < it->end)
+			return it;
+	return NULL;
 }
 
 static enum symbol_binding binding_of(int type)
@@ -93,6 +115,7 @@ uint64_t symtab__read_kallsyms(struct symtab *code, struct symtab *data,
 	while (getline(&line, &size, file) > 0) {
 		char *rest;
 		uint64_t address = strtoull(line, &rest, 16);
+		struct symbol *symbol;
 		const char *name;
 		int type;
 
@@ -103,50 +126,15 @@ uint64_t symtab__read_kallsyms(struct symtab *code, struct symtab *data,
 				    strcspn(rest + 3, " \t\r\n"));
 		if (!strcmp(name, "_text"))
 			text = address;
-		if (strchr("tTwW", type))
-			symtab__add(code, name, address, 0, binding_of(type));
-		else if (strchr("dDbBrR", type))
-			symtab__add(data, name, address, 0, binding_of(type));
+		if (!strchr("tTwWdDbBrR", type))
+			continue;
+		symbol = symtab__add(strchr("tTwW", type) ? code : data, name,
+				     address, 0, binding_of(type));
+		rest = strchr(rest, '[');
+		if (rest)
+			symbol->module = pool__intern(pool, rest + 1,
+						      strcspn(rest + 1, "]"));
 	}
 	free(line);
 	return text;
-}
-
-static void add_generated(const struct map *map, void *code)
-{
-	symtab__add(code, map->name, map->start, map->end - map->start,
-		    SYMBOL_GLOBAL);
-}
-
-/* A JIT reuses addresses, and appends: an entry replaces what it overlaps. */
-void symtab__read_jit_map(struct symtab *code, FILE *file, struct pool *pool)
-{
-	struct maps functions = {};
-	char *line = NULL;
-	size_t size;
-
-	while (getline(&line, &size, file) > 0) {
-		struct map function = {};
-		char *rest;
-
-		function.start = strtoull(line, &rest, 16);
-		function.end = function.start + strtoull(rest, &rest, 16);
-		rest += strspn(rest, " \t");
-		function.name = pool__intern(pool, rest, strcspn(rest, "\r\n"));
-		if (*function.name)
-			maps__insert(&functions, &function);
-	}
-	free(line);
-	maps__walk(&functions, add_generated, code);
-	maps__exit(&functions);
-}
-
-const char *demangle(const char *name, struct pool *pool)
-{
-	char *readable = cplus_demangle(name, DMGL_AUTO);
-
-	if (readable)
-		name = pool__format(pool, "%s", readable);
-	free(readable);
-	return name;
 }

@@ -14,7 +14,12 @@ struct symbol {
 	const char *linkage_name;
 	const char *name; /* see symbol__name() */
 	struct dso *dso;
-	uint64_t die_offset; /* of its DWARF entry, once that was found */
+	const char *module; /* in kallsyms: its tag, without brackets; or NULL */
+	struct symbol *
+		outer; /* the nearest that starts earlier and holds its start */
+	struct insn *somewhere; /* see symbol__some_insn() */
+	struct function_code *code; /* see insn__function_code() */
+	uint64_t file_start; /* of a module's symbol, in its file; 0 until looked up */
 	int rank; /* of several at one address, the highest is kept */
 	bool is_unnamed; /* stripped: its name is only its address */
 };
@@ -25,9 +30,10 @@ struct symtab {
 
 enum symbol_binding { SYMBOL_WEAK, SYMBOL_LOCAL, SYMBOL_GLOBAL };
 
-/* @name must outlive the table. */
-void symtab__add(struct symtab *symtab, const char *name, uint64_t start,
-		 uint64_t size, enum symbol_binding binding);
+/* @name must outlive the table. The result is valid until the next addition. */
+struct symbol *symtab__add(struct symtab *symtab, const char *name,
+			   uint64_t start, uint64_t size,
+			   enum symbol_binding binding);
 /* Call once, after the last addition. */
 void symtab__index(struct symtab *symtab, struct dso *dso);
 struct symbol *symtab__find(const struct symtab *symtab, uint64_t address);
@@ -35,9 +41,7 @@ struct symbol *symtab__find(const struct symtab *symtab, uint64_t address);
 /* Returns the address of _text, or 0 if the file hides addresses. */
 uint64_t symtab__read_kallsyms(struct symtab *code, struct symtab *data,
 			       FILE *file, struct pool *pool);
-void symtab__read_jit_map(struct symtab *code, FILE *file, struct pool *pool);
-
-/* Without parameters or hashes. Any other name comes back as it is. */
-const char *demangle(const char *name, struct pool *pool);
+/* Fills jit->code. Each line that is of no use gets a warning. */
+void symtab__read_jit_map(struct dso *jit, FILE *file);
 
 #endif

@@ -16,6 +16,9 @@
 /* About as many samples of L3 misses as one short turn can hold. */
 #define SAMPLES_PER_TURN 4
 
+/* Evidence of a fault counts in full from this many busy slices on. */
+#define SLICES_FOR_SCATTER 10
+
 /* A pass excludes this factor, either way, at a one-sided level of 1%. */
 #define EXCLUDED_RATIO 1.5
 #define EVIDENCE_TO_PASS 2.7
@@ -112,6 +115,17 @@ static double evidence(const struct agreement *sums, double ratio)
 	       dispersion(sums, f_period, u_period);
 }
 
+/* How many equal slices would hold the same counts as evenly. */
+static double busy_slices(const struct agreement *sums)
+{
+	double total = sums->filtered + sums->unfiltered;
+
+	return fmax(sums->ff ? sums->filtered * sums->filtered / sums->ff : 0,
+		    total ? total * total /
+				    (sums->ff + 2 * sums->fu + sums->uu) :
+			    0);
+}
+
 static double evidence_of_fault(const struct agreement *sums)
 {
 	double too_few = -evidence(sums, 1 / TOLERATED_RATIO);
@@ -122,7 +136,9 @@ static double evidence_of_fault(const struct agreement *sums)
 	 */
 	if (too_few > 0 && sums->f_up > 0)
 		too_few /= 1 + fmin(sums->ff / sums->f_up, SAMPLES_PER_TURN);
-	return fmax(evidence(sums, TOLERATED_RATIO), too_few);
+	/* A few slices tell little of how they scatter. */
+	return fmax(evidence(sums, TOLERATED_RATIO), too_few) *
+	       fmin(busy_slices(sums) / SLICES_FOR_SCATTER, 1);
 }
 
 enum verdict agreement__verdict(const struct agreement *agreement)

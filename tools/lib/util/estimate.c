@@ -3,7 +3,6 @@
 
 #include "util/estimate.h"
 
-#define Z_95 1.959964
 #define Z_MAX 10
 
 void accumulator__add_totals(struct accumulator *sum, uint64_t samples,
@@ -77,6 +76,15 @@ struct interval interval__union(struct interval a, struct interval b)
 	return (struct interval){ fmin(a.low, b.low), fmax(a.high, b.high) };
 }
 
+struct interval interval__with_gap(struct interval interval,
+				   double missing_share)
+{
+	interval.high = missing_share < GAP_SHARE_SMALL ?
+				interval.high / (1 - missing_share) :
+				INFINITY;
+	return interval;
+}
+
 /* Bonferroni's correction: each of the comparisons gets its share of the 5%. */
 double estimate__z_for(double comparisons)
 {
@@ -93,11 +101,34 @@ double estimate__z_for(double comparisons)
 	return high;
 }
 
+/* The mean of the values, weighted by value; 1 unless it is a sum. */
+static double typical_value(double count, double squares)
+{
+	return count > 0 ? squares / count : 1;
+}
+
+/*
+ * A side with few samples has not seen the long tail of a sum's values, and one
+ * with none has no value at all. If nothing changed, both sides have the values
+ * that they show together, so neither is taken to have smaller ones.
+ */
+static struct estimate with_values_of(struct estimate side, double value)
+{
+	side.period *= fmax(1, value / typical_value(side.count, side.squares));
+	return side;
+}
+
 /* Newcombe's method: the two errors that point the same way add as squares. */
 struct interval estimate__change(const struct estimate *before,
 				 const struct estimate *after, double z)
 {
-	struct interval a = wilson(before, z), b = wilson(after, z);
+	double value = typical_value(before->count / before->period +
+					     after->count / after->period,
+				     before->squares / before->period +
+					     after->squares / after->period);
+	struct estimate sides[] = { with_values_of(*before, value),
+				    with_values_of(*after, value) };
+	struct interval a = wilson(&sides[0], z), b = wilson(&sides[1], z);
 	double change = after->count - before->count;
 
 	return (struct interval){

@@ -59,11 +59,21 @@ struct interval {
 	double low, high;
 };
 
+#define Z_95 1.959964
+
 /* The 95% interval. With no sample, every missed value is taken to be 1. */
 struct interval estimate__interval(const struct estimate *estimate);
 
 /* The least interval that covers both. It is unknown if either is. */
 struct interval interval__union(struct interval a, struct interval b);
+
+/*
+ * @interval, if @missing_share of the run was not measured. A small gap is taken
+ * to be like the rest. A large one may have held anything, and leaves no bound.
+ */
+struct interval interval__with_gap(struct interval interval,
+				   double missing_share);
+#define GAP_SHARE_SMALL 0.05
 
 /* The normal quantile at which @comparisons intervals all hold, 95 times in 100. */
 double estimate__z_for(double comparisons);

@@ -58,10 +58,19 @@ void *pairmap__set(struct pairmap *map, uint64_t a, uint64_t b, void *value);
 void pairmap__remove(struct pairmap *map, uint64_t a, uint64_t b);
 void pairmap__exit(struct pairmap *map);
 
-#define pairmap__for_each(slot, map)                                \
-	for (struct pair_slot *slot = (map)->slots;                 \
-	     slot && slot < (map)->slots + (map)->nr_slots; slot++) \
+static inline struct pair_slot *pairmap__next(const struct pairmap *map,
+					      struct pair_slot *slot)
+{
+	for (slot = slot ? slot + 1 : map->slots;
+	     slot && slot < map->slots + map->nr_slots; slot++)
 		if (slot->value)
+			return slot;
+	return NULL;
+}
+
+#define pairmap__for_each(slot, map)                                  \
+	for (struct pair_slot *slot = pairmap__next(map, NULL); slot; \
+	     slot = pairmap__next(map, slot))
 
 /* Pointers by small index. All zeroes is an empty one; release it with free(at). */
 struct memo {

@@ -83,6 +83,7 @@ void attribution__add_code_table(const struct attribution *attribution,
 	struct table *table = add_table(attribution, doc, key, title);
 	struct ranking srclocs = rank(attribution, attribution->code);
 
+	table->rows_left_out = srclocs.left_out;
 	add_srcloc_columns(table);
 	add_object_columns(table);
 	array__for_each(srcloc, &srclocs) {
@@ -99,6 +100,7 @@ void attribution__add_data_table(const struct attribution *attribution,
 	struct table *table = add_table(attribution, doc, key, title);
 	struct ranking objects = rank(attribution, attribution->data);
 
+	table->rows_left_out = objects.left_out;
 	add_object_columns(table);
 	add_srcloc_columns(table);
 	array__for_each(object, &objects) {
@@ -129,12 +131,4 @@ void attribution__add_finding(const struct attribution *attribution,
 				     object ? ", mostly on " : "",
 				     object ? object->name : ""),
 	};
-}
-
-void note_missing_data_maps(const struct view *view, struct document *doc)
-{
-	if (!view->engine->tasks.has_data_maps && view->engine->nr_ibs_samples)
-		document__note(
-			doc,
-			"The recording has no data mappings, so only variables have names. Record with `ibsrec`, or add -d to `perf record`.");
 }

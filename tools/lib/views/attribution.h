@@ -31,7 +31,4 @@ void attribution__add_data_table(const struct attribution *attribution,
 void attribution__add_finding(const struct attribution *attribution,
 			      struct findings *findings, const char *does);
 
-/* Says so if data has no names because the recording has no data mappings. */
-void note_missing_data_maps(const struct view *view, struct document *doc);
-
 #endif

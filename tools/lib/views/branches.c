@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Branch instructions, ranked by their mispredictions. */
+#include "symbols/disasm.h"
 #include "views/columns.h"
 #include "views/view.h"
 
@@ -36,8 +37,10 @@ enum { IS_MISSED = 1, IS_RETIRED = 2, IS_PREDICTED = 4, IS_TAKEN = 8 };
 
 static struct insn *target_of(struct view *view, struct sample_ctx *ctx)
 {
-	uint64_t target = view->findings_only ? 0 :
-						ibs_image_target(&ctx->image);
+	uint64_t target = view->findings_only || !ctx->is_exact ||
+					  sample__is_of_guest(ctx->sample) ?
+				  0 :
+				  ibs_image_target(&ctx->image);
 
 	return target ? tasks__insn(&view->engine->tasks, ctx->thread->process,
 				    target) :
@@ -57,6 +60,11 @@ static void branches__add(struct sample_consumer *consumer,
 	missed = query__matches(branches->missed, ctx);
 	retired = query__matches(branches->retired, ctx);
 	if (!missed && !retired)
+		return;
+	/* A microcoded op that is no branch can be reported as one. */
+	if (type & IBS_TYPE_MICROCODE &&
+	    !insn__find_branch(sample_ctx__insn(ctx), false,
+			       &(struct code_step){}))
 		return;
 
 	key.pointers[KEY_BRANCH] = sample_ctx__insn(ctx);
@@ -145,7 +153,7 @@ static void add_row(struct branches *branches, struct table *table,
 		       has_denominator);
 	add_count_cell(table, costs[RETIRED].samples, has_denominator);
 	add_srcloc_cells(table, insn__srcloc(insn));
-	table__address(table, insn->address);
+	add_insn_address_cell(table, insn);
 	table__text(table, targets_text(branches, branch));
 }
 
@@ -193,6 +201,9 @@ static void branches__render(struct view *view, struct document *doc)
 	array__for_each(branch, &insns)
 		if ((*branch)->costs[MISSED].samples)
 			add_row(branches, table, *branch);
+	for (size_t i = 0; i < insns.left_out; i++)
+		table->rows_left_out +=
+			!!insns.at[insns.nr + i]->costs[MISSED].samples;
 
 	if (!table__rows(table) && branches->missed->is_complete)
 		document__note(doc, "No sampled branch was mispredicted.");

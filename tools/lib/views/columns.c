@@ -66,6 +66,14 @@ const char *srcloc__text(const struct srcloc *srcloc)
 			    basename(srcloc->line->file), srcloc->line->number);
 }
 
+void add_insn_address_cell(struct table *table, const struct insn *insn)
+{
+	if (insn->is_inexact)
+		table__number(table, NAN);
+	else
+		table__address(table, insn->address);
+}
+
 void add_object_columns(struct table *table)
 {
 	table__column(table, "data", "Data", COLUMN_OPTIONAL | COLUMN_TRUNCATE);

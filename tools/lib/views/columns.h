@@ -13,6 +13,9 @@ void add_srcline_cells(struct table *table, const struct srcline *line);
 void add_srcloc_columns(struct table *table);
 void add_srcloc_cells(struct table *table, const struct srcloc *srcloc);
 
+/* "n/a" if the hardware lost it. */
+void add_insn_address_cell(struct table *table, const struct insn *insn);
+
 /* data, kind and pid. Blank for NULL. */
 void add_object_columns(struct table *table);
 void add_object_cells(struct table *table, const struct data_object *object);

@@ -13,7 +13,8 @@ struct line_access {
 	struct insn *insn; /* NULL in an unused slot */
 	uint32_t cpu;
 	u16 latency;
-	bool found_modified, counted;
+	uint32_t pid;
+	bool found_modified, transferred, counted;
 };
 
 struct line_history {
@@ -26,6 +27,8 @@ void contention__init(struct contention *contention, struct view *view)
 		.view = view,
 		.lines = cost_tree__new_root(&view->tree, NR_LINE_COSTS),
 	};
+	view->engine->tasks.grace_ns =
+		MAX(view->engine->tasks.grace_ns, view->options->window_ns);
 }
 
 static void generation__exit(struct generation *generation)
@@ -89,6 +92,10 @@ static void count_once(struct contention *contention, struct cache_line *line,
 	if (access->counted)
 		return;
 	access->counted = true;
+	if (contention->count) {
+		contention->count(contention->view, access->insn, access->ops);
+		return;
+	}
 
 	path[0] = (uintptr_t)line;
 	path[1] = access->accessor.number;
@@ -100,7 +107,21 @@ static void count_once(struct contention *contention, struct cache_line *line,
 		cost__add(&node->costs[WAITING], access->ops, access->latency);
 		if (access->found_modified)
 			cost__add(&node->costs[FOUND_MODIFIED], access->ops, 0);
+		if (access->transferred)
+			cost__add(&node->costs[TRANSFERRED], access->ops, 0);
 	}
+}
+
+/* A stack or a block that a new thread takes over from a dead one is not shared. */
+static bool lived_together(const struct tasks *tasks,
+			   const struct line_access *old,
+			   const struct thread *new)
+{
+	const struct thread *earlier =
+		pairmap__get(&tasks->threads, old->pid, old->accessor.tid);
+
+	return earlier && earlier->born <= old->time &&
+	       (!earlier->exited || earlier->died > new->born);
 }
 
 /* Threads that take turns on one CPU share its cache, and move no line. */
@@ -133,6 +154,25 @@ static void remember(struct line_history *history,
 	*slot = *access;
 }
 
+/*
+ * HITM from the own CCX shows nothing: a line that this core wrote and evicted
+ * has it too. Zen 1 to 3 have one code for that and for their node's other CCXs.
+ */
+static bool came_from_other_ccx(struct sample_ctx *ctx, u16 access)
+{
+	const struct ibs_cpu *cpu = ctx->image.cpu;
+	u16 elsewhere = IBS_SOURCE_FAR_CACHE |
+			(ibs_cpu_has(cpu, IBS_HAS_L3_SOURCE) ?
+				 IBS_SOURCE_NEAR_CACHE :
+				 0);
+
+	return access & IBS_ACCESS_L1_MISS &&
+	       ibs_image_line_source(&ctx->image) & elsewhere &&
+	       (access & IBS_ACCESS_STORE ||
+		sample_ctx__op_fact(ctx, IBS_FACT_OP_SNOOP) &
+			IBS_SNOOP_MODIFIED);
+}
+
 static struct line_access access_of(struct sample_ctx *ctx,
 				    const struct data_ref *ref)
 {
@@ -156,6 +196,8 @@ static struct line_access access_of(struct sample_ctx *ctx,
 		.insn = sample_ctx__insn(ctx),
 		.cpu = has_cpu ? sample->cpu : sample->tid,
 		.latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY),
+		.pid = sample->pid,
+		.transferred = came_from_other_ccx(ctx, kind),
 		.found_modified = sample_ctx__op_fact(ctx, IBS_FACT_OP_SNOOP) &
 				  IBS_SNOOP_MODIFIED,
 	};
@@ -169,7 +211,8 @@ void contention__add(struct contention *contention, struct sample_ctx *ctx)
 	struct line_access access;
 	uint64_t position;
 
-	if (!ref)
+	/* The processes of a guest have addresses in common, and no thread ids. */
+	if (!ref || sample__is_of_guest(ctx->sample))
 		return;
 	access = access_of(ctx, ref);
 	position = ref->position - access.accessor.offset;
@@ -179,7 +222,8 @@ void contention__add(struct contention *contention, struct sample_ctx *ctx)
 		struct line_access *earlier = &history->accesses[i];
 
 		if (!conflict(earlier, &access,
-			      contention->view->options->window_ns))
+			      contention->view->options->window_ns) ||
+		    !lived_together(ctx->resolver->tasks, earlier, ctx->thread))
 			continue;
 		if (!line)
 			line = find_line(contention, ref->space, position);

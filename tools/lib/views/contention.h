@@ -24,7 +24,8 @@ union accessor {
 enum {
 	CONFLICTING, /* all accesses in conflict; no cycles, as stores tell none */
 	WAITING, /* the same, with the loads' latency */
-	FOUND_MODIFIED, /* those that found the line modified in another cache */
+	FOUND_MODIFIED, /* those that found the line modified in a cache beyond L2 */
+	TRANSFERRED, /* those that took it from another CCX, to read what was written or to write */
 	NR_LINE_COSTS
 };
 
@@ -35,6 +36,8 @@ struct cache_line {
 
 struct contention {
 	struct view *view;
+	/* May be NULL. Is told of each access in conflict, once. */
+	void (*count)(struct view *view, struct insn *insn, uint64_t ops);
 	struct cost_node *lines; /* line, accessor, object, then srcloc */
 
 	/* Lines touched in this window of time and the last; older ones go. */

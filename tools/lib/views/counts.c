@@ -199,7 +199,10 @@ static void add_event_row(struct counts_view *counts, struct table *table,
 	if (is_known(counter)) {
 		table__count(table, counter->sum.samples);
 		table__count(table, counter->sum.count);
-		interval = interval_of(counts, counter);
+		interval = interval__with_gap(
+			interval_of(counts, counter),
+			recording__missing_share(&counts->view.engine->recording,
+						 counter->total));
 	} else {
 		table__number(table, NAN);
 		table__number(table, NAN);
@@ -276,20 +279,38 @@ static bool is_by_cycles(const struct counter *counter)
 		       counter->query->recorded_event->bias != BIAS_NONE;
 }
 
-static double count_for_metric(const struct ibs_event *event, void *state)
+/* A part from thin samples could exceed a whole from dense ones. */
+static bool is_taken_beside_all(const struct counts_view *counts,
+				const struct counter *counter)
+{
+	const struct counter *numerator = counts->numerator;
+
+	return !numerator->total && counter->beside_all != NO_SUM &&
+	       numerator->query->recorded_event ==
+		       counts->all[counter->event->unit]->recorded_event;
+}
+
+static struct estimate estimate_for_metric(const struct ibs_event *event,
+					   void *state)
 {
 	struct counts_view *counts = state;
 	const struct counter *counter = find_counter(counts, event);
-	const struct counter *numerator = counts->numerator;
+	struct estimate estimate;
 
-	/* A part from thin samples could exceed a whole from dense ones. */
-	if (!numerator->total && counter->beside_all != NO_SUM &&
-	    numerator->query->recorded_event ==
-		    counts->all[event->unit]->recorded_event)
-		return (double)counts->totals[counter->beside_all].count;
-	return is_by_cycles(counter) == is_by_cycles(numerator) ?
-		       (double)counter->sum.count :
-		       NAN;
+	if (is_taken_beside_all(counts, counter))
+		return accumulator__estimate(
+			&counts->totals[counter->beside_all], NAN);
+	estimate = accumulator__estimate(
+		&counter->sum,
+		period_of(counts, counter->query->recorded_event));
+	if (is_by_cycles(counter) != is_by_cycles(counts->numerator))
+		estimate.count = NAN;
+	return estimate;
+}
+
+static double count_for_metric(const struct ibs_event *event, void *state)
+{
+	return estimate_for_metric(event, state).count;
 }
 
 /* Totals are taken at the full rate, unless in short turns beside a filter. */
@@ -304,7 +325,7 @@ static double density_of(const struct counter *counter)
 
 /* What the events of a metric have in common. */
 struct metric_inputs {
-	bool known, one_rate;
+	bool known, one_rate, same_samples;
 	uint64_t fewest_samples; /* of the events that have any */
 	const char *command; /* that records them all */
 };
@@ -312,7 +333,7 @@ struct metric_inputs {
 static struct metric_inputs find_inputs(struct counts_view *counts,
 					const struct metric *metric)
 {
-	struct metric_inputs inputs = { true, true, 0, "ibsrec -e " };
+	struct metric_inputs inputs = { true, true, true, 0, "ibsrec -e " };
 	struct metric_events events = {};
 	struct error error = {};
 
@@ -324,6 +345,9 @@ static struct metric_inputs find_inputs(struct counts_view *counts,
 		inputs.known &= it->total || it->query->has_denominator;
 		inputs.one_rate &= density_of(it) ==
 				   density_of(counts->numerator);
+		inputs.same_samples &= is_taken_beside_all(counts, it) ||
+				       density_of(it) ==
+					       density_of(counts->numerator);
 		if (it->sum.samples &&
 		    (!inputs.fewest_samples ||
 		     it->sum.samples < inputs.fewest_samples))
@@ -339,6 +363,7 @@ static void add_metric_row(struct counts_view *counts, struct table *table,
 			   const struct metric *metric, struct document *doc)
 {
 	struct metric_inputs inputs = find_inputs(counts, metric);
+	struct interval interval = { NAN, NAN };
 	double value = NAN;
 
 	if (!is_known(counts->numerator))
@@ -354,11 +379,17 @@ static void add_metric_row(struct counts_view *counts, struct table *table,
 	    (value > 100 || (value == 100 && !inputs.one_rate)))
 		value = NAN;
 
+	if (!isnan(value))
+		interval = metric__interval(metric, estimate_for_metric, counts,
+					    inputs.same_samples);
+
 	table__text(table, metric->name);
 	table__number(table, value);
 	table__text(table, metric->unit);
 	table__count(table, value != 0 ? inputs.fewest_samples : 0);
 	table__text(table, inputs.known ? NULL : inputs.command);
+	table__number(table, interval.low);
+	table__number(table, interval.high);
 }
 
 static void add_metrics(struct counts_view *counts, struct document *doc)
@@ -370,6 +401,8 @@ static void add_metrics(struct counts_view *counts, struct document *doc)
 	table__column(table, "unit", "Unit", 0);
 	table__column(table, "samples", "Samples", 0);
 	table__column(table, "record_with", "Record with", COLUMN_OPTIONAL);
+	table__column(table, "low", "95% from", 0);
+	table__column(table, "high", "to", 0);
 	if (counts->view.queries->has_event_option)
 		return;
 	for_each_metric(metric)

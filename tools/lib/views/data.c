@@ -132,6 +132,7 @@ static void add_objects(struct data *data, struct table *table,
 {
 	struct ranking nodes = rank(data, root, 1);
 
+	table->rows_left_out = nodes.left_out;
 	table__column(table, "size", "Bytes", COLUMN_LARGE);
 	add_srcloc_columns(table);
 	array__for_each(node, &nodes) {
@@ -157,17 +158,22 @@ static void add_lines(struct data *data, struct table *table)
 
 		array__for_each(srcloc, &srclocs) {
 			if (table__rows(table) == limit)
-				return;
+				break;
 			start_row(data, table, *srcloc, (*object)->key.pointer);
 			add_srcloc_cells(table, (*srcloc)->key.pointer);
 		}
 	}
+	table->rows_left_out =
+		cost_tree__rank(&data->view.tree, data->objects, 2, ALL, 0)
+			.left_out -
+		table__rows(table);
 }
 
 static void add_pages(struct data *data, struct table *table)
 {
 	struct ranking pages = rank(data, data->pages, 2);
 
+	table->rows_left_out = pages.left_out;
 	table__column(table, "page", "Page", 0);
 	add_srcloc_columns(table);
 	array__for_each(page, &pages) {
@@ -193,7 +199,7 @@ static void data__render(struct view *view, struct document *doc)
 				  "Pages: by address, or if shared by offset"));
 
 	note_coverage(doc, data->accesses.loads, "loads", "--for memory");
-	note_missing_data_maps(&data->view, doc);
+	add_data_notes(data->view.engine, doc);
 }
 
 const struct view_type data_view = {

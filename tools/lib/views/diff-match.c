@@ -9,6 +9,9 @@ struct same_name_dsos {
 	bool mapped[NR_SIDES], sampled[NR_SIDES];
 	const char *build_ids[NR_SIDES];
 	bool has_symbols[NR_SIDES], has_lines[NR_SIDES];
+	const struct dso
+		*stripped[NR_SIDES]; /* one with samples in unnamed code */
+	bool names_listed[NR_SIDES];
 };
 
 static bool same_text(const char *a, const char *b)
@@ -23,8 +26,10 @@ static const char *why_unlike(const struct diff_match *diff_match,
 		&diff_match__engine(diff_match, BEFORE)->queries;
 	const struct query_set *y =
 		&diff_match__engine(diff_match, AFTER)->queries;
-	const struct query *a = x->events.at[events[BEFORE]];
-	const struct query *b = y->events.at[events[AFTER]];
+	const struct query *a =
+		diff_match__event(diff_match, BEFORE, events[BEFORE])->query;
+	const struct query *b =
+		diff_match__event(diff_match, AFTER, events[AFTER])->query;
 	const struct event_desc *p, *q;
 
 	if (!a->is_complete || !b->is_complete)
@@ -33,6 +38,10 @@ static const char *why_unlike(const struct diff_match *diff_match,
 		return "only one was sampled by cycles, or is biased otherwise";
 	if (x->modes != y->modes)
 		return "the recordings differ in user and kernel mode";
+	/* The denser the samples, the more conflicts they show. */
+	if (diff_match__event(diff_match, AFTER, events[AFTER])->is_contention &&
+	    a->recorded_event->density != b->recorded_event->density)
+		return "the recordings differ in how often they sample";
 	if (!query__is_as_recorded(a) && !query__is_as_recorded(b))
 		return NULL;
 
@@ -80,6 +89,14 @@ static struct diff_pair *add_pair(struct diff_match *diff_match,
 	return *array__push(&diff_match->pairs[level]) = pair;
 }
 
+static void add_event_pair(struct diff_match *diff_match, const size_t *events)
+{
+	struct diff_pair *pair = add_pair(diff_match, BY_EVENT, events);
+
+	for_each_side(side)
+		pairmap__set(&diff_match->known, side, events[side], pair);
+}
+
 /* ibsrec --for adds a few unfiltered samples, only for others to divide by. */
 static bool is_background(const struct engine *engine, const char *name)
 {
@@ -95,7 +112,6 @@ static void pair_event(struct diff_match *diff_match, enum diff_side_index side,
 {
 	const char *name = diff_match__event(diff_match, side, nth)->name, *why;
 	size_t events[NR_SIDES] = { nth, nth };
-	struct diff_pair *pair;
 
 	if (is_background(diff_match__engine(diff_match, side), name))
 		return;
@@ -112,16 +128,27 @@ static void pair_event(struct diff_match *diff_match, enum diff_side_index side,
 		return;
 
 	why = why_unlike(diff_match, events);
-	if (why) {
+	if (why)
 		document__note(
 			doc,
 			"%s is left out: %s. Record both with the same options.",
 			name, why);
-		return;
-	}
-	pair = add_pair(diff_match, BY_EVENT, events);
-	for_each_side(it)
-		pairmap__set(&diff_match->known, it, events[it], pair);
+	else
+		add_event_pair(diff_match, events);
+}
+
+/* Both sides have the same costs, after their events. */
+static void pair_costs(struct diff_match *diff_match)
+{
+	size_t events[NR_SIDES];
+
+	for_each_side(side)
+		events[side] =
+			diff_match__engine(diff_match, side)->queries.events.nr;
+	for (; events[AFTER] < diff_match->sides[AFTER]->measures.nr;
+	     events[BEFORE]++, events[AFTER]++)
+		if (!why_unlike(diff_match, events))
+			add_event_pair(diff_match, events);
 }
 
 static struct same_name_dsos *same_name_dsos_of(struct diff_match *diff_match,
@@ -154,6 +181,9 @@ static void survey(struct diff_match *diff_match, enum diff_side_index side,
 	binary->sampled[side] = true;
 	binary->has_symbols[side] |= dso->code.symbols.nr > 0;
 	binary->has_lines[side] |= !!srcloc->line;
+	if (dso->file &&
+	    (srcloc->symbol->is_unnamed || srcloc->symbol == &dso->unknown))
+		binary->stripped[side] = dso;
 }
 
 /* Without the suffix of a compiler's clone, which differs from build to build. */
@@ -215,6 +245,42 @@ static void add_line(struct diff_match *diff_match,
 	pair->lines[side] = srcloc->line;
 }
 
+/* Whether the stripped build of @binary on @side has kept a symbol. */
+static bool has_kept_name(struct diff_match *diff_match,
+			  struct same_name_dsos *binary,
+			  enum diff_side_index side, const char *name)
+{
+	uintptr_t key = (uintptr_t)&binary->stripped[side];
+
+	if (!binary->names_listed[side])
+		array__for_each(symbol, &binary->stripped[side]->code.symbols)
+			pairmap__set(
+				&diff_match->binaries, key,
+				(uintptr_t)plain_name(diff_match->pool,
+						      symbol->linkage_name),
+				binary);
+	binary->names_listed[side] = true;
+	return strstr(name, "@plt") ||
+	       pairmap__get(&diff_match->binaries, key,
+			    (uintptr_t)plain_name(diff_match->pool, name));
+}
+
+/* An address means nothing in another build, nor a name that the other side lost. */
+static bool has_counterpart(struct diff_match *diff_match,
+			    enum diff_side_index side,
+			    const struct symbol *symbol)
+{
+	const struct dso *dso = symbol->dso;
+	struct same_name_dsos *binary = same_name_dsos_of(diff_match, dso);
+
+	if (symbol->is_unnamed)
+		return dso->build_id &&
+		       same_text(dso->build_id, binary->build_ids[!side]) &&
+		       (binary->stripped[!side] || !binary->sampled[!side]);
+	return symbol == &dso->unknown || !binary->stripped[!side] ||
+	       has_kept_name(diff_match, binary, !side, symbol->linkage_name);
+}
+
 /* The name under which a function meets its counterpart. */
 static const char *function_of(struct diff_match *diff_match,
 			       enum diff_side_index side, struct symbol *symbol,
@@ -240,11 +306,15 @@ static const char *function_of(struct diff_match *diff_match,
 			dso->name);
 		return pool__format(pool, "[all of %s]", dso->name);
 	}
-	/* An address means nothing in another build. */
-	if (symbol->is_unnamed &&
-	    !(dso->build_id &&
-	      same_text(dso->build_id, binary->build_ids[!side])))
+	if (!has_counterpart(diff_match, side, symbol)) {
+		if (!symbol->is_unnamed)
+			document__note(
+				doc,
+				"%s is stripped in %s, so the functions that it does not name are compared together.",
+				dso->name,
+				diff_match__engine(diff_match, !side)->path);
 		symbol = &dso->unknown;
+	}
 	return plain_name(pool, function_text(symbol));
 }
 
@@ -270,6 +340,8 @@ static void add_entry(struct diff_match *diff_match, enum diff_side_index side,
 	add_to(diff_match, BY_FUNCTION, event, key, side, entry)->function =
 		function;
 	if (srcloc->line &&
+	    !diff_match__event(diff_match, side, entry->event)->view &&
+
 	    (!binary->sampled[!side] || binary->has_lines[!side]))
 		add_line(diff_match, event, name, side, entry);
 }
@@ -279,14 +351,15 @@ void diff_match__run(struct diff_match *diff_match, struct document *doc)
 	for_each_side(side) {
 		const struct diff_side *diff_side = diff_match->sides[side];
 
-		for (size_t i = 0; i < diff_side->engine->queries.events.nr;
-		     i++)
+		for (size_t i = 0;
+		     i < diff_side->view.engine->queries.events.nr; i++)
 			pair_event(diff_match, side, i, doc);
-		array__for_each(dso, &diff_side->engine->dsos.all)
+		array__for_each(dso, &diff_side->view.engine->dsos.all)
 			survey_binary(diff_match, side, *dso);
 		array__for_each(entry, &diff_side->entries)
 			survey(diff_match, side, (*entry)->srcloc);
 	}
+	pair_costs(diff_match);
 	for_each_side(side)
 		array__for_each(entry, &diff_match->sides[side]->entries)
 			add_entry(diff_match, side, *entry, doc);

@@ -10,7 +10,7 @@ enum diff_side_index { BEFORE, AFTER, NR_SIDES };
 enum diff_level { BY_EVENT, BY_FUNCTION, BY_LINE, NR_LEVELS };
 
 struct diff_pair {
-	size_t events[NR_SIDES]; /* in each side's query_set.events */
+	size_t events[NR_SIDES]; /* in each side's measures */
 	const char *function, *dso; /* NULL for an event's total */
 	const struct srcline *lines[NR_SIDES]; /* where there were samples */
 	struct accumulator sums[NR_SIDES];
@@ -36,14 +36,14 @@ static inline struct engine *
 diff_match__engine(const struct diff_match *diff_match,
 		   enum diff_side_index side)
 {
-	return diff_match->sides[side]->engine;
+	return diff_match->sides[side]->view.engine;
 }
 
-static inline const struct query *
+static inline const struct diff_measure *
 diff_match__event(const struct diff_match *diff_match,
 		  enum diff_side_index side, size_t nth)
 {
-	return diff_match__engine(diff_match, side)->queries.events.at[nth];
+	return &diff_match->sides[side]->measures.at[nth];
 }
 
 #define for_each_side(it) \

@@ -3,6 +3,27 @@
 
 #include "views/diff-side.h"
 
+/* Conflicts are found in pairs, and so vary more than single samples do. */
+#define CONFLICT_VARIANCE 3
+
+static const struct {
+	const char *event, *view;
+} costs[] = {
+	{ "ibs_op:MISPREDICTED_BRANCH", "branches" },
+	{ "ibs_op:LD_L1_DC_MISS", "memory" },
+	{ "ibs_op:DC_LOAD_LAT", "memory" },
+	{ "ibs_op:NB_LOCAL_DRAM", "memory" },
+	{ "ibs_op:NB_REMOTE_DRAM", "numa" },
+	{ "ibs_op:NB_REMOTE_CACHE", "numa" },
+	{ "ibs_op:L1_L2_DTLB_MISS", "tlb" },
+	{ "ibs_op:L1_DTLB_MISS_L2_DTLB_HIT", "tlb" },
+	{ "ibs_fetch:L1_ITLB_MISSES_L2_ITLB_MISSES", "tlb" },
+	{ "ibs_fetch:ICACHE_MISSES", "top" },
+	{ "ibs_op:LOCKED", "sharing" },
+	{ "ibs_op:LD_PEER_CACHE_HITM", "sharing" },
+	{ "ibs_op:LD_RMT_CACHE_HITM", "sharing" },
+};
+
 static struct diff_entry *find_entry(struct diff_side *side, size_t event,
 				     const struct srcloc *srcloc)
 {
@@ -11,57 +32,109 @@ static struct diff_entry *find_entry(struct diff_side *side, size_t event,
 
 	if (entry)
 		return entry;
-	entry = pool__new(side->pool, struct diff_entry);
+	entry = pool__new(&side->view.pool, struct diff_entry);
 	*entry = (struct diff_entry){ .event = event, .srcloc = srcloc };
 	*array__push(&side->entries) = entry;
 	return pairmap__set(&side->by_srcloc, (uintptr_t)srcloc, event, entry);
 }
 
-static void add_sample(struct sample_consumer *consumer, struct sample_ctx *ctx)
+static void add_conflict(struct view *view, struct insn *insn, uint64_t ops)
+{
+	struct diff_side *side = (struct diff_side *)view;
+	struct accumulator *sum =
+		&find_entry(side, side->measures.nr - 1, insn__srcloc(insn))
+			 ->sum;
+
+	accumulator__add(sum, ops, 1);
+	sum->variance += (CONFLICT_VARIANCE - 1) * (double)ops * (double)ops;
+}
+
+static void diff_side__add(struct sample_consumer *consumer,
+			   struct sample_ctx *ctx)
 {
 	struct diff_side *side = (struct diff_side *)consumer;
-	const struct query_set *queries = &side->engine->queries;
 
 	side->sampled_ops += query__count(side->all_ops, ctx);
-	for (size_t i = 0; i < queries->events.nr; i++) {
-		const struct query *event = queries->events.at[i];
-		uint64_t count = query__count(event, ctx);
+	array__for_each(measure, &side->measures) {
+		uint64_t count = measure->is_contention ?
+					 0 :
+					 query__count(measure->query, ctx);
 
-		if (ctx->recorded_event == event->recorded_event)
-			accumulator__add(&side->periods[i], ctx->ops ?: 1, 1);
+		if (ctx->recorded_event == measure->query->recorded_event)
+			accumulator__add(&measure->periods, ctx->ops ?: 1, 1);
 		if (count)
 			sample_ctx__accumulate(
 				ctx, count,
-				&find_entry(side, i, sample_ctx__srcloc(ctx))
+				&find_entry(side, measure - side->measures.at,
+					    sample_ctx__srcloc(ctx))
 					 ->sum);
+		if (measure->is_contention &&
+		    sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) &&
+		    accesses__take(&side->accesses, ctx))
+			contention__add(&side->contention, ctx);
 	}
 }
 
-void diff_side__init(struct diff_side *side, struct engine *engine,
-		     struct pool *pool)
+static void diff_side__init(struct view *view)
 {
-	side->consumer.add = add_sample;
-	side->engine = engine;
-	side->pool = pool;
-	side->all_ops = query_set__get_all_ops(&engine->queries);
-	side->periods = pool__alloc(pool, engine->queries.events.nr *
-						  sizeof(*side->periods));
+	struct diff_side *side = (struct diff_side *)view;
+	struct query_set *queries = view->queries;
+
+	side->all_ops = query_set__get_all_ops(queries);
+	array__for_each(event, &queries->events)
+		*array__push(&side->measures) =
+			(struct diff_measure){ .query = *event,
+					       .name = (*event)->name };
+	if (queries->has_event_option)
+		return;
+
+	for (size_t i = 0; i < ARRAY_SIZE(costs); i++)
+		*array__push(&side->measures) = (struct diff_measure){
+			.query = query_set__get_event(queries, costs[i].event),
+			.name = costs[i].event,
+			.view = costs[i].view
+		};
+	view->consumer.needs_time_order = true;
+	accesses__init(&side->accesses, queries);
+	contention__init(&side->contention, view);
+	side->contention.count = add_conflict;
+	*array__push(&side->measures) = (struct diff_measure){
+		.query = query_set__get_event(queries, "ibs_op:ALL_LOAD_STORE"),
+		.name = "contended accesses",
+		.view = "sharing",
+		.is_contention = true
+	};
 }
 
-void diff_side__exit(struct diff_side *side)
+static void diff_side__exit(struct view *view)
 {
+	struct diff_side *side = (struct diff_side *)view;
+
+	contention__exit(&side->contention);
 	pairmap__exit(&side->by_srcloc);
+	free(side->measures.at);
 	free(side->entries.at);
 }
 
-/* Sampling by cycles counts no ops. */
+const struct view_type diff_side_view = {
+	.name = "diff",
+	.size = sizeof(struct diff_side),
+	.init = diff_side__init,
+	.add = diff_side__add,
+	.exit = diff_side__exit,
+};
+
+/* Sampling by cycles counts no ops. A part of a run has other rates than all of it. */
 double diff_side__ops(const struct diff_side *side)
 {
 	const struct query *all = side->all_ops;
 	const struct meta_event *total =
-		query_set__total(&side->engine->queries, all);
+		query_set__total(&side->view.engine->queries, all);
 	uint64_t ops = side->sampled_ops;
 
+	if (recording__missing_share(&side->view.engine->recording, false) >=
+	    GAP_SHARE_SMALL)
+		return NAN;
 	if (total && !total->cycles)
 		ops = total->count;
 	else if (!all->is_complete || all->recorded_event->bias)
@@ -72,13 +145,13 @@ double diff_side__ops(const struct diff_side *side)
 /* A fix may leave no sample at all, and still the bound must be known. */
 static double usual_period(const struct diff_side *side, size_t event)
 {
-	const struct query_set *queries = &side->engine->queries;
-	const struct accumulator *periods = &side->periods[event];
+	const struct query_set *queries = &side->view.engine->queries;
+	const struct accumulator *periods = &side->measures.at[event].periods;
 
 	if (periods->samples)
 		return (double)periods->count / (double)periods->samples;
 	return query_set__usual_period(
-		queries, queries->events.at[event]->recorded_event);
+		queries, side->measures.at[event].query->recorded_event);
 }
 
 struct estimate diff_side__estimate(const struct diff_side *side, size_t event,

@@ -3,33 +3,39 @@
 #ifndef TOOLS_VIEWS_DIFF_SIDE_H
 #define TOOLS_VIEWS_DIFF_SIDE_H
 
-#include "analysis/engine.h"
+#include "views/accesses.h"
+#include "views/contention.h"
+
+/* What is compared: an event of the recording or of -e, or a cost. */
+struct diff_measure {
+	const struct query *query;
+	const char *name;
+	const char *view; /* for a cost, the view that shows it; else NULL */
+	bool is_contention; /* its samples are those that sharing finds in conflict */
+	struct accumulator periods; /* of all samples of its recorded event */
+};
 
 struct diff_entry {
-	size_t event; /* in query_set.events */
+	size_t event; /* in diff_side.measures */
 	const struct srcloc *srcloc;
 	struct accumulator sum;
 };
 
 struct diff_side {
-	struct sample_consumer consumer;
-	struct engine *engine;
-	struct pool *pool;
+	struct view view;
 
+	ARRAY_OF(struct diff_measure) measures; /* the costs come last */
 	ARRAY_OF(struct diff_entry *) entries;
 	struct pairmap by_srcloc;
+	struct accesses accesses;
+	struct contention contention;
 
 	const struct query *all_ops;
 	uint64_t sampled_ops;
-
-	/* By event: all samples of its recorded event, to show their period. */
-	struct accumulator *periods;
 };
 
-/* @side must be zeroed. It allocates from @pool. The caller attaches its consumer. */
-void diff_side__init(struct diff_side *side, struct engine *engine,
-		     struct pool *pool);
-void diff_side__exit(struct diff_side *side);
+/* Makes a struct diff_side. It cannot be rendered. */
+extern const struct view_type diff_side_view;
 
 /* The ops of the whole recording; NAN if it does not tell. */
 double diff_side__ops(const struct diff_side *side);

@@ -2,12 +2,15 @@
 /* What changed from one recording to another, and whether that is only noise. */
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
 #include "views/columns.h"
 #include "views/diff-match.h"
 #include "views/view.h"
 
 #define MILLION 1e6
+#define COST_ROWS_PER_LIMIT 5
 
 enum measure { COUNT, RATE, NR_MEASURES };
 
@@ -17,6 +20,7 @@ struct diff_change {
 	double by;
 	int sign; /* 0: within noise */
 	bool known;
+	bool is_open; /* a gap hides how far one side went */
 };
 
 struct diff_row {
@@ -26,6 +30,29 @@ struct diff_row {
 };
 
 static const char *const side_keys[NR_SIDES] = { "before", "after" };
+
+static void allow_for_gaps(const struct diff_match *diff_match,
+			   struct diff_change *change)
+{
+	double more[NR_SIDES];
+
+	for_each_side(side) {
+		double count = change->sides[side].count;
+
+		more[side] =
+			interval__with_gap(
+				(struct interval){ count, count },
+				recording__missing_share(
+					&diff_match__engine(diff_match, side)
+						 ->recording,
+					false))
+				.high -
+			count;
+		change->is_open |= isinf(more[side]);
+	}
+	change->interval.low -= more[BEFORE];
+	change->interval.high += more[AFTER];
+}
 
 static struct diff_change measure(const struct diff_match *diff_match,
 				  const struct diff_pair *pair,
@@ -45,6 +72,8 @@ static struct diff_change measure(const struct diff_match *diff_match,
 	if (change.known)
 		change.interval = estimate__change(&change.sides[BEFORE],
 						   &change.sides[AFTER], z);
+	if (what == COUNT)
+		allow_for_gaps(diff_match, &change);
 	change.sign = (change.interval.low > 0) - (change.interval.high < 0);
 	return change;
 }
@@ -62,6 +91,8 @@ static int compare_rows(const void *left, const void *right)
 
 	if (a->pair->events[AFTER] != b->pair->events[AFTER])
 		return a->pair->events[AFTER] < b->pair->events[AFTER] ? -1 : 1;
+	if (!a->pair->function != !b->pair->function)
+		return a->pair->function ? 1 : -1;
 	if (is_real(a) != is_real(b))
 		return is_real(a) ? -1 : 1;
 	if (x != y)
@@ -130,9 +161,35 @@ static const char *verdict_of(const struct diff_row *row)
 	const struct diff_change *rate =
 		row->changes[RATE].known ? &row->changes[RATE] : count;
 
-	return count->known ?
+	return count->known && (count->sign || !count->is_open) ?
 		       by_count_and_rate[count->sign + 1][rate->sign + 1] :
 		       "n/a";
+}
+
+static const struct diff_measure *
+measure_of(const struct diff_match *diff_match, const struct diff_pair *pair)
+{
+	return diff_match__event(diff_match, AFTER, pair->events[AFTER]);
+}
+
+static size_t count_pairs(const struct diff_match *diff_match,
+			  enum diff_level level, bool of_costs)
+{
+	size_t nr = 0;
+
+	array__for_each(pair, &diff_match->pairs[level])
+		nr += !!measure_of(diff_match, *pair)->view == of_costs;
+	return nr;
+}
+
+static void add_figure_columns(const struct diff_match *diff_match,
+			       struct table *table)
+{
+	table__column(table, "verdict", "Verdict", 0);
+	for (enum measure what = 0; what < NR_MEASURES; what++)
+		add_change_columns(table, diff_match->pool, what);
+	table__column(table, "samples_before", "Samples", 0);
+	table__column(table, "samples_after", "After", 0);
 }
 
 static struct table *add_table(const struct diff_match *diff_match,
@@ -142,14 +199,15 @@ static struct table *add_table(const struct diff_match *diff_match,
 	static const char *const titles[] = { "Events", "Functions", "Lines" };
 	struct table *table =
 		document__add_table(doc, keys[level], titles[level], 0);
-	bool plain = level != BY_EVENT && diff_match->pairs[BY_EVENT].nr == 1;
+	bool plain = level != BY_EVENT &&
+		     count_pairs(diff_match, BY_EVENT, false) == 1;
 
-	table__column(table, "verdict", "Verdict", 0);
-	for (enum measure what = 0; what < NR_MEASURES; what++)
-		add_change_columns(table, diff_match->pool, what);
-	table__column(table, "samples_before", "Samples", 0);
-	table__column(table, "samples_after", "After", 0);
-	table__column(table, "event", "Event", plain ? COLUMN_DATA_ONLY : 0);
+	add_figure_columns(diff_match, table);
+
+	table__column(table, "event", "Event",
+		      plain		? COLUMN_DATA_ONLY :
+		      level == BY_EVENT ? 0 :
+					  COLUMN_GROUP);
 	if (level == BY_EVENT)
 		return table;
 
@@ -174,9 +232,7 @@ static void add_row(const struct diff_match *diff_match, struct table *table,
 		add_change_cells(table, &row->changes[what]);
 	for_each_side(side)
 		table__count(table, pair->sums[side].samples);
-	table__text(
-		table,
-		diff_match__event(diff_match, AFTER, pair->events[AFTER])->name);
+	table__text(table, measure_of(diff_match, pair)->name);
 	if (level == BY_EVENT)
 		return;
 
@@ -191,29 +247,86 @@ static void add_row(const struct diff_match *diff_match, struct table *table,
 		table__blank(table);
 }
 
-static void add_level(const struct diff_match *diff_match, struct document *doc,
-		      enum diff_level level, double z)
+struct diff_rows {
+	struct diff_row *at;
+	size_t nr, max;
+};
+
+static void add_rows(struct diff_rows *rows,
+		     const struct diff_match *diff_match, enum diff_level level,
+		     bool of_costs, double z)
 {
-	ARRAY_OF(struct diff_row) rows = {};
-	size_t limit = diff_match->limit;
-	struct table *table = add_table(diff_match, doc, level);
-	size_t event = SIZE_MAX, shown = 0;
-
 	array__for_each(pair, &diff_match->pairs[level]) {
-		struct diff_row *row = array__push(&rows);
+		struct diff_row *row;
 
-		*row = (struct diff_row){ .pair = *pair, .serial = rows.nr };
+		if (!!measure_of(diff_match, *pair)->view != of_costs)
+			continue;
+		row = array__push(rows);
+		*row = (struct diff_row){ .pair = *pair, .serial = rows->nr };
 		for (enum measure what = 0; what < NR_MEASURES; what++)
 			row->changes[what] =
 				measure(diff_match, *pair, what, z);
 	}
+}
+
+static void add_level(const struct diff_match *diff_match, struct document *doc,
+		      enum diff_level level, double z)
+{
+	struct table *table = add_table(diff_match, doc, level);
+	size_t event = SIZE_MAX, shown = 0;
+	struct diff_rows rows = {};
+
+	add_rows(&rows, diff_match, level, false, z);
 	array__sort(&rows, compare_rows);
 	array__for_each(row, &rows) {
 		shown = row->pair->events[AFTER] == event ? shown + 1 : 1;
 		event = row->pair->events[AFTER];
-		if (shown <= limit)
+		if (shown <= diff_match->limit)
 			add_row(diff_match, table, level, row);
+		else
+			table->rows_left_out++;
 	}
+	free(rows.at);
+}
+
+/* Each cost that changed: in all, and then in the functions where it did. */
+static void add_costs(const struct diff_match *diff_match, struct document *doc,
+		      double z_total, double z)
+{
+	struct table *table = document__add_table(
+		doc, "costs", "Costs that changed", TABLE_NOT_DEFAULT);
+	size_t limit = MAX(diff_match->limit / COST_ROWS_PER_LIMIT, 1),
+	       event = SIZE_MAX, shown = 0;
+	struct diff_rows rows = {};
+
+	add_figure_columns(diff_match, table);
+	table__column(table, "event", "Cost", COLUMN_GROUP);
+	table__column(table, "view", "View", 0);
+	table__column(table, "symbol", "Function", COLUMN_TRUNCATE);
+	table__column(table, "dso", "Binary", COLUMN_DATA_ONLY);
+	add_rows(&rows, diff_match, BY_EVENT, true, z_total);
+	add_rows(&rows, diff_match, BY_FUNCTION, true, z);
+	array__sort(&rows, compare_rows);
+	array__for_each(row, &rows) {
+		if (!is_real(row))
+			continue;
+		shown = (row->pair->events[AFTER] == event ? shown : 0) +
+			!!row->pair->function;
+		event = row->pair->events[AFTER];
+		if (shown > limit) {
+			table->rows_left_out++;
+			continue;
+		}
+		add_row(diff_match, table, BY_EVENT, row);
+		table__text(table, measure_of(diff_match, row->pair)->view);
+		table__text(table, row->pair->function);
+		table__text(table, row->pair->dso);
+	}
+	if (!table__rows(table))
+		document__note(
+			doc,
+			"Of the %zu costs that both recordings cover, none was seen to change.",
+			count_pairs(diff_match, BY_EVENT, true));
 	free(rows.at);
 }
 
@@ -244,9 +357,20 @@ static void add_notes(const struct diff_match *diff_match,
 
 	add_recording_notes(engine, &own);
 	array__for_each(note, &own.notes)
-		document__note(doc, "%s: %s", engine->path, *note);
+		if (strncmp(*note, WARNING_PREFIX, strlen(WARNING_PREFIX)))
+			document__note(doc, "%s: %s", engine->path, *note);
+		else
+			document__note(doc, WARNING_PREFIX "%s: %s",
+				       engine->path,
+				       *note + strlen(WARNING_PREFIX));
 	document__exit(&own);
-	if (isnan(diff_match->ops[side]))
+	if (recording__missing_share(&engine->recording, false) >=
+	    GAP_SHARE_SMALL)
+		document__note(
+			doc,
+			"%s lacks a part of its run, so rates are n/a, and so is any verdict that the missing part could overturn.",
+			engine->path);
+	else if (isnan(diff_match->ops[side]))
 		document__note(
 			doc,
 			"%s does not tell how many ops ran, so rates are n/a. Record an op event with `ibsrec`.",
@@ -256,14 +380,8 @@ static void add_notes(const struct diff_match *diff_match,
 struct diff {
 	struct view view;
 	struct engine *baseline;
-	struct diff_side sides[NR_SIDES];
+	struct view *sides[NR_SIDES];
 };
-
-static void diff__init(struct view *view)
-{
-	diff_side__init(&((struct diff *)view)->sides[AFTER], view->engine,
-			&view->pool);
-}
 
 /* As in perf diff, the default baseline is what the latest recording replaced. */
 static int diff__open(struct view *view, struct error *error)
@@ -272,7 +390,7 @@ static int diff__open(struct view *view, struct error *error)
 		view->options->baseline ?:
 			pool__format(&view->pool, "%s.old", view->engine->path);
 	struct diff *diff = (struct diff *)view;
-	struct diff_side *before = &diff->sides[BEFORE];
+	struct recording *after = &view->engine->recording;
 	int err;
 
 	diff->baseline = engine__new(path, view->engine->options);
@@ -280,19 +398,17 @@ static int diff__open(struct view *view, struct error *error)
 	if (err)
 		return err;
 
-	diff_side__init(before, diff->baseline, &view->pool);
-	engine__attach(diff->baseline, &before->consumer);
+	/* What is made of both is as private as either. */
+	after->mode &= diff->baseline->recording.mode &
+		       (after->group == diff->baseline->recording.group ?
+				~0U :
+				~(mode_t)S_IRWXG);
+	diff->sides[BEFORE] = view__new(&diff_side_view, diff->baseline,
+					view->options, error);
+	diff->sides[AFTER] =
+		view__new(&diff_side_view, view->engine, view->options, error);
 	engine__run(diff->baseline);
-	engine__detach(diff->baseline, &before->consumer);
 	return 0;
-}
-
-static void diff__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
-{
-	struct sample_consumer *after =
-		&((struct diff *)consumer)->sides[AFTER].consumer;
-
-	after->add(after, ctx);
 }
 
 static void diff__render(struct view *view, struct document *doc)
@@ -300,19 +416,26 @@ static void diff__render(struct view *view, struct document *doc)
 	struct diff_match match = { .limit = view->options->limit,
 				    .pool = &view->scratch };
 	struct diff *diff = (struct diff *)view;
-	size_t nr_rows = 0;
-	double z;
+	size_t nr_rows = 0, nr_costs;
+	double z, families;
 
 	for_each_side(side) {
-		match.sides[side] = &diff->sides[side];
-		match.ops[side] = diff_side__ops(&diff->sides[side]);
+		match.sides[side] = (struct diff_side *)diff->sides[side];
+		match.ops[side] = diff_side__ops(match.sides[side]);
 	}
 	diff_match__run(&match, doc);
 	for (enum diff_level level = 0; level < NR_LEVELS; level++)
 		nr_rows += match.pairs[level].nr;
-	z = estimate__z_for((double)nr_rows * NR_MEASURES);
-
-	/* The first table is the one that --csv prints. */
+	/* The few totals of costs get half of the 5%, and all other rows the rest. */
+	nr_costs = count_pairs(&match, BY_EVENT, true);
+	families = nr_costs ? 2 : 1;
+	z = estimate__z_for(families * (double)(nr_rows - nr_costs) *
+			    NR_MEASURES);
+	if (nr_costs)
+		add_costs(&match, doc,
+			  estimate__z_for(families * (double)nr_costs *
+					  NR_MEASURES),
+			  z);
 	add_level(&match, doc, BY_FUNCTION, z);
 	add_level(&match, doc, BY_LINE, z);
 	add_level(&match, doc, BY_EVENT, z);
@@ -325,7 +448,7 @@ static void diff__render(struct view *view, struct document *doc)
 		add_notes(&match, side, doc);
 	if (view->options->notes_warnings)
 		array__for_each(text, &diff->baseline->warnings.texts)
-			document__note(doc, "Warning: %s: %s.",
+			document__note(doc, WARNING_PREFIX "%s: %s.",
 				       diff->baseline->path, *text);
 	diff_match__exit(&match);
 }
@@ -335,7 +458,7 @@ static void diff__exit(struct view *view)
 	struct diff *diff = (struct diff *)view;
 
 	for_each_side(side)
-		diff_side__exit(&diff->sides[side]);
+		view__delete(diff->sides[side]);
 	if (diff->baseline)
 		engine__log_warnings(diff->baseline);
 	engine__delete(diff->baseline);
@@ -347,9 +470,10 @@ const struct view_type diff_view = {
 	.help = "what changed between two recordings, by function and line",
 	.size = sizeof(struct diff),
 	.adds_own_notes = true,
-	.init = diff__init,
+	.only_on_request = true,
+
 	.open = diff__open,
-	.add = diff__add,
+
 	.render = diff__render,
 	.exit = diff__exit,
 };

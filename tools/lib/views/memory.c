@@ -187,7 +187,7 @@ static void add_histogram(struct memory *memory, struct document *doc)
 	struct table *table =
 		document__add_table(doc, "histogram", "Latency of misses", 0);
 
-	table__column(table, "source", "Source", 0);
+	table__column(table, "source", "Source", COLUMN_GROUP);
 	table__column(table, "from", "From", 0);
 	table__column(table, "to", "To", 0);
 	table__column(table, "samples", "Samples", 0);
@@ -218,7 +218,7 @@ static void add_tlb(struct memory *memory, struct document *doc)
 	struct table *table = document__add_table(
 		doc, "tlb", "What the TLB did, for each data source", 0);
 
-	table__column(table, "source", "Source", 0);
+	table__column(table, "source", "Source", COLUMN_GROUP);
 	table__column(table, "tlb", "TLB", 0);
 	table__column(table, "share", "Of source", COLUMN_PERCENT | COLUMN_BAR);
 	add_cost_columns(table, "Loads");

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a reader must know about a recording before trusting its figures. */
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "output/audit-table.h"
+#include "util/number.h"
+#include "util/text.h"
 #include "views/view.h"
 
-/* Under one sample in so many, a missing name is not worth a note. */
-#define NOTABLE_PART 20
+#define UNNAMED_PARTS_TOLD 3
+#define GAPS_TOLD 8
 
 static void note_bias(const struct recorded_event *recorded_event,
 		      struct document *doc)
@@ -64,9 +67,7 @@ static void add_audits(const struct meta *meta, struct document *doc)
 
 static void note_losses(const struct recording *recording, struct document *doc)
 {
-	uint64_t lost =
-		MAX(MAX(recording->lost_records, recording->lost_samples),
-		    recording->meta.run.lost_records);
+	uint64_t lost = recording__lost(recording);
 	uint64_t waiting = 0, enabled = 0;
 
 	for (size_t i = 0; i < recording->meta.nr_cpus; i++) {
@@ -93,15 +94,155 @@ static void note_losses(const struct recording *recording, struct document *doc)
 			recording->throttles);
 }
 
-static void note_stripped(const struct engine *engine, struct document *doc)
+static void add_gaps(const struct meta *meta, struct document *doc)
 {
-	array__for_each(dso, &engine->dsos.all)
-		if ((*dso)->unnamed_samples * NOTABLE_PART >
-		    engine->nr_ibs_samples)
+	struct table *table;
+
+	if (!meta->nr_gaps)
+		return;
+	table = document__add_table(doc, "gaps", NULL, TABLE_DATA_ONLY);
+	table__column(table, "cause", "", 0);
+	table__column(table, "start", "", 0);
+	table__column(table, "end", "", 0);
+	table__column(table, "cpus", "", 0);
+	for (size_t i = 0; i < meta->nr_gaps; i++) {
+		const struct meta_gap *gap = &meta->gaps[i];
+		char *text = meta_gap__describe(gap);
+
+		table__text(table, gap->cause);
+		table__number(table, (double)gap->start_ns / NS_PER_SECOND);
+		table__number(table, (double)gap->end_ns / NS_PER_SECOND);
+		table__text(table, gap->cpus);
+		if (i < GAPS_TOLD)
 			document__note(
 				doc,
-				"%s is stripped, so some functions go by their address. Install its debug symbols, or set DEBUGINFOD_URLS.",
-				(*dso)->name);
+				WARNING_PREFIX
+				"the recording has a gap, so counts are too low: %s.",
+				text);
+		free(text);
+	}
+	if (meta->nr_gaps > GAPS_TOLD)
+		document__note(doc,
+			       WARNING_PREFIX
+			       "it has %zu gaps in all, which --json lists.",
+			       meta->nr_gaps);
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return 100.0 * (double)part / (double)MAX(whole, 1);
+}
+
+static void note_overhead(const struct engine *engine, struct document *doc)
+{
+	char *shares = NULL;
+
+	array__for_each(it, &engine->recording.events)
+		if ((*it)->own_samples && !(*it)->is_twin)
+			text__append(&shares, ", ", "%.3g%% of %s",
+				     percent((*it)->own_count, (*it)->count),
+				     (*it)->name);
+	if (shares)
+		document__note(
+			doc,
+			"Overhead: ibsrec%s made %s. Every figure leaves that out.",
+			engine->queries.has_preload_samples ?
+				" and its --alloc" :
+				" itself",
+			shares);
+	free(shares);
+}
+
+static int most_unnamed_first(const void *left, const void *right)
+{
+	const struct dso *a = *(struct dso *const *)left,
+			 *b = *(struct dso *const *)right;
+
+	if (a->unnamed_samples != b->unnamed_samples)
+		return a->unnamed_samples > b->unnamed_samples ? -1 : 1;
+	return strcmp(a->path, b->path);
+}
+
+static void note_unnamed_code(const struct dsos *dsos, struct document *doc)
+{
+	ARRAY_OF(struct dso *) parts = {};
+	uint64_t unnamed = 0;
+
+	array__for_each(dso, &dsos->all) {
+		unnamed += (*dso)->unnamed_samples;
+		if ((*dso)->unnamed_samples)
+			*array__push(&parts) = *dso;
+	}
+	array__sort(&parts, most_unnamed_first);
+	if (unnamed)
+		document__note(doc,
+			       "%.3g%% of the samples have no function name.",
+			       percent(unnamed, dsos->nr_samples_looked_up));
+	for (size_t i = 0; i < MIN(parts.nr, UNNAMED_PARTS_TOLD); i++)
+		document__note(doc, "%.3g%% are in %s: %s.",
+			       percent(parts.at[i]->unnamed_samples,
+				       dsos->nr_samples_looked_up),
+			       parts.at[i]->name,
+			       parts.at[i]->why_unnamed ?:
+				       "no symbol covers those addresses");
+	free(parts.at);
+}
+
+static int compare_untracked(const void *left, const void *right)
+{
+	const struct untracked_process *a = left, *b = right;
+
+	return strcmp(a->why, b->why) ?: (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+static void add_untracked(const struct data_resolver *resolver,
+			  struct document *doc)
+{
+	ARRAY_OF(struct untracked_process) all = {};
+	struct table *table;
+
+	pairmap__for_each(slot, &resolver->untracked)
+		if (((struct untracked_process *)slot->value)->why)
+			*array__push(&all) =
+				*(struct untracked_process *)slot->value;
+	if (!all.nr)
+		return;
+	array__sort(&all, compare_untracked);
+	table = document__add_table(doc, "untracked",
+				    "Processes that --alloc did not track", 0);
+	table__column(table, "pid", "Pid", 0);
+	table__column(table, "comm", "Command", 0);
+	table__column(table, "reason", "Because", 0);
+	array__for_each(process, &all) {
+		table__count(table, process->pid);
+		table__text(table, process->comm);
+		table__text(table, process->why);
+	}
+	free(all.at);
+}
+
+void add_data_notes(const struct engine *engine, struct document *doc)
+{
+	const struct data_resolver *resolver = &engine->resolver;
+
+	if (!engine->tasks.has_data_maps && engine->nr_ibs_samples)
+		document__note(
+			doc,
+			"The recording has no data mappings, so only variables have names. Record with `ibsrec`, or add -d to `perf record`.");
+	else if (resolver->nr_unmapped)
+		document__note(
+			doc,
+			"%.3g%% of the sampled accesses lie in no known mapping: it grew or moved, which the kernel does not report.",
+			percent(resolver->nr_unmapped, resolver->nr_resolved));
+	if (resolver->nr_anonymous)
+		document__note(
+			doc,
+			"%.3g%% of the sampled accesses are to heap or anonymous memory that has no name. %s, or use --regions.",
+			percent(resolver->nr_anonymous, resolver->nr_resolved),
+			resolver->expects_allocations ?
+				"Lower the threshold of `ibsrec --alloc=SIZE`" :
+				"Record with `ibsrec --alloc`");
+	add_untracked(resolver, doc);
 }
 
 void add_recording_notes(const struct engine *engine, struct document *doc)
@@ -116,7 +257,9 @@ void add_recording_notes(const struct engine *engine, struct document *doc)
 		note_bias(*recorded_event, doc);
 	add_audits(&engine->recording.meta, doc);
 	note_losses(&engine->recording, doc);
-	note_stripped(engine, doc);
+	add_gaps(&engine->recording.meta, doc);
+	note_overhead(engine, doc);
+	note_unnamed_code(&engine->dsos, doc);
 
 	if (queries->modes != MODE_BOTH)
 		document__note(doc, "Only %s mode was recorded.",

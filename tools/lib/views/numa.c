@@ -76,20 +76,27 @@ static void numa__init(struct view *view)
 	attribution__init(&numa->misplaced, view, "Loads", false);
 }
 
-/* The hardware's local or remote overrules the memory map, whose blocks are coarse. */
+/*
+ * The hardware's local or remote overrules the memory map, whose blocks are coarse,
+ * unless the CPU's node has no memory.
+ */
 static int memory_node_of(const struct env *env, struct sample_ctx *ctx,
 			  int cpu_node, u16 data_src)
 {
 	int node = ENV_UNKNOWN;
 
 	if (!(data_src & IBS_SOURCE_REMOTE) &&
-	    !(data_src & (IBS_SOURCE_CXL | IBS_SOURCE_PMEM)))
+	    !(data_src & (IBS_SOURCE_CXL | IBS_SOURCE_PMEM)) &&
+	    !(data_src & IBS_SOURCE_DRAM && env__is_memoryless(env, cpu_node)))
 		return cpu_node;
 	if (data_src & FROM_MEMORY)
 		node = env__node_of_memory(
 			env, ibs_image_reg(&ctx->image, IBS_REG_OP_PHYSICAL));
 	if (!(data_src & IBS_SOURCE_REMOTE))
-		return node == ENV_UNKNOWN ? cpu_node : node;
+		return node == ENV_UNKNOWN &&
+				       !env__is_memoryless(env, cpu_node) ?
+			       cpu_node :
+			       node;
 	if (node != ENV_UNKNOWN && node != cpu_node)
 		return node;
 	if (env->nodes.nr == 2 && cpu_node != ENV_UNKNOWN)
@@ -191,6 +198,7 @@ static void add_routes(struct numa *numa, struct document *doc)
 						1, 0,
 						numa->view.options->limit);
 
+	table->rows_left_out = routes.left_out;
 	table__column(table, "cpu_node", "CPU node", 0);
 	table__column(table, "memory_node", "From node", 0);
 	table__column(table, "distance", "Distance", 0);
@@ -301,7 +309,7 @@ static void numa__render(struct view *view, struct document *doc)
 	note_coverage(doc, numa->remote, "remote loads", "--for numa");
 	note_coverage(doc, numa->local, "local loads", "--for numa");
 	note_unknown_nodes(numa, doc);
-	note_missing_data_maps(&numa->view, doc);
+	add_data_notes(numa->view.engine, doc);
 	document__note(
 		doc,
 		"Remote means another NUMA node. These are sampled loads only, not bandwidth.");

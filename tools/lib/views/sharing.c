@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Contended cache lines: who touches which bytes, and whether they must. */
+#include <sys/param.h>
+
 #include "views/accesses.h"
-#include "views/attribution.h"
+
 #include "views/columns.h"
 #include "views/contention.h"
 #include "views/view.h"
@@ -11,6 +13,8 @@
 
 /* A line is "true" or "false" if under a tenth of its accesses disagree. */
 #define MINORITY 10
+
+#define ACCESSES_SHOWN_MIN 4 /* for each line */
 
 struct sharing {
 	struct view view;
@@ -160,7 +164,8 @@ static void add_line(struct sharing *sharing, struct table *table,
 
 	table__count(table, table__rows(table) + 1);
 	table__text(table, kind->name);
-	table__text(table, modified ? "confirmed" : "suspected");
+	table__text(table, line->costs[TRANSFERRED].samples ? "confirmed" :
+							      "suspected");
 	table__count(table, line->costs->samples);
 	add_count_cell(table, modified,
 		       ibs_cpu_has(&view->engine->recording.cpu,
@@ -181,7 +186,7 @@ static struct table *add_accesses_table(struct document *doc)
 	struct table *table =
 		document__add_table(doc, "accesses", "Who touches them", 0);
 
-	table__column(table, "rank", "#", 0);
+	table__column(table, "rank", "#", COLUMN_GROUP);
 	table__column(table, "offset", "Offset", 0);
 	table__column(table, "width", "Width", 0);
 	table__column(table, "tid", "Tid", 0);
@@ -193,19 +198,32 @@ static struct table *add_accesses_table(struct document *doc)
 	return table;
 }
 
+/* Many readers must not hide the one thread that writes. */
+static void show_a_writer(struct ranking *srclocs)
+{
+	for (size_t i = 0; i < srclocs->nr + srclocs->left_out; i++) {
+		if (!accessor_of(srclocs->at[i]->parent->parent).stores)
+			continue;
+		if (i >= srclocs->nr)
+			srclocs->at[srclocs->nr - 1] = srclocs->at[i];
+		return;
+	}
+}
+
 static void add_accesses(struct sharing *sharing, struct table *table,
 			 struct cost_node *line, size_t rank)
 {
-	size_t limit = sharing->view.options->limit;
+	size_t limit =
+		MAX(sharing->view.options->limit / 3, ACCESSES_SHOWN_MIN);
 	struct ranking srclocs = cost_tree__rank(&sharing->view.tree, line, 3,
 						 CONFLICTING, limit);
 
+	show_a_writer(&srclocs);
+	table->rows_left_out += srclocs.left_out;
 	array__for_each(srcloc, &srclocs) {
 		const struct cost_node *object = (*srcloc)->parent;
 		union accessor accessor = accessor_of(object->parent);
 
-		if (table__rows(table) / 2 >= limit)
-			return;
 		table__count(table, rank);
 		table__count(table, accessor.offset);
 		add_count_cell(table, accessor.width, accessor.width);
@@ -234,7 +252,7 @@ static void add_finding(struct view *view, const struct cost_node *line,
 			"%d threads contend for a cache line of %s in %s, by %s%s sharing",
 			(int)kind->threads, kind->object->name,
 			srcloc__text(kind->srcloc),
-			line->costs[FOUND_MODIFIED].samples ? "" : "suspected ",
+			line->costs[TRANSFERRED].samples ? "" : "suspected ",
 			kind->name),
 	};
 }
@@ -249,12 +267,12 @@ static void add_notes(struct sharing *sharing, struct document *doc, bool found)
 				  IBS_HAS_HIT_STATE))
 		document__note(
 			doc,
-			"This CPU does not say whether a load found its line modified, so sharing can only be suspected.");
+			"This CPU does not say whether a load found its line modified, so only a store from another node confirms sharing.");
 	if (!accesses->stores->is_complete)
 		note_coverage(doc, accesses->stores, "stores", "--for sharing");
 	else if (!accesses->loads->is_complete)
 		note_coverage(doc, accesses->loads, "loads", "--for sharing");
-	note_missing_data_maps(&sharing->view, doc);
+	add_data_notes(sharing->view.engine, doc);
 }
 
 static struct ranking rank_lines(struct sharing *sharing)
@@ -273,9 +291,12 @@ static void sharing__render(struct view *view, struct document *doc)
 	array__for_each(line, &ranking) {
 		struct line_kind kind;
 
-		if ((*line)->costs->samples < SAMPLES_MIN ||
-		    table__rows(lines) == view->options->limit)
+		if ((*line)->costs->samples < SAMPLES_MIN)
 			continue;
+		if (table__rows(lines) == view->options->limit) {
+			lines->rows_left_out++;
+			continue;
+		}
 		kind = classify_line(*line);
 
 		add_line(sharing, lines, *line, &kind);

@@ -99,7 +99,7 @@ static void ip_cells(struct table *table, const struct cost_node *node)
 {
 	const struct insn *insn = node->key.pointer;
 
-	table__address(table, insn->address);
+	add_insn_address_cell(table, insn);
 	table__text(table, insn__text(insn));
 }
 

@@ -118,7 +118,7 @@ static void add_functions(struct summary *summary, struct document *doc)
 	struct view *view = &summary->view;
 	size_t nr_events = view->queries->events.nr;
 
-	table__column(table, "event", "Event", COLUMN_TRUNCATE);
+	table__column(table, "event", "Event", COLUMN_TRUNCATE | COLUMN_GROUP);
 	table__column(table, "share", "Share", COLUMN_PERCENT | COLUMN_BAR);
 	table__column(table, "samples", "Samples", 0);
 	table__column(table, "symbol", "Function", COLUMN_TRUNCATE);

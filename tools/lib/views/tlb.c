@@ -110,7 +110,7 @@ static void tlb__render(struct view *view, struct document *doc)
 	struct translations *data = &tlb->units[IBS_UNIT_OP];
 	struct translations *code = &tlb->units[IBS_UNIT_FETCH];
 
-	table__column(table, "side", "TLB", 0);
+	table__column(table, "side", "TLB", COLUMN_GROUP);
 	table__column(table, "tlb", "Outcome", 0);
 	table__column(table, "share", "Share", COLUMN_PERCENT | COLUMN_BAR);
 	add_cost_columns(table, "Count");
@@ -128,7 +128,7 @@ static void tlb__render(struct view *view, struct document *doc)
 	note_coverage(doc, data->any, "loads and stores", "--for tlb");
 	note_coverage(doc, code->any, "instruction fetches",
 		      "-e ibs_fetch:ALL");
-	note_missing_data_maps(&tlb->view, doc);
+	add_data_notes(tlb->view.engine, doc);
 }
 
 static void tlb__add_findings(struct view *view, struct findings *findings)

@@ -118,6 +118,7 @@ static void add_rows(struct top *top, struct document *doc)
 	struct ranking rows = cost_tree__rank(
 		&view->tree, top->root, top->nr_keys, 0, view->options->limit);
 
+	table->rows_left_out = rows.left_out;
 	add_columns(top, table);
 	array__for_each(row, &rows) {
 		for (size_t i = 0; i < view->queries->events.nr; i++) {

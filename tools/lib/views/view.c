@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "views/view.h"
 
-#define PAGE_VIEW_TYPES                                                  \
-	&summary_view, &counts_view, &top_view, &memory_view, &tlb_view, \
-		&data_view, &numa_view, &sharing_view, &branches_view,   \
-		&annotate_view
-
-const struct view_type *const page_view_types[] = { PAGE_VIEW_TYPES, NULL };
-const struct view_type *const view_types[] = { PAGE_VIEW_TYPES, &diff_view,
-					       NULL };
+const struct view_type *const view_types[] = {
+	&summary_view,	&counts_view,	&top_view,  &memory_view,
+	&tlb_view,	&data_view,	&numa_view, &sharing_view,
+	&branches_view, &annotate_view, &diff_view, NULL
+};
 
 static struct view *make_view(const struct view_type *type,
 			      struct engine *engine,
@@ -26,8 +23,10 @@ static struct view *make_view(const struct view_type *type,
 	view->tree.scratch = &view->scratch;
 	view->buffer.apply = type->apply;
 	view->buffer.context = view;
-	type->init(view);
-	engine__attach(engine, &view->consumer);
+	if (type->init)
+		type->init(view);
+	if (type->add)
+		engine__attach(engine, &view->consumer);
 	return view;
 }
 
@@ -86,6 +85,7 @@ void view__add_findings(struct view *view, struct findings *findings)
 void view__render(struct view *view, struct document *doc)
 {
 	cost_buffer__flush(&view->buffer);
+	doc->name = view->type->name;
 	doc->title = view->type->title;
 	view->type->render(view, doc);
 	if (!view->type->adds_own_notes)

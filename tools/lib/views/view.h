@@ -53,12 +53,14 @@ struct view {
 struct view_type {
 	const char *name, *title, *help;
 	size_t size; /* of the struct that starts with struct view */
+	bool only_on_request; /* a page of all views leaves it out */
 	bool adds_own_notes; /* on what biases the recording */
 
-	/* Makes the queries. The struct is zeroed but for its struct view. */
+	/* May be NULL. Makes the queries. The struct is zeroed but for its struct view. */
 	void (*init)(struct view *view);
 	/* May be NULL. For what can fail; runs after init(). */
 	int (*open)(struct view *view, struct error *error);
+	/* May be NULL. */
 	void (*add)(struct sample_consumer *view, struct sample_ctx *ctx);
 	/* May be NULL. Takes what add() put in view.buffer; @view is the view. */
 	void (*apply)(void *view, const struct cost_key *key,
@@ -74,10 +76,8 @@ extern const struct view_type annotate_view, branches_view, counts_view,
 	data_view, diff_view, memory_view, numa_view, sharing_view,
 	summary_view, tlb_view, top_view;
 
-/* Both end in NULL. */
+/* In the order of a page. Ends in NULL. */
 extern const struct view_type *const view_types[];
-/* Those that need no second recording, in the order of a page. */
-extern const struct view_type *const page_view_types[];
 
 /**
  * view__new() - make a view, and attach it to an engine
@@ -107,5 +107,8 @@ void view__render(struct view *view, struct document *doc);
 
 /* Adds notes on whatever biases the figures of @engine's recording. */
 void add_recording_notes(const struct engine *engine, struct document *doc);
+
+/* Adds notes on the data that has no name, and how it gets one. */
+void add_data_notes(const struct engine *engine, struct document *doc);
 
 #endif

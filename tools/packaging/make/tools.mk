@@ -8,7 +8,7 @@ PRELOAD := $(B)/libibsalloc.so
 
 # ibsrec is copied to production hosts, so it must link without the report's.
 LIBS_ibsrec := -lpfm -lcap -lzstd -lm
-LIBS := $(LIBS_ibsrec) -ldw -lelf -liberty -lsmartcols -ljson-c
+LIBS := $(LIBS_ibsrec) -ldw -lelf -liberty -lsmartcols -ljson-c -lZydis
 
 .PHONY: tools
 tools: $(LIBRARY) $(COMMANDS:%=$(B)/%) $(PRELOAD) ## build the tools alone

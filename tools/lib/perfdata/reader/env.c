@@ -75,6 +75,23 @@ int env__socket_of_node(const struct env *env, int id)
 	return ENV_UNKNOWN;
 }
 
+bool env__is_memoryless(const struct env *env, int id)
+{
+	array__for_each(node, &env->nodes)
+		if (node->id == id)
+			return node->is_memoryless;
+	return false;
+}
+
+void env__add_build_id(struct env *env, const char *path, const char *build_id)
+{
+	const char *first = env__build_id(env, path);
+
+	if (first != build_id)
+		pairmap__set(&env->build_ids, (uintptr_t)path, !!first,
+			     (void *)build_id);
+}
+
 bool env__is_here(const struct env *env)
 {
 	struct utsname here;

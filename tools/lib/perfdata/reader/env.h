@@ -4,6 +4,7 @@
 #define TOOLS_PERFDATA_READER_ENV_H
 
 #include <stdbool.h>
+#include <time.h>
 
 #include "util/pool.h"
 
@@ -13,7 +14,8 @@
 
 struct env_node {
 	int id;
-	int socket; /* ORIGIN_UNKNOWN without CPUs, or on several sockets */
+	bool is_memoryless;
+	int socket; /* ENV_UNKNOWN without CPUs, or on several sockets */
 };
 
 struct memory_range {
@@ -35,7 +37,8 @@ struct env {
 	/* Each holds 1 more than the number, so that 0 means unknown. */
 	uint16_t cpu_node[ENV_CPUS_MAX], cpu_socket[ENV_CPUS_MAX];
 	struct pairmap pmu_names; /* by type */
-	struct pairmap build_ids; /* in hex, by interned path */
+	struct pairmap build_ids; /* in hex, by interned path, then by number */
+	time_t written; /* when the file was last changed; 0 for a stream */
 };
 
 /* Call once the features are in, before the look-ups below. */
@@ -46,6 +49,22 @@ void env__exit(struct env *env);
 int env__node_of_cpu(const struct env *env, uint32_t cpu);
 int env__node_of_memory(const struct env *env, uint64_t physical);
 int env__socket_of_node(const struct env *env, int node);
+
+bool env__is_memoryless(const struct env *env, int node);
+
+/* @path and @build_id are interned. */
+void env__add_build_id(struct env *env, const char *path, const char *build_id);
+
+static inline const char *env__build_id(const struct env *env, const char *path)
+{
+	return pairmap__get(&env->build_ids, (uintptr_t)path, 0);
+}
+
+static inline bool env__has_several_build_ids(const struct env *env,
+					      const char *path)
+{
+	return pairmap__get(&env->build_ids, (uintptr_t)path, 1);
+}
 
 /* Whether we run there now, so that /proc and /tmp may describe its programs. */
 bool env__is_here(const struct env *env);

@@ -74,8 +74,7 @@ static void parse_build_ids(struct feature_parser *p)
 		id = pool__hex(p->recording->pool, record.build_id,
 			       MIN(record.build_id_size, PERF_BUILD_ID_MAX));
 		if (*id)
-			pairmap__set(&p->env->build_ids, (uintptr_t)path, 0,
-				     (void *)id);
+			env__add_build_id(p->env, path, id);
 	}
 }
 
@@ -162,9 +161,12 @@ static void parse_nodes(struct feature_parser *p)
 	p->env->nodes.nr = 0;
 	repeat(p, i, take_u32(p)) {
 		uint32_t id = take_u32(p);
+		uint64_t kilobytes = take_u64(p);
 
-		take(p, 2 * sizeof(uint64_t));
-		if (!add_node(p->env, id, take_string(p)))
+		take(p, sizeof(uint64_t));
+		if (add_node(p->env, id, take_string(p)))
+			p->env->nodes.at[i].is_memoryless = !kilobytes;
+		else
 			p->overrun = true;
 	}
 }

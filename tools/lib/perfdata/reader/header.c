@@ -24,6 +24,7 @@ static bool add_event(struct recording *recording, const void *attr,
 	desc = pool__new(recording->pool, struct event_desc);
 	memcpy(&desc->attr, attr, MIN(attr_size, sizeof(desc->attr)));
 	*array__push(&recording->events) = desc;
+	recording->deferred.is_expected |= attr__defers_callchains(&desc->attr);
 	for (size_t i = 0; i < ids_size / sizeof(uint64_t); i++) {
 		uint64_t id;
 
@@ -126,6 +127,7 @@ static const char *read_file_header(struct recording *recording,
 		warnings__add(
 			recording->warnings,
 			"the recording was never finished; using its complete records");
+		input->ended_early = true;
 		input__seek(input, header->data.offset, INPUT_UNTIL_EOF);
 		return NULL;
 	}

@@ -11,6 +11,10 @@
 /* config1 of the in-tree PMUs: ldlat, fetchlat. */
 #define IN_TREE_LATENCY IBS_BITS(11, 0)
 
+/* Core events, as in core_pmu_ibs_config() of arch/x86/events/amd/ibs.c. */
+#define RAW_CYCLES 0x76
+#define RAW_RETIRED_OPS 0xc1
+
 static const struct meta_event *find_note(const struct recording *recording,
 					  const struct event_desc *desc)
 {
@@ -59,6 +63,17 @@ static enum ibs_unit unit_by_size(const struct sample *sample)
 		       IBS_UNIT_FETCH;
 }
 
+/* On AMD, the kernel serves these from the op unit if they are precise. */
+static bool is_forwarded(const struct perf_event_attr *attr)
+{
+	if (!attr->precise_ip || !(attr->sample_type & PERF_SAMPLE_RAW))
+		return false;
+	if (attr->type == PERF_TYPE_HARDWARE)
+		return (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+	return attr->type == PERF_TYPE_RAW &&
+	       (attr->config == RAW_CYCLES || attr->config == RAW_RETIRED_OPS);
+}
+
 bool identify__sample(const struct recording *recording,
 		      struct event_desc *desc,
 		      const struct perf_event_header *record)
@@ -69,7 +84,8 @@ bool identify__sample(const struct recording *recording,
 	bool named = find_unit(pmu, ibs_unit_name, &unit) ||
 		     find_unit(pmu, ibs_unit_pmu_name, &unit);
 
-	if (desc->attr.type < PERF_TYPE_MAX || (pmu && !named) ||
+	if ((!is_forwarded(&desc->attr) &&
+	     (desc->attr.type < PERF_TYPE_MAX || (pmu && !named))) ||
 	    sample__parse(&sample, &desc->attr, record))
 		return false;
 
@@ -84,6 +100,8 @@ bool identify__sample(const struct recording *recording,
 bool identify__awaits_sample(const struct recording *recording,
 			     const struct event_desc *desc)
 {
+	if (is_forwarded(&desc->attr))
+		return !desc->caps;
 	return !desc->caps && !recording->meta.nr_events &&
 	       !recording->env.pmu_names.nr &&
 	       desc->attr.type >= PERF_TYPE_MAX &&
@@ -163,8 +181,9 @@ static void set_up_from_attr(struct recording *recording,
 		if (!desc->caps)
 			return;
 		/* The in-tree PMUs' config1 is never wider than a u16. */
-		ours = attr->config1 > UINT16_MAX ||
-		       IBS_CONFIG_GET(SUM, attr->config) >= IBS_FACTS_START;
+		ours = !is_forwarded(attr) &&
+		       (attr->config1 > UINT16_MAX ||
+			IBS_CONFIG_GET(SUM, attr->config) >= IBS_FACTS_START);
 		desc->unit = desc->raw_unit;
 	}
 
@@ -172,6 +191,9 @@ static void set_up_from_attr(struct recording *recording,
 	desc->in_tree = !ours;
 	desc->config = ours ? attr->config :
 			      config_of_in_tree(attr, desc->unit);
+	if (is_forwarded(attr))
+		desc->config =
+			IBS_CONFIG(CYCLES, attr->config != RAW_RETIRED_OPS);
 	desc->config1 = ours ? attr->config1 : 0;
 	desc->config2 = ours ? attr->config2 : 0;
 	desc->exclude_user = attr->exclude_user;

@@ -39,6 +39,7 @@ static const void *give_up(struct input *input, const char *why)
 			      "%s at offset %" PRIu64
 			      "; using the records before it",
 			      why, input->record_offset);
+	input->ended_early |= !input->done;
 	input->done = true;
 	return NULL;
 }

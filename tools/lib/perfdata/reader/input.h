@@ -23,6 +23,7 @@ struct input {
 	uint64_t record_offset; /* of the last record, or what it was packed in */
 	uint64_t end;
 	bool done;
+	bool ended_early; /* the rest is missing, or damaged */
 	struct input_window plain, unpacked;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;

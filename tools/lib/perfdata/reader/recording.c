@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "perfdata/heap-notes.h"
 #include "perfdata/reader/header.h"
+
+#define PART_RECORDS_AT_ONCE 256
 
 void recording__damaged(struct recording *recording, uint64_t offset)
 {
@@ -68,13 +73,17 @@ static bool take_heap_note(struct recording *recording,
 }
 
 static void take_record(struct recording *recording,
-			const struct perf_event_header *record)
+			const struct perf_event_header *record, uint64_t offset)
 {
-	uint64_t offset = recording->input.record_offset;
 	struct event_desc *desc;
 
 	if (record->type == PERF_RECORD_FINISHED_ROUND) {
-		order__end_round(&recording->order);
+		if (!recording->is_folder)
+			order__end_round(&recording->order);
+		return;
+	}
+	if (record->type == PERF_DEFERRED_CALLCHAIN_RECORD) {
+		deferred_chains__take(record, &recording->deferred);
 		return;
 	}
 	if (record->type >= PERF_RECORD_USER_FIRST) {
@@ -106,13 +115,63 @@ static void take_verdict(const struct perf_event_header *record, void *meta)
 		meta__decode(meta, note);
 }
 
+static void close_part(struct recording *recording, struct input_part *part)
+{
+	recording->input.ended_early |= part->input.ended_early;
+	close(part->input.fd);
+	input__exit(&part->input);
+	*part = recording->parts.at[--recording->parts.nr];
+}
+
+/* From the part that is furthest behind, some records at a time. */
+static void read_part(struct recording *recording)
+{
+	struct input_part *part = recording->parts.at;
+
+	array__for_each(other, &recording->parts)
+		if (other->time < part->time)
+			part = other;
+	for (int i = 0; i < PART_RECORDS_AT_ONCE; i++) {
+		const struct perf_event_header *record =
+			input__next(&part->input);
+
+		if (!record) {
+			close_part(recording, part);
+			return;
+		}
+		take_record(recording, record, part->input.record_offset);
+		if (recording->order.newest)
+			part->time =
+				MAX(part->time, recording->order.newest->time);
+	}
+}
+
+static void read_deferred_chains(struct recording *recording)
+{
+	struct deferred_chains *chains = &recording->deferred;
+
+	chains->was_read_ahead = true;
+	input__look_ahead(&recording->input, deferred_chains__take, chains);
+	array__for_each(part, &recording->parts)
+		input__look_ahead(&part->input, deferred_chains__take, chains);
+}
+
 /* Which events to believe depends on the audits' verdicts, which come last. */
 static void read_record(struct recording *recording)
 {
-	const struct perf_event_header *record = input__next(&recording->input);
+	const struct perf_event_header *record;
 
+	if (recording->deferred.is_expected &&
+	    !recording->deferred.was_read_ahead)
+		read_deferred_chains(recording);
+	if (recording->input.done) {
+		if (recording->parts.nr)
+			read_part(recording);
+		return;
+	}
+	record = input__next(&recording->input);
 	if (record)
-		take_record(recording, record);
+		take_record(recording, record, recording->input.record_offset);
 	if (recording->meta.nr_audits && !recording->knows_verdicts) {
 		recording->knows_verdicts = true;
 		input__look_ahead(&recording->input, take_verdict,
@@ -139,14 +198,15 @@ void recording__feed(struct recording *recording, const void *bytes,
 		}
 		recording->input.record_offset = recording->input.offset;
 		recording->input.offset += record->size;
-		take_record(recording, record);
+		take_record(recording, record, recording->input.record_offset);
 		at += record->size;
 	}
 }
 
 static bool can_read_on(const struct recording *recording)
 {
-	return !recording->is_live && !recording->input.done &&
+	return !recording->is_live &&
+	       (!recording->input.done || recording->parts.nr) &&
 	       !order__is_full(&recording->order);
 }
 
@@ -164,7 +224,9 @@ static void read_until_identified(struct recording *recording)
 void recording__init(struct recording *recording, struct pool *pool,
 		     struct warnings *warnings)
 {
-	*recording = (struct recording){ .pool = pool, .warnings = warnings };
+	*recording = (struct recording){ .pool = pool,
+					 .warnings = warnings,
+					 .mode = 0600 };
 	input__init(&recording->input, -1, warnings);
 }
 
@@ -175,6 +237,34 @@ void recording__identify(struct recording *recording, const struct ibs_cpu *cpu)
 	identify__recording(recording, cpu);
 }
 
+/* The header is in "data", and each recording thread's records in a "data.N". */
+static const char *open_folder(struct recording *recording)
+{
+	int folder = recording->input.fd, fd, err;
+
+	recording->is_folder = true;
+	recording->input.fd = openat(folder, "data", O_RDONLY | O_CLOEXEC);
+	fd = recording->input.fd;
+	while (fd >= 0) {
+		fd = openat(folder,
+			    pool__format(recording->pool, "data.%zu",
+					 recording->parts.nr),
+			    O_RDONLY | O_CLOEXEC);
+		if (fd >= 0)
+			input__init(&array__push(&recording->parts)->input, fd,
+				    recording->warnings);
+	}
+	err = errno;
+	close(folder);
+	if (err != ENOENT)
+		return pool__format(recording->pool,
+				    "cannot read a file in this folder: %s",
+				    strerror(err));
+	return recording->input.fd < 0 ?
+		       "a folder, and not one of `perf record --threads`; name the recording in it" :
+		       NULL;
+}
+
 const char *recording__open(struct recording *recording, int fd,
 			    const struct ibs_cpu *cpu)
 {
@@ -182,10 +272,17 @@ const char *recording__open(struct recording *recording, int fd,
 	struct stat st = {};
 
 	recording->input.fd = fd;
-	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
+	error = !fstat(fd, &st) && S_ISDIR(st.st_mode) ?
+			open_folder(recording) :
+			NULL;
+	if (error)
+		return error;
+	if (!fstat(recording->input.fd, &st) && S_ISREG(st.st_mode)) {
 		recording->file_size = st.st_size;
-	if (S_ISDIR(st.st_mode))
-		return "a folder, not a recording; if perf record --threads made it, record without that";
+		recording->mode = st.st_mode;
+		recording->group = st.st_gid;
+		recording->env.written = st.st_mtime;
+	}
 
 	error = header__read(recording);
 	if (error)
@@ -198,21 +295,29 @@ const char *recording__open(struct recording *recording, int fd,
 	return NULL;
 }
 
-bool recording__is_at(const char *path)
+uint64_t recording__lost(const struct recording *recording)
 {
-	uint64_t magic = 0;
-	struct stat st;
-	FILE *file;
-	bool whole;
+	return MAX(MAX(recording->lost_records, recording->lost_samples),
+		   recording->meta.run.lost_records);
+}
 
-	if (stat(path, &st) || !S_ISREG(st.st_mode))
-		return false;
-	file = fopen(path, "re");
-	if (!file)
-		return false;
-	whole = fread(&magic, sizeof(magic), 1, file);
-	fclose(file);
-	return whole && magic == PERF_FILE_MAGIC;
+double recording__missing_share(const struct recording *recording,
+				bool of_totals)
+{
+	const struct meta *meta = &recording->meta;
+	uint64_t watched_ns = 0, samples = 0, lost = recording__lost(recording);
+	double share = 0;
+
+	for (size_t i = 0; i < meta->nr_cpus; i++)
+		watched_ns += meta->cpus[i].enabled_ns;
+	for (size_t i = 0; i < meta->nr_gaps; i++)
+		if (!of_totals || !meta->gaps[i].only_samples)
+			share += meta_gap__share(&meta->gaps[i], watched_ns);
+	array__for_each(desc, &recording->events)
+		samples += (*desc)->samples;
+	if (!of_totals && lost)
+		share += (double)lost / (double)(lost + samples);
+	return !of_totals && recording->input.ended_early ? 1 : MIN(share, 1);
 }
 
 void recording__close(struct recording *recording)
@@ -220,6 +325,10 @@ void recording__close(struct recording *recording)
 	if (recording->input.fd >= 0)
 		close(recording->input.fd);
 	input__exit(&recording->input);
+	while (recording->parts.nr)
+		close_part(recording, recording->parts.at);
+	free(recording->parts.at);
+	deferred_chains__exit(&recording->deferred);
 	order__exit(&recording->order);
 	env__exit(&recording->env);
 	meta__exit(&recording->meta);
@@ -289,7 +398,10 @@ static bool parse_record(struct recording *recording,
 		recording__damaged(recording, queued->offset);
 		return false;
 	}
+	if (sample__has_deferred_chain(&record->sample))
+		deferred_chains__join(&recording->deferred, &record->sample);
 	record->desc->samples++;
+	record->desc->count += record->sample.period;
 	return true;
 }
 
@@ -299,6 +411,8 @@ size_t recording__read(struct recording *recording, struct record *records,
 	const struct queued *queued;
 	size_t nr = 0;
 
+	if (recording->deferred.joined.blocks.nr)
+		pool__exit(&recording->deferred.joined);
 	/* Reading on would reuse the memory of the records already taken. */
 	while ((queued = next_in_order(recording))) {
 		nr += parse_record(recording, queued, &records[nr]);

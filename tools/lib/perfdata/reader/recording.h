@@ -3,9 +3,12 @@
 #ifndef TOOLS_PERFDATA_READER_RECORDING_H
 #define TOOLS_PERFDATA_READER_RECORDING_H
 
+#include <sys/types.h>
+
 #include <ibs/filter.h>
 
 #include "perfdata/metadata.h"
+#include "perfdata/reader/deferred.h"
 #include "perfdata/reader/env.h"
 #include "perfdata/reader/input.h"
 #include "perfdata/reader/order.h"
@@ -16,6 +19,9 @@ struct event_desc {
 	struct perf_event_attr attr;
 	const char *name;
 	uint64_t samples; /* so far */
+	uint64_t count; /* the sum of their periods */
+	uint64_t own_samples, own_count; /* the part that is of ibsrec itself */
+	bool marks_exact; /* some sample had PERF_RECORD_MISC_EXACT_IP */
 	void *owner; /* for the caller */
 
 	/* The rest is for IBS events, whoever recorded them, on either PMU. */
@@ -36,10 +42,18 @@ struct event_desc {
 	enum ibs_unit raw_unit;
 };
 
+/* One data.N of the folder that `perf record --threads` writes. */
+struct input_part {
+	struct input input;
+	uint64_t time; /* of the record last read */
+};
+
 struct recording {
 	struct pool *pool;
 	struct warnings *warnings;
 	uint64_t file_size; /* 0 for a pipe */
+	mode_t mode; /* of the file; 0600 for a pipe */
+	gid_t group;
 	struct env env;
 	struct meta meta; /* its totals arrive with the last records */
 	struct ibs_cpu cpu;
@@ -49,7 +63,10 @@ struct recording {
 
 	/* The reader's own. */
 	struct input input;
+	ARRAY_OF(struct input_part) parts; /* those that have records left */
+	bool is_folder;
 	struct order order;
+	struct deferred_chains deferred;
 	struct pairmap event_by_id;
 	bool is_too_new, has_ibs_sample, is_identified;
 	bool is_live; /* records come through recording__feed() */
@@ -83,6 +100,11 @@ void recording__feed(struct recording *recording, const void *bytes,
 void recording__identify(struct recording *recording,
 			 const struct ibs_cpu *cpu);
 
+/* The part of the run that is missing from the samples, or from ibsrec's totals; 1 if not known. */
+double recording__missing_share(const struct recording *recording,
+				bool of_totals);
+uint64_t recording__lost(const struct recording *recording);
+
 void recording__close(struct recording *recording);
 
 /*
@@ -91,9 +113,6 @@ void recording__close(struct recording *recording);
  */
 size_t recording__read(struct recording *recording, struct record *records,
 		       size_t max);
-
-/* Whether @path is a plain file that starts as a recording does. */
-bool recording__is_at(const char *path);
 
 /* For a record that made no sense to the caller. */
 void recording__damaged(struct recording *recording, uint64_t offset);

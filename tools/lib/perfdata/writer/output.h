@@ -17,7 +17,10 @@ struct output {
 	char *draft; /* the file's name until output__commit() */
 };
 
-/* "-" is stdout. */
+/*
+ * "-" is stdout. This and output__commit() return -EBUSY if another recorder
+ * writes that file, and -EEXIST if NAME.old is in the way and is no recording.
+ */
 int output__open(struct output *output, const char *path);
 
 /* Whether what a child prints would land in the recording. */

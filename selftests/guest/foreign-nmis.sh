@@ -1,0 +1,35 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The NMI button and watchdogs reach the kernel while ibsrec runs with its defaults.
+#
+# check: zen4
+# check-all: zen4@all zen2 zen6
+# hardware: no, only the model can send an NMI that nobody claims
+
+# shellcheck source=selftests/lib/tap.sh
+. "$IBS_SRC/selftests/lib/tap.sh"
+
+SENT=300
+counter=/sys/module/unknown_nmis/parameters/count
+insmod unknown_nmis.ko || exit
+
+# arrive NAME IBSREC-OPTION...: of the NMIs sent to CPU 1, 99 in 100, and no others.
+arrive() {
+	name=$1
+	shift
+	before=$(cat $counter)
+	taskset 1 ibsrec -q -o nmis.data -a "$@" -- ibs-machine send-nmis 1 $SENT
+	arrived=$(($(cat $counter) - before))
+	echo "# $name: $arrived of $SENT"
+	tap_exits "$name" 0 '' test $arrived -ge $((SENT * 99 / 100)) -a $arrived -le $SENT
+}
+
+arrive "an idle CPU"
+arrive "an idle CPU under a hardware filter" -e NB_REMOTE_DRAM
+taskset 2 sh -c 'while :; do :; done' &
+busy=$!
+arrive "a busy CPU"
+arrive "a busy CPU under a hardware filter" -e NB_REMOTE_DRAM
+kill $busy
+rmmod unknown_nmis
+tap_done
