@@ -3,9 +3,9 @@
 
 #include "hw.h"
 
-/* More ops than lie between a wake-up from CC6 and the NMI handler. */
+/* More ops, and fetches, than lie between a wake-up from CC6 and the NMI handler. */
 #define ERRATUM_1215_OPS 4096
-#define ERRATUM_1215_FETCHES 256
+#define ERRATUM_1215_FETCHES 512
 
 struct ibs_cpu ibs_host __ro_after_init;
 
@@ -213,14 +213,8 @@ void ibs_hw_start(const struct ibs_hw *hw, u32 period, u32 left)
  * Val is clear after the wake-up. The counter shows that it ran out. The op
  * unit's restarts below count_base, where it never is otherwise.
  */
-bool ibs_hw_lost_sample(const struct ibs_hw *hw)
+bool ibs_hw_lost_sample(const struct ibs_hw *hw, u64 ctl)
 {
-	u64 ctl;
-
-	if (!ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_1215))
-		return false;
-
-	ctl = ibs_hw_read_ctl(hw);
 	if (!ibs_hw_left(hw, ctl))
 		return true;
 	return current_count(hw, ctl) < (hw->unit == IBS_UNIT_OP ?

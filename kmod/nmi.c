@@ -148,6 +148,16 @@ static void discard_sample(struct ibs_unit_cpu *uc)
 		WRITE_ONCE(uc->discard, false);
 }
 
+/* Erratum 1215 strikes on the way into CC6, so only the idle task sees it. */
+static noinline bool restart_if_sample_lost(struct ibs_unit_cpu *uc, u64 ctl)
+{
+	if (!is_idle_task(current) || !ibs_hw_lost_sample(&uc->hw, ctl))
+		return false;
+	ibs_hw_stop(&uc->hw);
+	ibs_hw_start(&uc->hw, uc->armed, uc->armed);
+	return true;
+}
+
 static __always_inline bool
 handle_sample(struct ibs_unit_cpu *uc, enum ibs_unit unit, struct pt_regs *regs)
 {
@@ -157,7 +167,8 @@ handle_sample(struct ibs_unit_cpu *uc, enum ibs_unit unit, struct pt_regs *regs)
 		return false;
 	ctl = ibs_hw_read_ctl(&uc->hw);
 	if (!ibs_hw_fired(&uc->hw, ctl))
-		return false;
+		return ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_1215) &&
+		       restart_if_sample_lost(uc, ctl);
 
 	if (unlikely(READ_ONCE(uc->discard)))
 		discard_sample(uc);
@@ -178,8 +189,9 @@ static bool is_recent(u64 tsc, unsigned int us)
 }
 
 /*
- * If the NMI brought a sample, the late one may still come, or may be latched
- * behind it. Claiming both makes the kernel swallow a latched one.
+ * If the NMI brought a sample, the late one may be latched behind it. Claiming
+ * both makes the kernel swallow a latched one. Until the first interrupt after
+ * the stop, it may also be still to come.
  */
 static bool claim_late_nmi(struct ibs_unit_cpu *uc, bool had_sample)
 {
@@ -195,10 +207,8 @@ static bool claim_late_nmi(struct ibs_unit_cpu *uc, bool had_sample)
 		   is_recent(since, uc->late_nmi_is_likely ?
 					    LIKELY_LATE_NMI_US :
 					    LATE_NMI_US);
-	if (!expected || !had_sample)
+	if (!had_sample || since != IBS_NO_INTERRUPT_YET)
 		WRITE_ONCE(uc->late_nmi, false);
-	else if (since != IBS_NO_INTERRUPT_YET)
-		WRITE_ONCE(uc->late_since, rdtsc());
 	return expected;
 }
 
@@ -270,21 +280,10 @@ static bool is_orphan_nmi(struct ibs_unit_cpu *uc)
 
 static bool claim_unknown_nmi(struct ibs_unit_cpu *uc)
 {
-	switch (READ_ONCE(uc->state)) {
-	case IBS_STOPPED:
-		if (!is_orphan_nmi(uc))
-			return false;
-		ibs_unit_cpu_clear_soon(uc);
-		return true;
-	case IBS_RUNNING:
-		if (!is_idle_task(current) || !ibs_hw_lost_sample(&uc->hw))
-			return false;
-		ibs_hw_stop(&uc->hw);
-		ibs_hw_start(&uc->hw, uc->armed, uc->armed);
-		return true;
-	default:
+	if (READ_ONCE(uc->state) != IBS_STOPPED || !is_orphan_nmi(uc))
 		return false;
-	}
+	ibs_unit_cpu_clear_soon(uc);
+	return true;
 }
 
 static int handle_unknown_nmi(unsigned int type, struct pt_regs *regs)

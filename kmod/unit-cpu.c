@@ -21,8 +21,22 @@ static void set_state(struct ibs_unit_cpu *uc, enum ibs_unit_state state)
 	barrier();
 }
 
+/*
+ * The CPU latches one NMI while it handles another. If the other unit often fires
+ * within ours, a foreign NMI finds that place taken, and is lost. So two units
+ * keep their periods far above the length of an interrupt.
+ */
+static u64 min_period_beside_other_unit(const struct ibs_unit_cpu *uc)
+{
+	if (!READ_ONCE(this_unit_cpu(ibs_other_unit(uc->hw.unit))->nr_clients))
+		return 0;
+	return uc->hw.unit == IBS_UNIT_OP ? IBS_PERIOD_MIN_BESIDE_FETCH :
+					    IBS_PERIOD_MIN_BESIDE_OP;
+}
+
 /* A filtered mode starts at its shortest period, as it may never interrupt. */
-static u64 period_for_frequency(const struct ibs_mode_group *group,
+static u64 period_for_frequency(const struct ibs_unit_cpu *uc,
+				const struct ibs_mode_group *group,
 				u64 frequency)
 {
 	u64 period = div64_u64(group->rate.per_second, frequency);
@@ -31,6 +45,7 @@ static u64 period_for_frequency(const struct ibs_mode_group *group,
 		return max_t(u64, period, IBS_PERIOD_MIN_FILTERED);
 	if (!group->rate.per_second)
 		return FIRST_PERIOD;
+	period = max(period, min_period_beside_other_unit(uc));
 	return group->mode.filters ?
 		       max_t(u64, period, IBS_PERIOD_MIN_FILTERED) :
 		       period;
@@ -49,7 +64,7 @@ static u64 wanted_period(const struct ibs_unit_cpu *uc,
 	if (!period)
 		period = IBS_PERIOD_DEFAULT;
 	else if (attr->freq)
-		period = period_for_frequency(client->group, period);
+		period = period_for_frequency(uc, client->group, period);
 
 	/* A short turn is for a rough figure, at little cost. */
 	if (attr->freq && client->short_turns && uc->turns.weight)
@@ -116,12 +131,15 @@ static u64 halt_unit(struct ibs_unit_cpu *uc)
 	return ctl;
 }
 
+static void start_late_nmi_clock(struct ibs_unit_cpu *uc)
+{
+	if (READ_ONCE(uc->late_since) == IBS_NO_INTERRUPT_YET)
+		WRITE_ONCE(uc->late_since, rdtsc());
+}
+
 static void run_late_work(struct irq_work *work)
 {
-	struct ibs_unit_cpu *uc =
-		container_of(work, struct ibs_unit_cpu, late_work);
-
-	WRITE_ONCE(uc->late_since, rdtsc());
+	start_late_nmi_clock(container_of(work, struct ibs_unit_cpu, late_work));
 }
 
 static void start_unit(struct ibs_unit_cpu *uc)
@@ -270,8 +288,11 @@ static enum hrtimer_restart run_turn_timer(struct hrtimer *timer)
 		container_of(timer, struct ibs_unit_cpu, turn_timer);
 
 	/* The timers of a CPU that goes offline move to another one. */
-	if (uc == this_unit_cpu(uc->hw.unit))
-		commit(uc, true);
+	if (uc != this_unit_cpu(uc->hw.unit))
+		return HRTIMER_NORESTART;
+	commit(uc, true);
+	/* Planning the turn took more instructions than a late NMI does. */
+	start_late_nmi_clock(uc);
 	return HRTIMER_NORESTART;
 }
 

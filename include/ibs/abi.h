@@ -14,6 +14,9 @@
 #define IBS_PERIOD_MIN_UNPRIVILEGED 65536 /* unless L3MISSONLY or LATENCY */
 #define IBS_PERIOD_MIN_FILTERED 8192 /* that a frequency leads to */
 #define IBS_PERIOD_MIN_SHORT_TURNS 65536 /* likewise */
+#define IBS_PERIOD_MIN_BESIDE_FETCH \
+	65536 /* likewise, for ops while both units run */
+#define IBS_PERIOD_MIN_BESIDE_OP 16384 /* and for fetches */
 #define IBS_PERIOD_DEFAULT 262144
 
 /* Events that run at once on one unit of one CPU. Further ones wait. */

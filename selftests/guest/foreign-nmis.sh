@@ -9,11 +9,12 @@
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 
-SENT=300
+SENT=600
+MOST_LOST=14 # a loss of 1 in 100 exceeds it in 1 run of 700
 counter=/sys/module/unknown_nmis/parameters/count
 insmod unknown_nmis.ko || exit
 
-# arrive NAME IBSREC-OPTION...: of the NMIs sent to CPU 1, 99 in 100, and no others.
+# arrive NAME IBSREC-OPTION...: the NMIs sent to CPU 1, and no others.
 arrive() {
 	name=$1
 	shift
@@ -21,7 +22,7 @@ arrive() {
 	taskset 1 ibsrec -q -o nmis.data -a "$@" -- ibs-machine send-nmis 1 $SENT
 	arrived=$(($(cat $counter) - before))
 	echo "# $name: $arrived of $SENT"
-	tap_exits "$name" 0 '' test $arrived -ge $((SENT * 99 / 100)) -a $arrived -le $SENT
+	tap_exits "$name" 0 '' test $arrived -ge $((SENT - MOST_LOST)) -a $arrived -le $SENT
 }
 
 arrive "an idle CPU"

@@ -147,7 +147,7 @@ class Replay(unittest.TestCase):
 
     def test_overview(self):
         text = self.replay()
-        self.assertRegex(text, r"\nbranch_mispredict_rate +25.0 +% +40 ")
+        self.assertRegex(text, r"\nbranch_mispredict_rate +1\d\.\d +4\d\.\d +25.0 +% +40 ")
         self.assertRegex(text, r"\nremote_dram +10.0% +600.0 +50.0% +3\n")
         self.assertEqual("icache_miss_rate" in text, tap.CPU != "zen3")
 

@@ -78,7 +78,7 @@ static unsigned int fetch_value(const struct oracle_part *part, unsigned int id,
 		return (CAP(9) && valid && comp) * refill;
 	case 0xf3c4:
 		return (HAS(FETCH_16K) || HAS(MILAN)) &&
- fetch_page(part, ctl) == 16;
+		       fetch_page(part, ctl) == 16;
 	}
 	return unknown(id);
 }

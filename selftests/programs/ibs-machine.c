@@ -265,7 +265,7 @@ static int send_nmis(char **args)
 {
 	for (uint64_t left = parse_u64(args[1], 10); left; left--) {
 		machine__send_nmi((int)parse_u64(args[0], 10));
-		usleep(5000 + left % 7 * 1000);
+		usleep(2500 + left % 11 * 300);
 	}
 	return 0;
 }

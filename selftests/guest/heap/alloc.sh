@@ -33,7 +33,16 @@ says "a static program is reported" "saw no program" --alloc -- ./static
 # shellcheck disable=SC2016 # for the workload's shell
 LD_PRELOAD=libm.so.6 says "the user's own preload stays" "libibsalloc.so:libm.so.6" \
 	--alloc -- sh -c 'echo "$LD_PRELOAD"'
-says "another PID namespace is reported" "1 processes in another PID namespace" \
-	--alloc -- unshare --pid --fork ./allocations execed
+tap_check "another PID namespace" \
+	ibsrec -q --alloc -c $dense -e ibs_op:LOAD:u -o namespace.data -- \
+	unshare --pid --fork ./allocations execed
+tap_check "a static child" \
+	ibsrec -q --alloc -c "$IBS_PERIOD" -o static.data -- sh -c './static; true'
+tap_check "every allocation" ibsrec -q --alloc=1 -e ibs_op:ALL:u -c $dense -o every.data -- \
+	awk 'BEGIN { for (i = 0; i < 3000; i++) table[i] = i "" }'
+for allocator in tcmalloc:libtcmalloc_minimal.so.4 jemalloc:libjemalloc.so.2; do
+	tap_check "${allocator%:*}" env LD_PRELOAD="${allocator#*:}" \
+		ibsrec -q --alloc -c $dense -e ibs_op:LOAD:u -o "${allocator%:*}.data" -- ./allocations new
+done
 budget_restore
 tap_done

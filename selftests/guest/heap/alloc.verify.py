@@ -20,7 +20,8 @@ def line(name):
 
 def read_by(document, name):
     """The rows of a reader, but for the stack from which it returns."""
-    rows = [row for row in document["lines"] if row["symbol"] == f"read_{name}"]
+    rows = [row for row in document["lines"] if row["symbol"] == f"read_{name}"
+            and row["srcline"]]
     return [row["data"] for row in rows if row["samples"] > 1 or row["kind"] == "heap"]
 
 
@@ -53,6 +54,25 @@ class Alloc(unittest.TestCase):
     def test_the_kernels_driver(self):
         self.assertEqual(read_by(report("kernel.data", "data"), "execed"),
                          [f"main {line('execed')}"])
+
+    def test_another_pid_namespace(self):
+        self.assertEqual(read_by(report("namespace.data", "data"), "execed"),
+                         [f"main {line('execed')}"])
+
+    def test_new_under_other_allocators(self):
+        for allocator in "tcmalloc", "jemalloc":
+            with self.subTest(allocator):
+                self.assertIn(line("new"), read_by(report(f"{allocator}.data", "data"), "new")[0])
+
+    def test_an_untracked_process_is_named(self):
+        rows = report("static.data", "data")["untracked"]
+        self.assertEqual([row["comm"] for row in rows], ["static"])
+        self.assertIn("static", rows[0]["reason"])
+
+    def test_the_library_is_overhead(self):
+        document = report("every.data", "top", "-s", "dso")
+        self.assertNotIn("libibsalloc.so", {row["dso"] for row in document["rows"]})
+        self.assertIn("Overhead: ibsrec and its --alloc", " ".join(document["notes"]))
 
     def test_the_threshold(self):
         self.assertEqual(read_by(report("small.data", "data"), "execed"), ["[heap]"])

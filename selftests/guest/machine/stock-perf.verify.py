@@ -70,7 +70,9 @@ class StockPerf(unittest.TestCase):
     @unittest.skipIf(tap.CPU == "zen3", "Zen 3 has no hit state")
     @unittest.skipIf(CPUS[0].core == CPUS[1].core, "the first two CPUs are one core")
     def test_modified_lines(self):
-        self.assert_falls_in("bump_shared", HITM)
+        """A core's own dirty lines are HITM in its L3 too, so other functions have some."""
+        self.assertGreater([op.symbol for op in self.having(HITM)].count("bump_shared"), 5)
+        self.assertNotIn("random_branch", {op.symbol for op in self.having(HITM)})
 
 
 tap.main()

@@ -121,7 +121,7 @@ TEST_F(anywhere, malformed_words_are_refused)
 		{ 100 }, /* a sum outside the image */
 		{ 1 << 9 }, /* rand_en */
 		{ 3 << 14 }, /* useronly and kernelonly */
-		{ 1 << 28 },
+		{ 1 << 29 },
 		{ 1ULL << 63 },
 		{ 127 << 16 }, /* thresholds */
 		{ 2049 << 16 },

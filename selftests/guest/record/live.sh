@@ -29,7 +29,7 @@ record branch -e ibs_op:MISPREDICTED_BRANCH -c $dense -a -g -- planted branch
 record remote -e ibs_op:NB_REMOTE_DRAM -c $dense -a -- planted -n 0.5 remote-global
 record local -e ibs_op:NB_REMOTE_DRAM:u -c $dense -- planted -n 0.5 --fixed remote-global
 record default -- spinner -l $((3 * IBS_SCALE))
-record numa --for numa -c $dense -- planted -n 0.3 remote-global
+record numa --for numa --no-hardware-filter -c $dense -- planted -n 0.3 remote-global
 
 tap_check 'a group and an ordinary event, compressed, to a pipe' sh -c \
 	"ibsrec -e '{LOAD,BRANCH_RETIRED}:u,STORE:pD,cpu-clock/period=10000000,name=clock/' \
@@ -74,7 +74,8 @@ online=/sys/devices/system/cpu/cpu1/online
 if [ -w $online ]; then
 	record unplugged -e ibs_op:ALL -c $sparse -a -- \
 		sh -c "taskset -c 1 spinner -l $IBS_SCALE; echo 0 >$online"
-	record offline -e ibs_op:ALL -c $sparse -a -- sh -c "spinner -l $IBS_SCALE; echo 1 >$online"
+	record offline -e ibs_op:ALL -c $sparse -a -- \
+		sh -c "echo 1 >$online; sleep 0.5; taskset -c 1 spinner -l $IBS_SCALE"
 else
 	tap_skip hotplug "CPU 1 cannot be unplugged"
 fi

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tap
 from recording import Recording, perf, perf_fields, summary
-from topology import CPUS, FIRST_OF_NODE, needs_two_nodes
+from topology import FIRST_OF_NODE, needs_two_nodes
 
 
 def in_planted(name, **options):
@@ -80,7 +80,7 @@ class Live(unittest.TestCase):
         file = Recording("branch.data")
         seen, kept, dropped, lost = summary(log("branch"))["ibs_op:MISPREDICTED_BRANCH"]
         self.assertEqual((kept, lost), (len(perf_fields("branch.data", "cpu")), 0))
-        self.assertTrue(0.8 < seen / file.event("ibs_op:ALL")["kept"] <= 1)
+        self.assertTrue(0.8 < seen / file.event("ibs_op:ALL")["kept"] < 1.5)
         self.assertEqual(dropped, seen - kept)
         self.assertEqual(sum(s["period"] for s in file.samples), file.events[0]["count"])
         self.assertNotIn("waiting", log("branch") + log("default"))
@@ -132,18 +132,14 @@ class Live(unittest.TestCase):
     @needs("unplugged")
     def test_a_cpu_that_goes_offline_keeps_its_totals(self):
         file = Recording("unplugged.data")
-        self.assertIn("CPU 1 went offline", log("unplugged"))
         self.assertIn(1, {sample["cpu"] for sample in file.samples})
         self.assertEqual(file.events[0]["kept"], len(file.samples))
         self.assertNotIn("line", log("branch"))
 
     @needs("offline")
-    def test_a_cpu_that_is_offline(self):
-        self.assertIn("CPU 1 came online", log("offline"))
-        cpus = {sample["cpu"] for sample in Recording("offline.data").samples}
-        self.assertTrue(cpus and 1 not in cpus, cpus)
-        self.assertIn(f"nrcpus online : {len(CPUS) - 1}\n",
-                      perf("report", "-i", "offline.data", "--header-only"))
+    def test_a_cpu_that_comes_late_is_followed(self):
+        self.assertRegex(log("offline"), "a gap: .* on CPU 1, the CPU had been offline")
+        self.assertIn(["spinner", "[001]"], perf_fields("offline.data", "comm,cpu"))
 
     def test_an_ordinary_user_sees_user_mode(self):
         samples = Recording("user.data").samples

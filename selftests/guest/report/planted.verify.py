@@ -67,8 +67,8 @@ class Planted(unittest.TestCase):
         self.assertEqual(pick(first, "symbol", "srcline", "sharing", "offsets", "writers"),
                          (symbol, planted_line("sharing.c", line or fault), kind, offsets, 2))
         self.assertRegex(first["data"], data)
-        if tap.CPU == "zen3":
-            self.assertEqual(first["evidence"], "suspected")
+        if tap.CPU.startswith("zen") and TWO_NODES:
+            self.assertEqual(first["evidence"], "confirmed")
         self.assertEqual(view(f"{fault}-fixed", "sharing", *WINDOW)["lines"], [])
 
     def test_false_sharing(self):

@@ -118,8 +118,10 @@ TEST_F(live, rendering_changes_no_view)
 
 		if ((*type)->only_on_request)
 			continue;
-		watched = view__new(*type, self->engine, &view_options, &self->error);
-		left_alone = view__new(*type, self->engine, &view_options, &self->error);
+		watched = view__new(*type, self->engine, &view_options,
+				    &self->error);
+		left_alone = view__new(*type, self->engine, &view_options,
+				       &self->error);
 
 		for (int round = 0; round < 5; round++) {
 			put_loads(&self->fake, 10, &self->time);

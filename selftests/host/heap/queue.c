@@ -151,7 +151,9 @@ TEST_F(queue, a_program_that_scribbles_on_it)
 	memset(queue, 0xee, sizeof(*queue));
 	queue->slots[0].filled = 1;
 	heap_tracker__drain(&self->tracker, &self->writer);
-	EXPECT_EQ(0, self->writer.nr_pending); /* its pid is a token that nobody has */
+	EXPECT_EQ(0,
+		  self->writer
+			  .nr_pending); /* its pid is a token that nobody has */
 
 	queue->slots[0].event.pid = 1;
 	heap_tracker__drain(&self->tracker, &self->writer);
