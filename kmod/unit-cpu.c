@@ -139,7 +139,8 @@ static void start_late_nmi_clock(struct ibs_unit_cpu *uc)
 
 static void run_late_work(struct irq_work *work)
 {
-	start_late_nmi_clock(container_of(work, struct ibs_unit_cpu, late_work));
+	start_late_nmi_clock(
+		container_of(work, struct ibs_unit_cpu, late_work));
 }
 
 static void start_unit(struct ibs_unit_cpu *uc)

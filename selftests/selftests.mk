@@ -33,7 +33,7 @@ $(B)/obj/selftests/workloads/%.o $(B)/selftests/planted: OWN_FLAGS := \
 $(B)/selftests/planted: $(call objects,selftests/workloads)
 	$(call link,)
 
-.PHONY: test-programs c-tests check check-all bench stress fuzz run-fuzzers test-packages
+.PHONY: test-programs c-tests check check-all bench stress soak fuzz run-fuzzers test-packages
 test-programs: tools $(B)/selftests/planted $(call programs_in,programs)
 	@:
 
@@ -59,6 +59,7 @@ BENCHMARKS := $(BENCH_SCRIPTS) \
 	$(filter-out $(addprefix $(B)/,$(basename $(BENCH_SCRIPTS))),$(call programs_in,bench))
 
 bench: test-packages ## run the benchmarks [T=NAME]
+	$(Q)tools/packaging/deps/install bench
 	$(Q)$(MAKE) $(JOBS) test-programs $(call programs_in,bench)
 	$(Q)set -e; for b in $(foreach b,$(BENCHMARKS),$(if $(findstring $(or $(T),/),$b),$b)); do \
 		echo "== $$b"; $(IN_TEST_ENV) $$b; done
@@ -66,6 +67,10 @@ bench: test-packages ## run the benchmarks [T=NAME]
 stress: test-packages ## race and fuzz the module on a debug kernel
 	$(Q)$(MAKE) $(JOBS) test-programs $(call programs_in,stress)
 	$(Q)$(IN_TEST_ENV) selftests/stress/run
+
+soak: test-packages ## check counts through 30 minutes of hotplug, forks and foreign NMIs
+	$(Q)$(MAKE) $(JOBS) test-programs
+	$(Q)$(IN_TEST_ENV) selftests/stress/soak
 
 fuzz: ## run each libFuzzer target [T=NAME FUZZ_SECONDS=60]
 	$(Q)tools/packaging/deps/install build fuzz

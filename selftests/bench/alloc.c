@@ -11,6 +11,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../machine/guest.h"
+
+#define CALL_DEPTH 8
 #define PAIRS 1001
 #define LIVE_BLOCKS 20000
 #define LARGE_EVERY 1000
@@ -119,8 +122,27 @@ static void measure(void (*workload)(long, bool), long batch, const char *about)
 	       median(ns[true]), 100 * (median(ratios) - 1), about);
 }
 
+static __attribute__((noinline)) void count_ops(int depth)
+{
+	const long pairs = 2000;
+
+	if (depth) {
+		count_ops(depth - 1);
+		use(NULL); /* no tail call */
+		return;
+	}
+	churn(pairs, 64, true);
+	machine__truth_start(MACHINE_THIS_PROCESS);
+	churn(pairs, 64, true);
+	printf("ops %lu\n", machine__truth_stop().ops / pairs);
+}
+
 int main(void)
 {
+	if (machine__present()) {
+		count_ops(CALL_DEPTH);
+		return 0;
+	}
 	printf("Median ns for a malloc and a free:\n%8s %8s %8s\n", "plain",
 	       "--alloc", "cost");
 	measure(mixed, 10000,

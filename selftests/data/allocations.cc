@@ -174,6 +174,10 @@ APART void in_processes(const char *self)
 
 int main(int argc, char **argv)
 {
+	if (argc > 1 && argv[1][0] == 'n') {
+		read_new(new char[BYTES]); // site: only new
+		return 0;
+	}
 	if (argc > 1) {
 		read_execed(malloc(BYTES)); // site: execed
 		return 0;

@@ -9,6 +9,7 @@ from pathlib import Path
 
 IP, TID, TIME, ADDR, CALLCHAIN, CPU, PERIOD = 1, 2, 4, 8, 0x20, 0x80, 0x100
 RAW, WEIGHT, DATA_SRC, IDENTIFIER = 0x400, 0x4000, 0x8000, 0x10000
+REGS_USER, STACK_USER = 0x1000, 0x2000
 USUAL = IDENTIFIER | IP | TID | TIME | CPU | PERIOD | RAW
 
 PMUS = {"software": 1, "ibs_fetch": 10, "ibs_op": 11, "ibs_pseudo_fetch": 12, "ibs_pseudo_op": 13}
@@ -117,8 +118,12 @@ class Recording:
     def comm(self, pid, name, tid=None, execs=False, **when):
         self.side_band(3, struct.pack("<II", pid, tid or pid) + padded(name), execs << 13, **when)
 
-    def fork(self, parent, child):
-        self.side_band(7, struct.pack("<IIIIQ", child, parent, child, parent, 0), 0)
+    def fork(self, parent, child, thread=False, **when):
+        self.side_band(7, struct.pack("<IIIIQ", parent if thread else child, parent, child, parent,
+                                      0), 0, **when)
+
+    def exit(self, pid, tid, **when):
+        self.side_band(4, struct.pack("<IIIIQ", pid, pid, tid, pid, 0), 0, **when)
 
     def mmap(self, pid, start, size, name, offset=0, code=True, shared=False, inode=0,
              build_id=None, **when):
@@ -140,8 +145,8 @@ class Recording:
         self.binary_note(kind, text.encode(), version)
 
     def sample(self, regs=op(), event=1, ip=DEFAULT_IP, pid=7, tid=None, cpu=0, time=None,
-               times=1, period=None, chain=(), data_src=0, weight=0):
-        """@regs is from op(), or else an IbsFetchCtl."""
+               times=1, period=None, chain=(), data_src=0, weight=0, misc=None, user=None):
+        """@regs is from op(), or else an IbsFetchCtl. @user is the registers and the stack."""
         if isinstance(regs, int):
             raw = struct.pack("<II4Q", 36, self.caps, regs | 3 << 48, ip, 0, 0)
         else:
@@ -152,7 +157,8 @@ class Recording:
                 (TIME, self._now(time)), (ADDR, 0 if isinstance(regs, int) else regs[3]),
                 (CPU, cpu), (PERIOD, period or self.events[event - 1][2]),
                 (CALLCHAIN, struct.pack(f"<{len(chain) + 1}Q", len(chain), *chain)),
-                (RAW, raw), (WEIGHT, weight), (DATA_SRC, data_src)), 1 if ip >> 63 else 2))
+                (RAW, raw), (REGS_USER, user or b""), (WEIGHT, weight), (DATA_SRC, data_src)),
+                misc or (1 if ip >> 63 else 2)))
 
     def end_round(self):
         self.records.append(record(68, b""))

@@ -74,6 +74,13 @@ def planted_line(file, fault):
     return marked_line(tap.SRC / "selftests/workloads" / file, f"/* planted: {fault} */")
 
 
+def build_go(source):
+    """Builds ./app, with a build id."""
+    Path("main.go").write_text(source)
+    tap.run("go", "build", "-o", "app", "-ldflags", "-B 0x1234567812345678", "main.go",
+            env={**os.environ, "GOCACHE": str(tap.BUILD / "go-cache"), "CGO_ENABLED": "0"})
+
+
 class Binary:
     """An ELF file as binutils see it, loaded at @base."""
 

@@ -9,4 +9,7 @@ WITHOUT_IBS = {'no-ibs': ('zen1', '-hypervisor'), 'no-ibs-vm': ('zen4', '+hyperv
 # A Zen 3 that denies having the fetch unit, as Rembrandt does.
 PARTS = {**GENERATIONS, 'no-fetch': (0x19, 0x44)}
 KERNELS = ['6.1', '6.12', '7.3']
+# What @every stands for. Debian's cloud kernels have no 9p, and so are only built for.
+FLAVOURS = [series + flavour for series in ('6.1', '6.12', '7.2', '7.3')
+            for flavour in ('', '-rt')]
 DEFAULT_KERNEL = '6.12'

@@ -7,21 +7,21 @@
 # shellcheck source=selftests/machine/cache.sh
 . "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
 
-# newest_abi RELEASE SERIES: such as 6.1.0-50 or 6.12.95+deb12.
+# newest_abi RELEASE SERIES FLAVOUR: such as 6.1.0-50 or 6.12.95+deb12.
 newest_abi()
 {
 	debian "$1" apt-cache pkgnames "linux-headers-$2." |
-		sed -nE 's/^linux-headers-([0-9.]+(-[0-9]+|\+deb[0-9.]+))-amd64$/\1/p' |
+		sed -nE 's/^linux-headers-([0-9.]+(-[0-9]+|\+deb[0-9.]+))-'"$3"'$/\1/p' |
 		sort -V | tail -n 1 | grep . || die "Debian $1 has no Linux $2"
 }
 
 # Debian has split its kernel packages in several ways: take those that exist.
 kernel_packages()
 {
-	local release=$1 series=$2 abi=$3
+	local release=$1 series=$2 abi=$3 flavour=$4
 
 	debian "$release" apt-cache pkgnames linux- | grep -Fx -f <(printf 'linux-%s\n' \
-		{image,binary-unsigned,modules,base,headers}"-$abi-amd64" "headers-$abi-common" \
+		{image,binary-unsigned,modules,base,headers}"-$abi-$flavour" "headers-$abi-common"{,-rt} \
 		kbuild-{"$abi","$series"})
 }
 
@@ -56,17 +56,18 @@ unpack_toolchain()
 
 unpack_kernel()
 {
-	local series=$1 release=$2 abi packages
+	local series=${1%-*} release=$2 flavour=amd64 abi packages
 
-	abi=$(newest_abi "$release" "$series")
+	[ "$series" = "$1" ] || flavour=${1#*-}-amd64
+	abi=$(newest_abi "$release" "$series" "$flavour")
 	say "downloading Linux $abi (about 150 MB, once)"
-	mapfile -t packages < <(kernel_packages "$release" "$series" "$abi")
+	mapfile -t packages < <(kernel_packages "$release" "$series" "$abi" "$flavour")
 	unpack "$release" "${packages[@]}"
 	[ "$release" = bookworm ] || unpack_toolchain "$release"
 
 	ln -s "$(find . -name 'vmlinuz*' -type f -print -quit)" vmlinuz
-	ln -s "$(find . -path "*lib/modules/$abi-amd64/kernel" -printf '%h')" modules
-	ln -s "usr/src/linux-headers-$abi-amd64" headers
+	ln -s "$(find . -path "*lib/modules/$abi-$flavour/kernel" -printf '%h')" modules
+	ln -s "usr/src/linux-headers-$abi-$flavour" headers
 	sed -i -E "s|([ =])/usr/src/|\1$PWD/usr/src/|" headers/Makefile
 }
 
@@ -91,18 +92,18 @@ build_debug_kernel()
 	ln -s headers/arch/x86/boot/bzImage vmlinuz
 }
 
-# fetch_kernel SERIES: sets KERNEL to its folder.
+# fetch_kernel SERIES[-FLAVOUR]: sets KERNEL to its folder.
 fetch_kernel()
 {
 	KERNEL=$CACHE/kernel/$1
 	case $1 in
-	6.1 | 6.12) cached "kernel/$1" unpack_kernel "$1" bookworm ;;
-	7.3) cached "kernel/$1" unpack_kernel "$1" trixie ;;
+	6.1 | 6.12 | 6.1-* | 6.12-*) cached "kernel/$1" unpack_kernel "$1" bookworm ;;
+	7.[23] | 7.[23]-*) cached "kernel/$1" unpack_kernel "$1" trixie ;;
 	debug)
 		KERNEL+=-$(cksum <"$MACHINE/debug.config" | cut -d ' ' -f 1)
 		cached "${KERNEL#"$CACHE/"}" build_debug_kernel
 		;;
-	*) die "no kernel '$1': choose 6.1, 6.12, 7.3 or debug" ;;
+	*) die "no kernel '$1': choose 6.1, 6.12, 7.2 or 7.3, maybe with -rt or -cloud; or debug" ;;
 	esac
 	export KERNEL
 }

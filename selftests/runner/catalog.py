@@ -6,7 +6,7 @@ import re
 from collections import namedtuple
 from pathlib import Path
 
-from machine.choices import DEFAULT_KERNEL, GENERATIONS, KERNELS, PARTS, WITHOUT_IBS
+from machine.choices import DEFAULT_KERNEL, FLAVOURS, GENERATIONS, KERNELS, PARTS, WITHOUT_IBS
 
 from . import this_host
 
@@ -73,7 +73,8 @@ class Test:
                 cpus = [cpu or c for c in _expand(cpus, GENERATIONS, self.name)]
             found.update(
                 Machine(c, kernel or k, options) for c in cpus
-                for k in _expand(kernels or DEFAULT_KERNEL, KERNELS, self.name))
+                for k in (FLAVOURS if kernels == "every" else
+                          _expand(kernels or DEFAULT_KERNEL, KERNELS, self.name)))
         return sorted(found)
 
 

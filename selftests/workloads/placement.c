@@ -59,7 +59,7 @@ void bind_memory(void *start, size_t bytes, bool remote)
 	unsigned long allowed = 0, nodes;
 	unsigned int here;
 
-	if (getcpu(NULL, &here))
+	if (syscall(SYS_getcpu, NULL, &here, NULL))
 		err(1, "getcpu");
 	syscall(SYS_get_mempolicy, NULL, &allowed, MASK_BITS + 1, NULL,
 		MPOL_F_MEMS_ALLOWED);

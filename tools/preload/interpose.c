@@ -14,6 +14,10 @@
 
 #include "preload.h"
 
+#ifndef MREMAP_DONTUNMAP
+#define MREMAP_DONTUNMAP 4 /* Linux 5.7 */
+#endif
+
 #define noinline __attribute__((__noinline__))
 
 static struct {

@@ -62,7 +62,8 @@ class Alloc(unittest.TestCase):
     def test_new_under_other_allocators(self):
         for allocator in "tcmalloc", "jemalloc":
             with self.subTest(allocator):
-                self.assertIn(line("new"), read_by(report(f"{allocator}.data", "data"), "new")[0])
+                self.assertIn(line("only new"),
+                              read_by(report(f"{allocator}.data", "data"), "new")[0])
 
     def test_an_untracked_process_is_named(self):
         rows = report("static.data", "data")["untracked"]

@@ -4,7 +4,7 @@
  * fails the whole run, which is half of what these tests check.
  *
  * check: zen4@6.1,6.12
- * check-all: zen4@all zen6@all fam10h
+ * check-all: zen4@every zen6@all fam10h
  */
 #include <fcntl.h>
 #include <signal.h>

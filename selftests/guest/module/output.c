@@ -3,7 +3,7 @@
  * What a sample holds.
  *
  * check: zen4@6.1,6.12
- * check-all: zen4@all zen3
+ * check-all: zen4@every zen3
  */
 #include <fcntl.h>
 #include <signal.h>

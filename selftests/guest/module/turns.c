@@ -4,7 +4,7 @@
  * model's true counts.
  *
  * check: zen4
- * check-all: zen4@all zen5 zen6
+ * check-all: zen4@every zen5 zen6
  */
 #include <math.h>
 #include <pthread.h>

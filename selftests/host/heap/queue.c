@@ -144,6 +144,23 @@ TEST_F(queue, a_killed_sender_holds_nobody_up)
 	EXPECT_EQ(2, queue->tail);
 }
 
+TEST_F(queue, a_stalled_sender_loses_nothing)
+{
+	struct heap_queue *queue = self->tracker.queue;
+
+	queue->head++;
+	drain(self);
+	self->tracker.stuck_since -= 60;
+	EXPECT_EQ(0, drain(self));
+	ASSERT_EQ(1, queue->tail);
+
+	queue->slots[0].event = (struct heap_event){ .type = HEAP_ALLOCATE,
+						     .nr_frames = 1,
+						     .frames = { ~0ULL } };
+	queue->slots[0].filled = 1;
+	EXPECT_EQ(1, drain(self));
+}
+
 TEST_F(queue, a_program_that_scribbles_on_it)
 {
 	struct heap_queue *queue = self->tracker.queue;

@@ -59,6 +59,13 @@ class Names(unittest.TestCase):
         content = "0x100fff 1 old\n0x100fff 1 byte\n0x100000 64K all\n"
         self.assertEqual(named(ask(content)), {"byte": 2, "all": 1 + 4 + 8})
 
+    def test_a_heading_says_what_each_column_is(self):
+        for table in ("start,end,name\n0x100000,0x101000,pool\n",
+                      "name;size;start;owner\npool;4096;0x100000;db\n",
+                      "Start\tEnd\tName\tNote\n0x100000\t0x101000\tpool\thot, big\n"):
+            with self.subTest(table):
+                self.assertEqual(named(ask(table)), {"pool": 1 + 2 + 8})
+
     def test_pid(self):
         content = "PID 8\n0x100000 64K child\npid all\n0x100000 1 any\n"
         self.assertEqual(named(ask(content)), {"child": 8, "any": 1})

@@ -2,18 +2,20 @@
 # SPDX-License-Identifier: GPL-2.0
 """What ibsrec writes, and that it survives each way that a run can end."""
 
+import collections
 import os
 import pty
 import re
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import recording
 import tap
 from recording import (CLOCK, Recording, finish, needs_root, perf, perf_fields, perf_symbols,
-                       recorder, summary, wait_until)
+                       recorder, running, summary, wait_until)
 
 FAST = ["-e", "cpu-clock/period=100000/"]
 FOR_EVER = ["--", "spinner", "600000"]
@@ -258,6 +260,83 @@ class Endings(recording.Case):
             if totals["lost_records"]:
                 self.assertIn(f"CPU {cpu}: lost {totals['lost_records']} records", text)
         self.assertGreaterEqual(sum(cpu["lost_records"] for cpu in file.cpus.values()), lost)
+
+    def test_losses_are_told_while_a_young_thread_lives(self):
+        with running("spinner", "-w", "-T", "2", "1000000") as target:
+            target.stdout.readline()
+            with recorder("ibs.data", *FAST, "-m", "1", "-p", target.pid) as process:
+                wait_until(lambda: "CapEff:\t0000000000000000" in
+                           Path(f"/proc/{process.pid}/status").read_text())
+                time.sleep(0.2)
+                process.send_signal(signal.SIGSTOP)
+                print(file=target.stdin, flush=True)
+                wait_until(lambda: int(Path(f"/proc/{target.pid}/stat").read_text().split()[13])
+                           > 40)
+                process.send_signal(signal.SIGCONT)
+                process.send_signal(signal.SIGINT)
+                (_, _, _, lost), = summary(finish(process)).values()
+        self.assertGreater(lost, 500)
+
+    def test_a_cut_is_a_gap_in_the_file(self):
+        ibsrec(*FAST, "--max-size", "64k", *FOR_EVER, status=None)
+        self.assertIn(b"cause=the file was cut short by --max-size", Path("ibs.data").read_bytes())
+
+
+class NothingIsDestroyed(recording.Case):
+    def test_a_file_that_is_being_written(self):
+        with recorder("ibs.data", *CLOCK, "cat") as first:
+            inode = os.stat("ibs.data").st_ino
+            for _ in range(3):
+                self.assertIn("still writing", ibsrec(*CLOCK, "true", status=1).stderr)
+            finish(first)
+        self.assertEqual(os.stat("ibs.data").st_ino, inode)
+
+    def test_a_users_own_old_file(self):
+        ibsrec(*CLOCK, "true")
+        Path("ibs.data.old").write_text("notes")
+        self.assertIn("is no recording", ibsrec(*CLOCK, "true", status=1).stderr)
+        self.assertEqual(Path("ibs.data.old").read_text(), "notes")
+
+    def test_ibsstat_keeps_recordings_and_logs(self):
+        count = ["ibsstat", "-e", "task-clock"]
+        ibsrec(*CLOCK, "true")
+        recorded = Path("ibs.data").read_bytes()
+        tap.run(*count, "-o", "ibs.data", "true", status=1)
+        self.assertEqual(Path("ibs.data").read_bytes(), recorded)
+        Path("log").write_text("earlier\n")
+        tap.run(*count, "-o", "log", "--append", "true")
+        with open("log", "a") as log:
+            tap.run(*count, "-o", "/dev/stdout", "true", stdout=log)
+        self.assertRegex(Path("log").read_text(), "(?s)^earlier\n.*task-clock.*task-clock")
+
+
+class Events(recording.Case):
+    def test_the_leader_reads_its_group(self):
+        ibsrec("-e", "{cpu-clock/period=1000000/,task-clock}:S", "spinner", "200")
+        periods = collections.Counter()
+        for period, name in recording.perf_fields("ibs.data", "event,period"):
+            periods[name.split("-")[0]] += int(period)
+        self.assertAlmostEqual(periods["task"] / 2e8, 1, delta=0.3)
+
+    @recording.needs_root
+    def test_a_pmu_with_a_cpumask_counts_once(self):
+        """The software PMU plays one that counts for a whole socket."""
+        Path("pmus/socket").mkdir(parents=True)
+        for name, text in ("type", "1"), ("cpumask", "0"):
+            Path("pmus/socket", name).write_text(text + "\n")
+        tap.run("unshare", "--mount", "sh", "-c",
+                "mount --bind pmus /sys/bus/event_source/devices && strace -fo trace"
+                " -e perf_event_open ibsstat -a -e page-faults true",
+                env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
+        self.assertEqual(re.findall(r"PAGE_FAULTS.*}, -1, (\d+),", Path("trace").read_text()),
+                         ["0"])
+
+    def test_a_kernel_that_knows_no_newer_attr_field(self):
+        tap.run("cc", "-shared", "-fPIC", "-o", "old.so", tap.SRC / "selftests/data/old-kernel.c")
+        ibsrec(*CLOCK, "spinner", "100",
+               env={**os.environ, "LD_PRELOAD": str(Path("old.so").resolve()),
+                    "ASAN_OPTIONS": "verify_asan_link_order=0"})
+        self.assertGreater(len(Recording("ibs.data").samples), 50)
 
 
 tap.main()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import perfdata as pd
 import tap
-from reports import Binary, by, notes, pick
+from reports import Binary, by, notes, pick, report
 
 PERIOD, MISSED = 65536, pd.branch(missed=True)
 EVENT = ("-e", "MISPREDICTED_BRANCH")
@@ -185,6 +185,107 @@ class Figures(unittest.TestCase):
             self.assertIn("within noise", text)
             alarms += bool(re.search("^(fewer|more|lower|higher)", text, re.M))
         self.assertLessEqual(alarms, 2)
+
+
+class Promise(tap.InOwnFolder):
+    """Two runs of one program get a verdict in at most 1 comparison of 20."""
+
+    PAIRS, MOST_ALARMS = 60, 7  # a true 1 in 20 exceeds that once in a hundred
+    LATENCIES = {
+        "two levels": lambda rng: 4000 if rng.random() < 0.05 else 20,
+        "long tail": lambda rng: min(int(15 * rng.paretovariate(0.9)), 60000),
+        "even": lambda rng: rng.randrange(200, 400),
+    }
+
+    def run_once(self, path, rng, mean, sample):
+        run = pd.Recording()
+        run.event()
+        run.event("ibs_fetch//", "ibs_fetch")
+        OLD.map_into(run)
+        for name in MANY:
+            for _ in range(sum(rng.random() < 0.1 for _ in range(int(10 * mean)))):
+                regs = sample(rng)
+                run.sample(regs, 1 + isinstance(regs, int), ip=OLD.symbols[name],
+                           period=PERIOD * rng.choice((1, 1, 1, 4)), tid=7 + rng.randrange(2),
+                           cpu=rng.randrange(2))
+        run.sample(ip=OLD.symbols["main"], times=500)
+        return run.save(path)
+
+    def check(self, sample, *event):
+        for mean in 1.5, 12:
+            rng, alarms = random.Random(mean), 0
+            for _ in range(self.PAIRS):
+                document = diff(*(self.run_once(path, rng, mean, sample) for path in "ab"), *event)
+                self.assertTrue(document["functions"])
+                alarms += any(row["verdict"] != "within noise" for table in
+                              ("costs", "functions", "lines", "events")
+                              for row in document.get(table, ()))
+            self.assertLessEqual(alarms, self.MOST_ALARMS, f"{mean} samples a function")
+
+    def test_counts(self):
+        self.check(lambda rng: MISSED, *EVENT)
+
+    def test_sums_of_latencies(self):
+        for name, latency in self.LATENCIES.items():
+            with self.subTest(name):
+                self.check(lambda rng: pd.load(source="l3", latency=latency(rng)),
+                           "-e", "DC_LOAD_LAT")
+
+    def test_fetch_latencies(self):
+        self.check(lambda rng: 5 << 50 | self.LATENCIES["long tail"](rng) << 32,
+                   "-e", "ibs_fetch:LATENCY")
+
+    def test_every_cost_at_once(self):
+        self.check(lambda rng: rng.choice((
+            MISSED, pd.store(), pd.load(tlb="miss", refill=40),
+            pd.load(source="remote_dram", latency=self.LATENCIES["long tail"](rng)))))
+
+    def test_a_fixed_cost_leads_though_the_ops_are_the_same(self):
+        for cost, slow, fixed in (("ibs_op:L1_L2_DTLB_MISS", pd.load(tlb="miss"), (pd.load(),) * 2),
+                                  ("contended accesses", pd.store(),
+                                   (pd.store(), pd.store(0x7040)))):
+            for path, by_thread in ("a", (slow, slow)), ("b", fixed):
+                run = pd.Recording()
+                run.event()
+                OLD.map_into(run)
+                for turn in range(400):
+                    run.sample(by_thread[turn % 2], ip=OLD.symbols["hot"], tid=7 + turn % 2,
+                               cpu=turn % 2)
+                run.save(path)
+            self.assertEqual({pick(row, "event", "symbol", "verdict")
+                              for row in diff("a", "b")["costs"]},
+                             {(cost, None, "fewer"), (cost, "hot", "fewer")})
+
+    def test_stripping_changes_nothing(self):
+        tap.run("cp", OLD.path, "app")
+        bare = Binary("app")
+        tap.run("strip", "app")
+        bare.build_id = None
+        tap.run("objcopy", "-R", ".note.gnu.build-id", "app")
+        counts = {"hot": 300, "calm": 200}
+        document = diff(recorded("a", OLD, counts), recorded("b", bare, counts), *EVENT)
+        self.assertEqual(set(verdicts(document).values()), {"within noise"})
+
+    def test_a_cut_file_has_no_verdict_that_its_rest_could_overturn(self):
+        whole = recorded("b", OLD, {"hot": 2000}, 4000)
+        Path("a").write_bytes(Path(whole).read_bytes()[:100_000])
+        self.assertEqual(verdicts(diff("a", whole, *EVENT)), {"hot": "n/a"})
+
+
+class MetricIntervals(tap.InOwnFolder):
+    def test_they_cover_the_truth_with_few_samples(self):
+        rng, runs, covered = random.Random(2), 100, {"remote_share": 0, "load_miss_latency": 0}
+        truth = {"remote_share": 30, "load_miss_latency": 100 * math.exp(0.32)}
+        for _ in range(runs):
+            run = pd.Recording()
+            run.event()
+            for _ in range(rng.choice((3, 6, 30))):
+                run.sample(pd.load(source="remote_dram" if rng.random() < 0.3 else "local_dram",
+                                   latency=round(100 * rng.lognormvariate(0, 0.8))))
+            metrics = by("name", report(run.save(), "counts")["metrics"])
+            for name, value in truth.items():
+                covered[name] += metrics[name]["low"] <= value <= metrics[name]["high"]
+        self.assertGreaterEqual(min(covered.values()), 0.9 * runs, covered)
 
 
 tap.main()

@@ -186,6 +186,27 @@ class Sharing(unittest.TestCase):
         self.assertEqual(self.lines(pd.store(0x7000, width=16), pd.load(0x7008, "hitm", 150)),
                          [("true", "confirmed", "0 8")])
 
+    def test_hitm_in_the_own_l3_confirms_nothing(self):
+        own_l3 = pd.op(data2=1, data3=pd.load(0x7008, "hitm", 50)[2], addr=0x7008)
+        self.assertEqual(self.lines(pd.store(0x7000), own_l3), [("false", "suspected", "0 8")])
+
+    def test_one_file_under_two_names(self):
+        recording = start()
+        for pid, name in (7, "/run/ring"), (9, "/host/run/ring (deleted)"):
+            recording.mmap(pid, 0x7000, 0x1000, name, code=False, shared=True, inode=44)
+        for turn in range(10):
+            recording.sample(pd.store(), pid=(7, 9)[turn % 2], cpu=turn % 2)
+        self.assertEqual(len(report(recording.save(), "sharing")["lines"]), 1)
+
+    def test_threads_that_follow_one_another_share_nothing(self):
+        for overlap, lines in (False, 0), (True, 1):
+            recording = start()
+            for tid in range(10, 30):
+                recording.fork(7, tid, thread=True)
+                recording.sample(pd.store(), tid=tid, cpu=tid % 2)
+                recording.exit(7, tid - overlap)
+            self.assertEqual(len(report(recording.save(), "sharing")["lines"]), lines)
+
     def test_zen3_only_suspects(self):
         self.assertEqual(self.lines(pd.store(0x7000), pd.load(0x7008, "hitm", 150), cpu="zen3"),
                          [("false", "suspected", "0 8")])
@@ -221,6 +242,15 @@ class Branches(unittest.TestCase):
         self.assertEqual([pick(row, "ip", "share", "miss_rate", "taken_rate") for row in rows],
                          [("0x2000", 75, 50, 75), ("0x1000", 25, 1, 0)])
         self.assertEqual(rows[0]["targets"], "[unknown]+0x5000, [unknown]+0x6000")
+
+    def test_a_sample_without_a_valid_rip_is_no_instructions(self):
+        recording = start()
+        recording.sample(pd.branch(True, True, 0x5000), ip=0x2000, times=5)
+        recording.sample(pd.op(data=0xf << 35, target=0x6000), ip=0x2000)
+        rows = report(recording.save(), "branches")["sites"]
+        self.assertEqual([pick(row, "ip", "targets") for row in rows],
+                         [("0x2000", "[unknown]+0x5000"), (None, None)])
+        self.assertEqual([row["exact"] for row in dump("ibs.data")], [True] * 5 + [False])
 
 
 class Dump(unittest.TestCase):

@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_PROBE_H
 #define SELFTESTS_PROBE_H
 
-#include <linux/perf_event.h>
+#include "perfdata/uapi.h"
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>

@@ -244,10 +244,16 @@ static void look_up_batch(struct engine *engine, const struct record *records,
 
 static bool take_side_band(struct engine *engine, const struct record *record)
 {
+	const struct perf_record_mmap2 *mmap = (const void *)record->header;
+
 	if (record->header->type == PERF_RECORD_EVENT_UPDATE)
 		return data_resolver__take_heap_note(&engine->resolver,
 						     record->header);
-	return tasks__update(&engine->tasks, record);
+	if (!tasks__update(&engine->tasks, record))
+		return false;
+	if (record->header->type == PERF_RECORD_MMAP2)
+		heap__follow_loading(&engine->resolver, mmap->pid);
+	return true;
 }
 
 static void take_batch(struct engine *engine, const struct record *records,

@@ -3,10 +3,10 @@
 #ifndef TOOLS_EVENTS_EVENTS_H
 #define TOOLS_EVENTS_EVENTS_H
 
-#include <linux/perf_event.h>
 #include <stdio.h>
 
 #include "filter/filter.h"
+#include "perfdata/uapi.h"
 
 #define EVENTS_TEXT_MAX 65536
 #define EVENTS_MAX 1024

@@ -3,9 +3,8 @@
 #ifndef TOOLS_EVENTS_NON_IBS_H
 #define TOOLS_EVENTS_NON_IBS_H
 
-#include <linux/perf_event.h>
-
 #include "filter/scanner.h"
+#include "perfdata/uapi.h"
 
 /* Sets the type and configs of @attr. Returns 0 or -EINVAL. */
 int non_ibs__encode(struct scanner *scanner, struct word name,

@@ -63,7 +63,7 @@ int perf_event__probe(struct perf_event_attr attr)
 {
 	int fd;
 
-	attr.size = PERF_FILE_ATTR_SIZE;
+	attr.size = PERF_KNOWN_ATTR_SIZE;
 	attr.disabled = 1;
 	fd = perf_event__open(&attr, 0, -1, -1, 0);
 	if (fd < 0)

@@ -227,7 +227,7 @@ static void finish_attr(const struct evlist *evlist, struct source *source)
 	bool leads = source->leader == source;
 	bool waits = evlist->delayed && source->role != SOURCE_TRACKER;
 
-	attr->size = PERF_FILE_ATTR_SIZE;
+	attr->size = PERF_KNOWN_ATTR_SIZE;
 	attr->read_format = read_format_of(source) |
 			    PERF_FORMAT_TOTAL_TIME_ENABLED |
 			    PERF_FORMAT_TOTAL_TIME_RUNNING;

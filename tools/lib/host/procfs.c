@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <mntent.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "host/procfs.h"
 #include "host/sysfs.h"
@@ -55,6 +56,17 @@ static void list_numbered(struct idlist *list, const char *path)
 void procfs__processes(struct idlist *list)
 {
 	list_numbered(list, "/proc");
+}
+
+void procfs__close_from(int first)
+{
+	struct idlist fds = {};
+
+	list_numbered(&fds, "/proc/self/fd");
+	array__for_each(fd, &fds)
+		if (*fd >= first)
+			close(*fd);
+	idlist__exit(&fds);
 }
 
 void procfs__threads(struct idlist *list, pid_t pid)

@@ -20,6 +20,9 @@ int procfs__task(struct task_status *task, pid_t id);
 void procfs__processes(struct idlist *list);
 void procfs__threads(struct idlist *list, pid_t pid);
 
+/* As closefrom(), which RHEL 8 lacks. */
+void procfs__close_from(int first);
+
 /* Where the cgroups that perf events know are mounted, to be freed; or NULL. */
 char *procfs__cgroup_mount(void);
 

@@ -126,3 +126,14 @@ void heap__check_tracking(struct data_resolver *resolver,
 					     process->comm,
 					     why_untracked(&process->space) };
 }
+
+void heap__follow_loading(struct data_resolver *resolver, uint32_t pid)
+{
+	const struct process *process =
+		pairmap__get(&resolver->tasks->processes, pid, 0);
+
+	if (resolver->expects_allocations && process &&
+	    (process->is_execed ||
+	     pairmap__get(&resolver->untracked, process->id, 0)))
+		heap__check_tracking(resolver, process);
+}

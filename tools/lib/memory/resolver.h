@@ -5,7 +5,7 @@
 
 #include "memory/regions.h"
 
-/* A process with unnamed heap data, whose allocations --alloc did not see. */
+/* A process whose allocations --alloc did not see. */
 struct untracked_process {
 	uint32_t pid;
 	unsigned int loaded; /* as in its address_space */
@@ -48,7 +48,8 @@ void data_resolver__exit(struct data_resolver *resolver);
 void mapping__resolve(struct data_lookup *lookup);
 void heap__resolve(struct data_lookup *lookup);
 void variable__resolve(struct data_lookup *lookup);
-/* Keeps resolver.untracked up to date. */
+/* These keep resolver.untracked up to date: after a mapping, and at an unnamed access. */
+void heap__follow_loading(struct data_resolver *resolver, uint32_t pid);
 void heap__check_tracking(struct data_resolver *resolver,
 			  const struct process *process);
 

@@ -104,6 +104,18 @@ function setUpTable(table) {
 	scale([...table.querySelectorAll("td.heat")]);
 }
 
+function fitTables() {
+	for (const table of document.querySelectorAll("section:not([hidden]) .grid")) {
+		const article = table.closest("article");
+
+		for (const layout of ["", "tight", "stacked"]) {
+			table.className = `grid ${layout}`;
+			if (article.scrollWidth <= article.clientWidth)
+				break;
+		}
+	}
+}
+
 function setUpTabs(sections) {
 	const links = sections.map(section =>
 		make("a", { textContent: section.querySelector("h2").textContent, href: anchorOf(section) }));
@@ -114,12 +126,14 @@ function setUpTabs(sections) {
 			section.hidden = i !== current;
 			links[i].ariaCurrent = i === current ? "page" : null;
 		});
+		fitTables();
 		scrollTo(0, 0);
 	};
 
 	document.querySelector("nav").append(...links);
 	history.scrollRestoration = "manual";
 	addEventListener("hashchange", show);
+	addEventListener("resize", fitTables);
 	show();
 }
 

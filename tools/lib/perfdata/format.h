@@ -9,14 +9,19 @@
 #ifndef TOOLS_PERFDATA_FORMAT_H
 #define TOOLS_PERFDATA_FORMAT_H
 
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/param.h>
+
+#include "perfdata/uapi.h"
 
 #define PERF_FILE_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 
 /* perf 6.1 refuses a file whose attr is larger than its own. */
 #define PERF_FILE_ATTR_SIZE PERF_ATTR_SIZE_VER7
+/* The part of that which the headers of this build know. */
+#define PERF_KNOWN_ATTR_SIZE \
+	MIN(PERF_FILE_ATTR_SIZE, sizeof(struct perf_event_attr))
 
 #define PERF_RECORD_ALIGN(size) (((size) + 7) & ~(size_t)7)
 #define PERF_RECORD_SIZE_MAX 0xfff8

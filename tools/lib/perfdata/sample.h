@@ -3,12 +3,13 @@
 #ifndef TOOLS_PERFDATA_SAMPLE_H
 #define TOOLS_PERFDATA_SAMPLE_H
 
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include <ibs/exclude.h>
+
+#include "perfdata/uapi.h"
 
 /* A field that was not recorded is 0. Pointers point into the record. */
 struct sample {

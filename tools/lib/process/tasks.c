@@ -154,9 +154,10 @@ static bool take_comm(struct tasks *tasks, const struct perf_record_comm *comm)
 		uint64_t born =
 			tasks__thread(tasks, comm->pid, comm->tid)->born;
 
-		new_thread(tasks, new_process(tasks, comm->pid), comm->tid,
-			   name)
-			->born = born;
+		thread = new_thread(tasks, new_process(tasks, comm->pid),
+				    comm->tid, name);
+		thread->born = born;
+		thread->process->is_execed = true;
 	}
 	thread = tasks__thread(tasks, comm->pid, comm->tid);
 	thread->comm = name;
@@ -224,7 +225,7 @@ static struct dso *kernel_dso(struct dsos *dsos, const struct map *map,
 			      const char *build_id)
 {
 	if (!starts_with(map->name, PERF_KERNEL_NAME))
-		return dsos__file(dsos, DSO_MODULE, map->name, NULL, NULL);
+		return dsos__file(dsos, DSO_MODULE, map->name, build_id, NULL);
 
 	/* The map's offset is the address of the symbol that ends its name. */
 	if (!strcmp(map->name, PERF_KERNEL_NAME "_text"))

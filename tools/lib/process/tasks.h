@@ -32,6 +32,7 @@ struct process {
 	uint64_t id; /* never reused, unlike @pid; never 0, and never a pointer */
 	uint32_t pid;
 	const char *comm;
+	bool is_execed; /* the recording saw its program start */
 	unsigned int nr_threads; /* that have not exited */
 	unsigned int users; /* threads that point here, and the table of pids */
 	struct address_space space;

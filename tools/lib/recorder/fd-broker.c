@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "host/capabilities.h"
+#include "host/procfs.h"
 #include "recorder/fd-broker.h"
 
 #define BROKER_CAPABILITIES                                          \
@@ -158,9 +159,9 @@ static void __attribute__((noreturn)) serve(int socket, const char *archive)
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
-	prctl(PR_SET_NAME, "ibsrec-porter");
+	prctl(PR_SET_NAME, "ibsrec-broker");
 	dup2(socket, STDIN_FILENO);
-	closefrom(STDOUT_FILENO);
+	procfs__close_from(STDOUT_FILENO);
 	if (capabilities__keep(BROKER_CAPABILITIES))
 		_exit(1);
 

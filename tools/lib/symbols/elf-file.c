@@ -31,8 +31,12 @@ static int find_debug_file(Dwfl_Module *module, void **dso, const char *name,
 	/* With DWARF at hand, libdw is asking for the part that dwz split off. */
 	dwfl_module_info(module, NULL, NULL, NULL, &dwarf_bias, NULL, NULL,
 			 NULL);
-	if (dwarf_bias == (Dwarf_Addr)-1)
+	if (dwarf_bias == (Dwarf_Addr)-1) {
 		fd = search__debug_file(*dso, &found);
+		if (fd < 0 && link && binary_path)
+			fd = search__debug_link(*dso, binary_path, link,
+						&found);
+	}
 	if (fd < 0)
 		fd = dwfl_standard_find_debuginfo(module, dso, name, base,
 						  binary_path, link, crc, path);

@@ -285,10 +285,32 @@ int search__debug_file(struct dso *dso, const char **path)
 		by_build_id(dso, dsos->symfs, "/debug"),
 		by_build_id(dso, under(dsos, dsos->symfs, "usr/lib/debug"),
 			    ".debug"),
+		by_build_id(dso, "/usr/lib/debug", ".debug"),
 		by_build_id(dso, perf_cache(dsos), "/debug"),
 	};
 
 	return open_first(dso, paths, ARRAY_SIZE(paths), path);
+}
+
+int search__debug_link(struct dso *dso, const char *binary, const char *link,
+		       const char **path)
+{
+	const struct dsos *dsos = dso->dsos;
+	const char *beside =
+		pool__intern(dsos->pool, binary, basename(binary) - binary);
+	const char *recorded = pool__intern(dsos->pool, dso->path,
+					    basename(dso->path) - dso->path);
+	const char *const paths[] = {
+		pool__format(dsos->pool, "%s.debug/%s", beside, link),
+		pool__format(dsos->pool, "%s/usr/lib/debug%s%s",
+			     dsos->symfs ?: "", recorded, link),
+		strcmp(link, basename(binary)) ?
+			pool__format(dsos->pool, "%s%s", beside, link) :
+			NULL,
+	};
+
+	return dso->build_id ? open_first(dso, paths, ARRAY_SIZE(paths), path) :
+			       -1;
 }
 
 /*

@@ -14,6 +14,9 @@
  */
 int search__binary(struct dso *dso, const char **path);
 int search__debug_file(struct dso *dso, const char **path);
+/* By the name in .gnu_debuglink. libdw finds these too, but cannot unpack zstd. */
+int search__debug_link(struct dso *dso, const char *binary, const char *link,
+		       const char **path);
 
 /* Why no file can be known to be the one that was mapped; or NULL. Starts with its path. */
 const char *search__why_ambiguous(const struct dso *dso);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
 #include <stdlib.h>
 
 #include "perfdata/writer/preamble.h"
@@ -7,8 +9,11 @@ static void add_attr(struct blob *out, const struct writer_event *event)
 {
 	struct perf_event_attr attr = event->attr;
 
+	char bytes[PERF_FILE_ATTR_SIZE] = {};
+
 	attr.size = PERF_FILE_ATTR_SIZE;
-	blob__add(out, &attr, PERF_FILE_ATTR_SIZE);
+	memcpy(bytes, &attr, PERF_KNOWN_ATTR_SIZE);
+	blob__add(out, bytes, sizeof(bytes));
 }
 
 static void describe_events(struct blob *out, const struct writer_event *events,
