@@ -37,6 +37,7 @@ static void walk_kernel(struct chain *chain, struct pt_regs *regs)
 	struct unwind_state state;
 
 	push(chain, PERF_CONTEXT_KERNEL);
+	push_frame(chain, regs->ip); /* the unwinder starts at its caller */
 	for (unwind_start(&state, current, regs, NULL);
 	     chain->room && !unwind_done(&state); unwind_next_frame(&state)) {
 		u64 ip = unwind_get_return_address(&state);
@@ -65,6 +66,23 @@ static void walk_user(struct chain *chain, struct pt_regs *regs)
 		 read_user_word(&frame, frame, size));
 }
 
+/*
+ * The user-mode state behind @regs. While the entry code is still saving it,
+ * task_pt_regs() holds that of an earlier entry, so all registers read as 0.
+ */
+struct pt_regs *ibs_user_regs(struct pt_regs *regs)
+{
+	static struct pt_regs unknown = { .cs = __USER_CS };
+	struct pt_regs *saved = task_pt_regs(current);
+
+	if (user_mode(regs))
+		return regs;
+	if (regs->sp < TASK_SIZE_MAX ||
+	    regs->sp - (unsigned long)saved - 1 < sizeof(*saved))
+		return &unknown;
+	return saved;
+}
+
 /* The result holds until this CPU's next call. */
 struct perf_callchain_entry *ibs_callchain(const struct perf_event *event,
 					   struct pt_regs *regs)
@@ -83,8 +101,7 @@ struct perf_callchain_entry *ibs_callchain(const struct perf_event *event,
 		walk_kernel(&chain, regs);
 	if (chain.room && !event->attr.exclude_callchain_user &&
 	    ibs_current_has_user_mode())
-		walk_user(&chain,
-			  user_mode(regs) ? regs : task_pt_regs(current));
+		walk_user(&chain, ibs_user_regs(regs));
 	return chain.entry;
 }
 

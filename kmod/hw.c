@@ -4,7 +4,7 @@
 #include "hw.h"
 
 /* More ops, and fetches, than lie between a wake-up from CC6 and the NMI handler. */
-#define ERRATUM_1215_OPS 4096
+#define ERRATUM_1215_OPS 2048
 #define ERRATUM_1215_FETCHES 512
 
 struct ibs_cpu ibs_host __ro_after_init;
@@ -211,10 +211,13 @@ void ibs_hw_start(const struct ibs_hw *hw, u32 period, u32 left)
 /*
  * Erratum 1215: a count that runs out on the way into CC6 raises its NMI, but
  * Val is clear after the wake-up. The counter shows that it ran out. The op
- * unit's restarts below count_base, where it never is otherwise.
+ * unit's restarts below count_base, where otherwise it is only after a tagged op
+ * that did not retire.
  */
 bool ibs_hw_lost_sample(const struct ibs_hw *hw, u64 ctl)
 {
+	if (!(ctl & enable_bit(hw)))
+		return false;
 	if (!ibs_hw_left(hw, ctl))
 		return true;
 	return current_count(hw, ctl) < (hw->unit == IBS_UNIT_OP ?

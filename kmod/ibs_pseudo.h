@@ -31,6 +31,7 @@ void ibs_sample_output(struct ibs_client *client, struct ibs_image *image,
 /* callchain.c */
 int ibs_callchain_init(void);
 void ibs_callchain_exit(void);
+struct pt_regs *ibs_user_regs(struct pt_regs *regs);
 struct perf_callchain_entry *ibs_callchain(const struct perf_event *event,
 					   struct pt_regs *regs);
 

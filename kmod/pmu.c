@@ -167,6 +167,9 @@ static int ibs_event_init(struct perf_event *event)
 /* Start and stop may come from another PMU's NMI, so they leave the unit be. */
 static void ibs_event_start(struct perf_event *event, int flags)
 {
+	/* The tick restarts a freq event, even one whose refresh limit has run out. */
+	if (READ_ONCE(event->pending_disable))
+		return;
 	WRITE_ONCE(ibs_client(event)->stopped, false);
 	if (!event->attr.freq)
 		ibs_unit_cpu_retune(unit_of(event->pmu));

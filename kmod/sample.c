@@ -80,8 +80,7 @@ static __always_inline void build_regs(struct scratch *out, u64 ip,
 {
 	bool user = ip && !ibs_is_kernel_address(ip);
 
-	out->interrupted = user && !user_mode(regs) ? task_pt_regs(current) :
-						      regs;
+	out->interrupted = user ? ibs_user_regs(regs) : regs;
 	out->regs = *out->interrupted;
 	out->regs.flags &= ~(PERF_EFLAGS_EXACT | PERF_EFLAGS_VM);
 	if (!ip)

@@ -24,11 +24,14 @@ static void set_state(struct ibs_unit_cpu *uc, enum ibs_unit_state state)
 /*
  * The CPU latches one NMI while it handles another. If the other unit often fires
  * within ours, a foreign NMI finds that place taken, and is lost. So two units
- * keep their periods far above the length of an interrupt.
+ * keep their periods far above the length of an interrupt. So does a CPU with
+ * erratum 1215, on which a low count claims an NMI.
  */
-static u64 min_period_beside_other_unit(const struct ibs_unit_cpu *uc)
+static u64 min_period_for_foreign_nmis(const struct ibs_unit_cpu *uc)
 {
-	if (!READ_ONCE(this_unit_cpu(ibs_other_unit(uc->hw.unit))->nr_clients))
+	if (!READ_ONCE(
+		    this_unit_cpu(ibs_other_unit(uc->hw.unit))->nr_clients) &&
+	    !ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_1215))
 		return 0;
 	return uc->hw.unit == IBS_UNIT_OP ? IBS_PERIOD_MIN_BESIDE_FETCH :
 					    IBS_PERIOD_MIN_BESIDE_OP;
@@ -45,7 +48,7 @@ static u64 period_for_frequency(const struct ibs_unit_cpu *uc,
 		return max_t(u64, period, IBS_PERIOD_MIN_FILTERED);
 	if (!group->rate.per_second)
 		return FIRST_PERIOD;
-	period = max(period, min_period_beside_other_unit(uc));
+	period = max(period, min_period_for_foreign_nmis(uc));
 	return group->mode.filters ?
 		       max_t(u64, period, IBS_PERIOD_MIN_FILTERED) :
 		       period;
@@ -325,6 +328,13 @@ exclusive_leader(const struct ibs_client *client)
 	return leader->attr.exclusive ? leader : NULL;
 }
 
+/* All events may take one sample, and each stack copy lengthens that NMI. */
+static bool is_unprivileged_copier(const struct ibs_client *client)
+{
+	return !client->privileged &&
+	       client->event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+}
+
 /*
  * The core leaves attr.exclusive to PMUs of the software kind. A pinned event
  * is promised all of the time, so it never takes turns with another mode.
@@ -339,7 +349,9 @@ static int check_room(const struct ibs_unit_cpu *uc,
 		return -EBUSY;
 	if (uc->nr_clients == IBS_EVENTS_MAX ||
 	    (!client->privileged &&
-	     uc->nr_unprivileged == IBS_EVENTS_MAX_UNPRIVILEGED))
+	     uc->nr_unprivileged == IBS_EVENTS_MAX_UNPRIVILEGED) ||
+	    (is_unprivileged_copier(client) &&
+	     uc->nr_copiers == IBS_STACK_COPIES_MAX_UNPRIVILEGED))
 		return -ENOSPC;
 	return 0;
 }
@@ -371,6 +383,7 @@ int ibs_unit_cpu_add(enum ibs_unit unit, struct ibs_client *client)
 	ibs_turns_add(&uc->turns, client);
 	uc->nr_clients++;
 	uc->nr_unprivileged += !client->privileged;
+	uc->nr_copiers += is_unprivileged_copier(client);
 	uc->nr_pinned += client->pinned;
 	uc->exclusive = exclusive_leader(client);
 	commit_soon(uc);
@@ -386,6 +399,7 @@ void ibs_unit_cpu_del(enum ibs_unit unit, struct ibs_client *client)
 	ibs_turns_del(&uc->turns, client);
 	uc->nr_clients--;
 	uc->nr_unprivileged -= !client->privileged;
+	uc->nr_copiers -= is_unprivileged_copier(client);
 	uc->nr_pinned -= client->pinned;
 
 	if (uc->group && !uc->group->nr_clients)

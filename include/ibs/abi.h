@@ -22,6 +22,7 @@
 /* Events that run at once on one unit of one CPU. Further ones wait. */
 #define IBS_EVENTS_MAX 512
 #define IBS_EVENTS_MAX_UNPRIVILEGED 256
+#define IBS_STACK_COPIES_MAX_UNPRIVILEGED 16 /* such events with STACK_USER */
 
 /* Modes that take turns on one unit of one CPU. Further ones wait. */
 #define IBS_MODES_MAX 8

@@ -15,7 +15,7 @@ if [ "${1-}" != in-guest ]; then
 fi
 
 printf '%12s %12s %12s %12s\n' 'start-up ms' descriptors 'rings KiB' 'birth ms'
-perf='perf record -q -B -N --no-bpf-event -c 1000000 -e ibs_op// -e ibs_fetch//'
+perf='perf record -q -B -N --no-bpf-event -o perf.data -c 1000000 -e ibs_op// -e ibs_fetch//'
 for tool in 'time -o /dev/null' 'ibsrec -q -c 1M' "$perf" 'ibsrec -q -c 1M -a' "$perf -a"; do
 	$tool "$IBS_BUILD/selftests/bench/large-host"
 	echo "  $tool"

@@ -259,6 +259,30 @@ TEST_F(replay, dumps_and_chains_are_of_the_interrupted_state)
 	}
 }
 
+TEST_F(replay, a_kernel_chain_starts_at_the_interrupted_ip)
+{
+	struct perf_event_attr attr =
+		sampling(OP_ALL, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
+					 PERF_SAMPLE_REGS_INTR);
+	struct probe_sample sample;
+	struct probe probe;
+	int in_kernel = 0;
+
+	attr.sample_regs_intr = (2 << PERF_REG_X86_IP) - 1;
+	attr.sample_period = 4096;
+	probe = probe__open(attr);
+	machine__hold(false);
+	make_system_calls();
+	probe__enable(&probe, false);
+	while (probe__sample(&probe, &sample)) {
+		in_kernel += sample.frames[0] == PERF_CONTEXT_KERNEL;
+		if (sample.frames[0] == PERF_CONTEXT_KERNEL)
+			ASSERT_EQ(sample.intr_regs[PERF_REG_X86_IP],
+				  sample.frames[1]);
+	}
+	EXPECT_GT(in_kernel, 50);
+}
+
 TEST_F(replay, exclude_self_drops_the_openers_samples_only)
 {
 	struct perf_event_attr attr = probe__attr(OP_ALL);
