@@ -7,7 +7,7 @@
 
 check=$IBS_SRC/tools/packaging/deps/check-libraries
 tap_check "silent when all are there" env CC=cc "$check"
-tap_exits "one install line" 1 'apt-get install .*libdw-dev .*libzydis-dev$' \
+tap_exits "one install line" 1 'apt-get install .*libdw-dev .*libzydis-dev zlib1g-dev$' \
 	env CC='cc -nostdinc' "$check"
 tap_exits "no compiler" 1 'apt-get install gcc ' env CC=no-such-cc "$check"
 tap_done

@@ -44,6 +44,10 @@ static void choose_events(struct ibsrec *rec)
 		evlist__add(&rec->evlist, &plan->events.at[i],
 			    i < plan->nr_sampled ? EVSEL_SAMPLE : EVSEL_TOTAL);
 	rec->evlist.data_mappings = plan->data_mappings;
+	if (plan->user_stack_size && !rec->evlist.callchains) {
+		rec->evlist.callchains = true;
+		rec->evlist.user_stack_size = plan->user_stack_size;
+	}
 	for (const struct preset *preset = presets; preset->name; preset++)
 		if (plan->presets & 1U << (preset - presets))
 			text__append(&rec->recorder.run.purpose, ",", "%s",

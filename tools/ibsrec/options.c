@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -52,14 +53,32 @@ static void complete_presets(void)
 		puts(preset->name);
 }
 
-static void take_call_graph(void *data, const char *mode)
+static void take_call_graph(void *data, const char *text)
 {
+	const char *mode = text__skip_space(text);
+	size_t len = text__word_len(mode, "");
+	const char *rest = text__skip_space(mode + len);
 	struct evlist *evlist = data;
 
-	if (!text__is(mode, strlen(mode), "fp"))
-		die_usage(
-			"--call-graph: only fp is supported; build with -fno-omit-frame-pointer");
 	evlist->callchains = true;
+	if (text__is(mode, len, "fp") && !*rest)
+		evlist->user_stack_size = 0;
+	else if (!text__is(mode, len, "dwarf") || (*rest && *rest != ','))
+		die_usage(
+			"--call-graph: '%s' is none of fp, dwarf and dwarf,SIZE",
+			text);
+	else if (*rest)
+		evlist->user_stack_size = roundup(
+			cli__number("--call-graph dwarf", rest + 1, NUMBER_SIZE,
+				    1, EVLIST_STACK_SIZE_MAX),
+			sizeof(u64));
+	else
+		evlist->user_stack_size = EVLIST_STACK_SIZE;
+}
+
+static void complete_call_graphs(void)
+{
+	puts("fp\ndwarf");
 }
 
 static void take_alloc(void *data, const char *size)
@@ -107,13 +126,14 @@ static void add_event_options(struct cli_command *command, struct ibsrec *rec)
 		{ 0, "filter", "EXPR",
 		  "a condition on the samples of the -e before it",
 		  .take = cli__take_filter, .data = &rec->plan.events },
-		{ 0, "for", "PURPOSE", "numa, sharing, branches, memory or tlb",
-		  .take = take_presets, .data = &rec->plan,
-		  .complete = complete_presets },
+		{ 0, "for", "PURPOSE", PRESET_NAMES, .take = take_presets,
+		  .data = &rec->plan, .complete = complete_presets },
 		{ 'g', NULL, NULL, "call chains, by frame pointer",
 		  .flag = &rec->evlist.callchains },
-		{ 0, "call-graph", "fp", "the same as -g",
-		  .take = take_call_graph, .data = &rec->evlist },
+		{ 0, "call-graph", "MODE",
+		  "fp, as -g; or dwarf[,SIZE], which copies the\nstack (8K) and needs no frame pointers",
+		  .take = take_call_graph, .data = &rec->evlist,
+		  .complete = complete_call_graphs },
 		{ 0, "alloc", "SIZE",
 		  "name COMMAND's heap blocks, from SIZE up (64K)",
 		  .implied = "64K", .take = take_alloc,

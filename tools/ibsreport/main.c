@@ -45,15 +45,19 @@ static void print_csv(const struct document *doc, const char *key)
 }
 
 /* As private as the recording, which holds the same names and addresses. */
-static FILE *create_output(const char *path, const struct recording *recording)
+static FILE *create_output(const char *path, const struct engine *engine)
 {
+	const struct recording *recording = &engine->recording;
 	mode_t mode = (recording->mode & (S_IRGRP | S_IROTH)) | S_IRUSR |
 		      S_IWUSR;
-	struct stat st;
+	struct stat st, input;
 	int fd;
 
-	if (!strcmp(path, "-"))
+	if (!path || !strcmp(path, "-"))
 		return stdout;
+	if (!stat(path, &st) && !stat(engine->path, &input) &&
+	    st.st_dev == input.st_dev && st.st_ino == input.st_ino)
+		die("%s is the input; name another file to write", path);
 	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
 	if (fd < 0 || fstat(fd, &st))
 		die("%s: %s", path, strerror(errno));
@@ -66,26 +70,32 @@ static FILE *create_output(const char *path, const struct recording *recording)
 	return must(fdopen(fd, "w"));
 }
 
+static int close_output(const char *path, FILE *out)
+{
+	int status = finish_output(out, EXIT_SUCCESS);
+
+	if (out != stdout && fclose(out) && !status)
+		die("%s: %s", path, strerror(errno));
+	return status;
+}
+
 static int write_page(const struct options *options,
 		      const struct engine *engine, const struct document *docs,
 		      size_t nr)
 {
 	char *title = strfmt("IBS report: %s", basename(options->input));
-	FILE *out = create_output(options->html_path, &engine->recording);
-	int status;
+	FILE *out = create_output(options->output, engine);
 
 	documents__print_html(docs, nr, title, out);
 	free(title);
-	status = finish_output(out, EXIT_SUCCESS);
-	if (out != stdout && fclose(out) && !status)
-		die("%s: %s", options->html_path, strerror(errno));
-	return status;
+	return close_output(options->output, out);
 }
 
 /* Rows have no place for notes. With 2>&1 those must not land inside one. */
-static int finish_rows(const struct document *doc)
+static int finish_rows(const struct options *options, FILE *out,
+		       const struct document *doc)
 {
-	int status = finish_output(stdout, EXIT_SUCCESS);
+	int status = close_output(options->output, out);
 
 	array__for_each(note, &doc->notes)
 		message("note: %s", *note);
@@ -99,7 +109,7 @@ static int print(const struct options *options, const struct engine *engine,
 		document__note_rows_left_out(docs);
 	if (options->format == FORMAT_CSV) {
 		print_csv(docs, options->table);
-		return finish_rows(docs);
+		return finish_rows(options, stdout, docs);
 	}
 	if (options->format == FORMAT_TEXT) {
 		document__print_text(docs, stdout);
@@ -151,14 +161,18 @@ static int run_exporter(const struct options *options, struct engine *engine,
 			struct error *error)
 {
 	enum export_syntax syntax = EXPORT_TEXT;
+	FILE *out = create_output(options->output, engine);
 	struct document notes = {};
 	int status;
 
+	if (options->output && isatty(fileno(out)))
+		die("%s is not for a terminal; name a file",
+		    options->format_option);
 	if (options->format == FORMAT_JSON || options->format == FORMAT_CSV)
 		syntax = options->format == FORMAT_JSON ? EXPORT_JSON :
 							  EXPORT_CSV;
-	exporter__run(options->exporter, engine, syntax, stdout, &notes, error);
-	status = finish_rows(&notes);
+	exporter__run(options->exporter, engine, syntax, out, &notes, error);
+	status = finish_rows(options, out, &notes);
 	document__exit(&notes);
 	return status;
 }
@@ -185,10 +199,11 @@ int main(int argc, char **argv)
 				 run_exporter(&options, engine, &error) :
 				 run_views(&options, engine, &error);
 	engine__log_warnings(engine);
+	engine__delete(engine);
 	if (error.code)
 		error__die(&error);
 
-	engine__delete(engine);
+	free(options.engine.narrowings.at);
 	free(options.engine.selectors.at);
 	free(options.engine.regions.at);
 	return status;

@@ -8,8 +8,9 @@ enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
 	FORMAT_CSV,
-	FORMAT_FOLDED,
-	FORMAT_HTML
+	FORMAT_HTML,
+	FORMAT_TUI,
+	FORMAT_EXPORT /* options.exporter's own */
 };
 
 struct options {
@@ -24,7 +25,9 @@ struct options {
 
 	enum format format;
 	const char *table; /* for CSV; NULL means the first */
-	const char *html_path;
+	const char *format_option; /* that chose it */
+	const char *output; /* a path; NULL or "-" for standard output */
+	bool packs_sources;
 };
 
 /* Exits after --help, or with a message if they are wrong. */

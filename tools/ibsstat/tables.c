@@ -49,12 +49,6 @@ void tables__init(struct tables *tables, struct document *doc, bool grid)
 	table__column(tables->sources, "samples", "samples", 0);
 }
 
-static void add_blanks(struct table *table, int nr)
-{
-	while (nr--)
-		table__blank(table);
-}
-
 static void add_whole(struct table *table, double number)
 {
 	if (!isfinite(number))
@@ -88,7 +82,7 @@ static void add_basis(const struct tables *tables, struct table *table,
 		table__count(table, figure->samples);
 		table__count(table, figure->seen);
 	} else {
-		add_blanks(table, 2);
+		table__blanks(table, 2);
 	}
 	if (tables->for_people && figure->running_percent >= ALWAYS_RUNNING)
 		table__blank(table);
@@ -119,7 +113,7 @@ static void add_event(const struct tables *tables,
 		add_whole(table, figure.interval.low);
 		add_whole(table, figure.interval.high);
 	} else {
-		add_blanks(table, 2);
+		table__blanks(table, 2);
 	}
 	table__blank(table);
 	table__text(table, counts_time(spec) ? "ns" : NULL);

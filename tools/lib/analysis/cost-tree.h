@@ -59,10 +59,18 @@ struct cost_node *cost_tree__add_child(struct cost_tree *tree,
 				       struct cost_node *parent, uint64_t key);
 void cost_tree__exit(struct cost_tree *tree);
 
+/* NULL if @parent has no such child. */
+static inline struct cost_node *cost_tree__find(const struct cost_tree *tree,
+						const struct cost_node *parent,
+						uint64_t key)
+{
+	return pairmap__get(&tree->nodes, (uintptr_t)parent, key);
+}
+
 static inline struct cost_node *
 cost_tree__child(struct cost_tree *tree, struct cost_node *parent, uint64_t key)
 {
-	return pairmap__get(&tree->nodes, (uintptr_t)parent, key) ?:
+	return cost_tree__find(tree, parent, key) ?:
 		       cost_tree__add_child(tree, parent, key);
 }
 

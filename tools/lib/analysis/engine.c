@@ -15,14 +15,8 @@
 #define BATCH 32
 #define EVENTS_LISTED 8
 
-struct engine *engine__new(const char *path,
-			   const struct engine_options *options)
+static void init_run(struct engine *engine)
 {
-	struct engine *engine = zalloc(sizeof(*engine));
-
-	elf_version(EV_CURRENT);
-	engine->options = options;
-	engine->path = path;
 	recording__init(&engine->recording, &engine->pool, &engine->warnings);
 	tasks__init(&engine->tasks, &engine->dsos);
 	engine->resolver = (struct data_resolver){
@@ -31,18 +25,52 @@ struct engine *engine__new(const char *path,
 		.regions = { .pool = &engine->pool,
 			     .warnings = &engine->warnings },
 	};
+	engine->narrowing = (struct narrowing){ .pool = &engine->pool };
+	engine->queries = (struct query_set){};
+	memset(engine->walker.nr_stacks, 0, sizeof(engine->walker.nr_stacks));
+	engine->should_stop = false;
+	engine->first_time = 0;
+	engine->last_time = 0;
+	engine->nr_ibs_samples = 0;
+}
+
+static void exit_run(struct engine *engine)
+{
+	narrowing__exit(&engine->narrowing);
+	query_set__exit(&engine->queries);
+	data_resolver__exit(&engine->resolver);
+	tasks__exit(&engine->tasks);
+	recording__close(&engine->recording);
+}
+
+struct engine *engine__new(const char *path,
+			   const struct engine_options *options)
+{
+	struct engine *engine = zalloc(sizeof(*engine));
+
+	elf_version(EV_CURRENT);
+	engine->options = options;
+	engine->path = path;
+	init_run(engine);
 	return engine;
+}
+
+void engine__reset(struct engine *engine)
+{
+	exit_run(engine);
+	init_run(engine);
+	engine->dsos.nr_samples_looked_up = 0;
+	array__for_each(dso, &engine->dsos.all)
+		(*dso)->unnamed_samples = 0;
 }
 
 void engine__delete(struct engine *engine)
 {
 	if (!engine)
 		return;
-	query_set__exit(&engine->queries);
-	data_resolver__exit(&engine->resolver);
-	tasks__exit(&engine->tasks);
+	exit_run(engine);
 	dsos__exit(&engine->dsos);
-	recording__close(&engine->recording);
+	unpacked__exit(&engine->unpacked);
 	warnings__exit(&engine->warnings);
 	pool__exit(&engine->pool);
 	free(engine->consumers.at);
@@ -79,13 +107,9 @@ static int refuse_without_ibs(struct engine *engine, struct error *error)
 		held);
 }
 
-/* The recording knows its events and its CPU by now. */
-static int prepare(struct engine *engine, struct error *error)
+static void init_dsos(struct engine *engine)
 {
 	const struct engine_options *options = engine->options;
-
-	if (!has_ibs_events(&engine->recording))
-		return refuse_without_ibs(engine, error);
 
 	engine->dsos = (struct dsos){
 		.pool = &engine->pool,
@@ -93,25 +117,107 @@ static int prepare(struct engine *engine, struct error *error)
 		.env = &engine->recording.env,
 		.archive = options->archive,
 		.symfs = options->symfs,
+		.held_files = options->held_files,
+		.is_packed = engine->unpacked.recording,
 	};
 	if (!options->archive && !engine->recording.is_live)
-		engine->dsos.archive = pool__format(
-			&engine->pool, "%s" ARCHIVE_SUFFIX, engine->path);
+		engine->dsos.archive = pool__format(&engine->pool,
+						    "%s" ARCHIVE_SUFFIX,
+						    engine__file(engine));
 	dsos__init(&engine->dsos);
+}
+
+/* A share of the run needs its length, which takes a pass of its own. */
+static int measure_duration(struct engine *engine, struct error *error)
+{
+	const struct engine_options options = { .cpu = engine->options->cpu };
+	struct engine *scout;
+	int err;
+
+	if (!engine->recording.file_size)
+		return error__set(
+			error, -EINVAL,
+			"--time in percent needs a file; for a pipe, write it as 2s,10s");
+	scout = engine__new(engine__file(engine), &options);
+	err = engine__open(scout, error);
+	if (!err)
+		engine__run(scout);
+	engine->narrowing.duration = scout->last_time - scout->first_time;
+	engine__delete(scout);
+	return err;
+}
+
+/* Fills @rest with what is left of -e and --filter. */
+static int init_narrowing(struct engine *engine,
+			  struct selector_arguments *rest, struct error *error)
+{
+	struct narrowing *narrowing = &engine->narrowing;
+	size_t nr_event_options = 0;
+
+	array__for_each(argument, &engine->options->selectors) {
+		struct selector_argument left = *argument;
+
+		nr_event_options += !left.is_filter;
+		if (left.is_filter &&
+		    narrowing__take_from_filter(narrowing, &left.text, error))
+			return error->code;
+		if (left.text)
+			*array__push(rest) = left;
+	}
+	if (narrowing->text && nr_event_options > 1)
+		return error__set(
+			error, -EINVAL,
+			"--filter: `%s` would narrow every event, not only the last; list the events in one -e",
+			narrowing->text);
+	array__for_each(argument, &engine->options->narrowings)
+		if (narrowing__add(narrowing, argument, error))
+			return error->code;
+	return narrowing->needs_duration ? measure_duration(engine, error) : 0;
+}
+
+/* The recording knows its events and its CPU by now. */
+static int prepare(struct engine *engine, struct error *error)
+{
+	struct selector_arguments selectors = {};
+	int err;
+
+	if (!has_ibs_events(&engine->recording))
+		return refuse_without_ibs(engine, error);
+	if (!engine->dsos.pool)
+		init_dsos(engine);
 	engine->resolver.expects_allocations =
 		engine->recording.meta.run.alloc_threshold;
-	array__for_each(path, &options->regions)
+	array__for_each(path, &engine->options->regions)
 		regions__read(&engine->resolver.regions, *path);
-	return query_set__init(&engine->queries, &engine->recording,
-			       &options->selectors, error);
+
+	err = init_narrowing(engine, &selectors, error) ?:
+		      query_set__init(&engine->queries, &engine->recording,
+				      &selectors, error);
+	engine->queries.is_narrowed = engine->narrowing.text;
+	array__for_each(selector, &selectors)
+		if (selector->is_filter)
+			engine->queries.filter_text =
+				engine->queries.filter_text ?
+					pool__format(
+						&engine->pool, "%s, %s",
+						engine->queries.filter_text,
+						selector->text) :
+					selector->text;
+	free(selectors.at);
+	return err;
 }
 
 int engine__open(struct engine *engine, struct error *error)
 {
 	const char *path = engine->path, *why;
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) :
-				     dup(STDIN_FILENO);
+	bool is_stdin = !strcmp(path, "-");
+	int fd;
 
+	if (!is_stdin && !engine->unpacked.recording &&
+	    unpacked__open(&engine->unpacked, path, error))
+		return error->code;
+	fd = is_stdin ? dup(STDIN_FILENO) :
+			open(engine__file(engine), O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return error__set(
 			error, -EIO, "%s: %s%s", path, strerror(errno),
@@ -193,6 +299,10 @@ static bool fill_ctx(struct engine *engine, const struct record *record,
 	ctx->recorded_event = record->desc->owner;
 	ctx->insn = NULL;
 	ctx->ref.space = 0;
+	ctx->recording = &engine->recording;
+	ctx->field_ref.field = NULL;
+	ctx->walker = &engine->walker;
+	ctx->knows_callers = false;
 	ctx->ops = sample->period ?: 1;
 	ctx->is_exact = true;
 	if (!ctx->recorded_event)
@@ -215,7 +325,8 @@ static bool fill_ctx(struct engine *engine, const struct record *record,
 		engine->last_time = MAX(engine->last_time, sample->time);
 	}
 	query_set__classify(&engine->queries, ctx);
-	return true;
+	return !engine->narrowing.text ||
+	       narrowing__holds(&engine->narrowing, ctx);
 }
 
 /* Prefetch the hash slots of the whole batch, so that the cache misses overlap. */
@@ -281,7 +392,7 @@ void engine__run(struct engine *engine)
 	uint64_t nr = 0;
 	size_t more;
 
-	recording->order.samples_commute = true;
+	recording->order.samples_commute = !engine->narrowing.needs_time_order;
 	array__for_each(consumer, &engine->consumers)
 		recording->order.samples_commute &=
 			!(*consumer)->needs_time_order;
@@ -295,6 +406,9 @@ void engine__run(struct engine *engine)
 	}
 	if (progress && nr >= RECORDS_PER_PROGRESS)
 		progress(0, 0);
+	if (recording->meta.nr_mappings)
+		data_resolver__take_mapping_notes(&engine->resolver,
+						  &recording->meta);
 	if (recording->input.done)
 		regions__warn_if_unused(&engine->resolver.regions);
 }

@@ -9,16 +9,22 @@
 #ifndef TOOLS_ANALYSIS_ENGINE_H
 #define TOOLS_ANALYSIS_ENGINE_H
 
+#include "analysis/narrowing.h"
 #include "analysis/query-set.h"
 #include "analysis/sample-ctx.h"
+#include "perfdata/reader/unpack.h"
 
 /* The caller owns all that this points to, which must outlive the engine. */
 struct engine_options {
 	struct selector_arguments selectors; /* -e and --filter */
 
+	ARRAY_OF(struct narrowing_argument)
+	narrowings; /* --symbols and its like */
 	ARRAY_OF(const char *) regions; /* the files of --regions */
 	const char *archive, *symfs; /* folders, or NULL */
 	const struct ibs_cpu *cpu; /* overrides the recording's, or NULL */
+
+	const struct held_files *held_files; /* of a live run, or NULL */
 
 	/* May be NULL. @total is 0 if not known; both are 0 after the last call. */
 	void (*progress)(uint64_t bytes, uint64_t total);
@@ -33,6 +39,7 @@ struct sample_consumer {
 struct engine {
 	const struct engine_options *options;
 	const char *path; /* or a live run's name */
+	struct unpacked unpacked; /* if @path is a pack */
 	struct pool pool;
 	struct warnings warnings; /* for the caller to show */
 	struct recording recording;
@@ -40,6 +47,8 @@ struct engine {
 	struct tasks tasks;
 	struct data_resolver resolver;
 	struct query_set queries;
+	struct narrowing narrowing;
+	struct stack_walker walker;
 
 	ARRAY_OF(struct sample_consumer *) consumers;
 	bool should_stop; /* a consumer sets it to end engine__run() early */
@@ -52,6 +61,12 @@ struct engine *engine__new(const char *path,
 			   const struct engine_options *options);
 /* Detach every consumer first. @engine may be NULL. */
 void engine__delete(struct engine *engine);
+
+/*
+ * Makes @engine as new, with the same path and maybe changed options, but keeps
+ * what it has read of binaries. Detach every consumer first.
+ */
+void engine__reset(struct engine *engine);
 
 /**
  * engine__open() - read a file's events, and settle the queries
@@ -72,6 +87,12 @@ void engine__feed(struct engine *engine, const void *bytes, size_t size);
 int engine__start(struct engine *engine, struct error *error);
 /* No more will be fed, so the next engine__run() takes all that is queued. */
 void engine__end_feed(struct engine *engine);
+
+/* The recording's own file: engine.path, unless that is a pack. */
+static inline const char *engine__file(const struct engine *engine)
+{
+	return engine->unpacked.recording ?: engine->path;
+}
 
 /* Passes each of engine.warnings to log__message(). */
 void engine__log_warnings(const struct engine *engine);

@@ -84,6 +84,8 @@ struct query_set {
 	/* Of -e, or of a lone --filter. A sample must meet one, if any exist. */
 	ARRAY_OF(struct sample_set) selectors;
 	bool has_event_option;
+	const char *filter_text; /* for people; NULL without --filter */
+	bool is_narrowed; /* only some samples reach the queries, so no total applies */
 
 	/* The queries of -e, or else one for each recorded event. */
 	ARRAY_OF(struct query *) events;

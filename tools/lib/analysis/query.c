@@ -278,8 +278,9 @@ const struct meta_event *query_set__total(struct query_set *queries,
 {
 	const struct meta *meta = &queries->recording->meta;
 
-	if (!meta->run.finished || query->is_unsupported ||
-	    !query->wanted.combined || is_narrowed(query, queries))
+	if (!meta->run.finished || queries->is_narrowed ||
+	    query->is_unsupported || !query->wanted.combined ||
+	    is_narrowed(query, queries))
 		return NULL;
 	if (!queries->totals)
 		describe_totals(queries);

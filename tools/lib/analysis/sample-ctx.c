@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/sample-ctx.h"
+#include "memory/kernel.h"
 
 const struct data_ref *sample_ctx__data_ref(struct sample_ctx *ctx)
 {
@@ -14,41 +15,99 @@ const struct data_ref *sample_ctx__data_ref(struct sample_ctx *ctx)
 		return NULL;
 	if (sample__is_of_guest(ctx->sample))
 		ctx->ref = data_resolver__guest(ctx->thread->process, address);
+	else if (ibs_is_kernel_address(address))
+		ctx->ref = data_resolver__resolve_kernel(
+			ctx->resolver, address,
+			kernel_memory__name(
+				ctx->recording, ctx->recorded_event->desc,
+				ctx->sample, address,
+				ibs_image_reg(&ctx->image,
+					      IBS_REG_OP_PHYSICAL)));
 	else
 		ctx->ref = data_resolver__resolve(
 			ctx->resolver, ctx->thread->process, address);
 	return &ctx->ref;
 }
 
-/*
- * A chain starts where the interrupt arrived, a little after the sampled op and
- * perhaps in the kernel by then. The sampled op takes the place of all that.
- */
-size_t sample_ctx__callers(struct sample_ctx *ctx, struct insn **callers,
-			   size_t max)
+const struct field_ref *sample_ctx__field_ref(struct sample_ctx *ctx)
 {
-	const struct sample *sample = ctx->sample;
-	bool in_kernel = ibs_is_kernel_address(sample->ip);
-	bool after_marker = false, started = false;
-	size_t nr = 0;
+	struct data_resolver *resolver = ctx->resolver;
+	const struct data_field *field;
+	const struct data_ref *ref;
+	u16 access;
 
-	if (sample__is_of_guest(sample))
-		return 0;
-	for (size_t i = 0; i < sample->callchain_len && nr < max; i++) {
-		uint64_t ip = sample->callchain[i];
+	if (ctx->field_ref.field)
+		return &ctx->field_ref;
+	access = sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS);
+	if (!access)
+		return &ctx->field_ref;
 
-		if (ip >= PERF_CONTEXT_MAX) {
-			after_marker = true;
-			continue;
-		}
-		/* A return address lies one past its call. */
-		if (ip &&
-		    (started || (in_kernel && !ibs_is_kernel_address(ip))))
-			callers[nr++] = tasks__insn(ctx->resolver->tasks,
-						    ctx->thread->process,
-						    ip - !after_marker);
-		started |= in_kernel || !ibs_is_kernel_address(ip);
-		after_marker = false;
-	}
-	return nr;
+	ref = sample_ctx__data_ref(ctx);
+	ctx->field_ref = field_ref__resolve(sample_ctx__insn(ctx),
+					    access & IBS_ACCESS_LOAD,
+					    ref ? ref->object : NULL,
+					    ref ? ref->offset : 0,
+					    ref ? ref->position : 0);
+	field = ctx->field_ref.field;
+	if (!field->name)
+		resolver->nr_untyped[field - unknown_fields]++;
+	else if (!field->type)
+		resolver->nr_compilers++;
+	else
+		resolver->nr_typed++;
+	return &ctx->field_ref;
+}
+
+const struct srcloc *sample_ctx__site(struct sample_ctx *ctx)
+{
+	const struct srcloc *caller = sample__has_stack(ctx->sample) ?
+					      sample_ctx__program_caller(ctx) :
+					      NULL;
+	const struct data_field *field = sample_ctx__field(ctx);
+	struct insn *insn = sample_ctx__insn(ctx);
+
+	if (!insn->last_site || insn->last_site->field != field ||
+	    insn->last_site->caller != caller)
+		insn->last_site =
+			srcloc__with(insn__srcloc(insn), field, caller);
+	return insn->last_site;
+}
+
+int sample_ctx__cpu(const struct sample_ctx *ctx)
+{
+	return ctx->recorded_event->desc->attr.sample_type & PERF_SAMPLE_CPU ?
+		       (int)ctx->sample->cpu :
+		       ENV_UNKNOWN;
+}
+
+/*
+ * The hardware's local or remote overrules the memory map, whose blocks are coarse,
+ * unless the CPU's node has no memory.
+ */
+int sample_ctx__memory_node(struct sample_ctx *ctx)
+{
+	u16 data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
+	const struct env *env = &ctx->recording->env;
+	int cpu_node = env__node_of_cpu(env, sample_ctx__cpu(ctx)),
+	    node = ENV_UNKNOWN;
+
+	if (!(data_src & (IBS_SOURCE_LOCAL | IBS_SOURCE_REMOTE)))
+		return ENV_UNKNOWN;
+	if (!(data_src &
+	      (IBS_SOURCE_REMOTE | IBS_SOURCE_CXL | IBS_SOURCE_PMEM)) &&
+	    !(data_src & IBS_SOURCE_DRAM && env__is_memoryless(env, cpu_node)))
+		return cpu_node;
+	if (data_src & SOURCES_IN_MEMORY)
+		node = env__node_of_memory(
+			env, ibs_image_reg(&ctx->image, IBS_REG_OP_PHYSICAL));
+	if (!(data_src & IBS_SOURCE_REMOTE))
+		return node == ENV_UNKNOWN &&
+				       !env__is_memoryless(env, cpu_node) ?
+			       cpu_node :
+			       node;
+	if (node != ENV_UNKNOWN && node != cpu_node)
+		return node;
+	if (env->nodes.nr == 2 && cpu_node != ENV_UNKNOWN)
+		return env->nodes.at[env->nodes.at[0].id == cpu_node].id;
+	return ENV_UNKNOWN;
 }

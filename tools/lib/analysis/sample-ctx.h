@@ -3,14 +3,20 @@
 #ifndef TOOLS_ANALYSIS_SAMPLE_CTX_H
 #define TOOLS_ANALYSIS_SAMPLE_CTX_H
 
+#include "analysis/callers.h"
 #include "analysis/pattern.h"
 #include "analysis/query-set.h"
 #include "memory/resolver.h"
+
+#define SOURCES_IN_MEMORY (IBS_SOURCE_DRAM | IBS_SOURCE_PMEM | IBS_SOURCE_CXL)
+#define SOURCES_IN_CACHES \
+	(IBS_SOURCE_L3 | IBS_SOURCE_NEAR_CACHE | IBS_SOURCE_FAR_CACHE)
 
 struct sample_ctx {
 	const struct sample *sample;
 	const struct recorded_event *recorded_event;
 	struct data_resolver *resolver;
+	const struct recording *recording;
 	struct thread *thread;
 	uint64_t ops; /* or fetches: how many this sample stands for */
 	bool selected; /* by -e and --filter */
@@ -25,6 +31,9 @@ struct sample_ctx {
 	struct insn *known_insn; /* if an earlier sample looked it up */
 	struct insn *insn;
 	struct data_ref ref;
+	struct field_ref field_ref;
+	struct stack_walker *walker;
+	bool knows_callers;
 };
 
 static inline struct insn *sample_ctx__insn(struct sample_ctx *ctx)
@@ -67,9 +76,24 @@ static inline u16 sample_ctx__tlb(struct sample_ctx *ctx)
 /* What a load or store touched; NULL if the hardware did not say. */
 const struct data_ref *sample_ctx__data_ref(struct sample_ctx *ctx);
 
-/* Fills @callers, innermost first, and returns how many there are. */
-size_t sample_ctx__callers(struct sample_ctx *ctx, struct insn **callers,
-			   size_t max);
+/* Its field is NULL unless the sample is a load or a store. */
+const struct field_ref *sample_ctx__field_ref(struct sample_ctx *ctx);
+
+/* NULL unless that field is known. */
+static inline const struct data_field *sample_ctx__field(struct sample_ctx *ctx)
+{
+	const struct data_field *field = sample_ctx__field_ref(ctx)->field;
+
+	return field && field->name ? field : NULL;
+}
+
+/* Its srcloc, with the field and the caller in the user's program. */
+const struct srcloc *sample_ctx__site(struct sample_ctx *ctx);
+
+/* These return ENV_UNKNOWN where the recording does not tell. */
+int sample_ctx__cpu(const struct sample_ctx *ctx);
+/* The node whose memory, or whose cache, served a load. */
+int sample_ctx__memory_node(struct sample_ctx *ctx);
 
 bool sample_set__match(const struct sample_set *set, struct sample_ctx *ctx);
 

@@ -6,16 +6,21 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
+/* Enough for the few frames between a lock function and its taker. */
+#define LOCK_CALLERS_STACK_SIZE 2048
+
 const struct preset presets[] = {
-	{ "numa", { "NB_LOCAL_ONLY", "NB_REMOTE_ONLY" }, true, true },
-	{ "sharing", { "ALL_LOAD_STORE" }, true, false },
-	{ "branches", { "MISPREDICTED_BRANCH" }, false, false },
-	{ "memory", { "LD_L1_DC_MISS" }, true, false },
+	{ "numa", { "NB_LOCAL_ONLY", "NB_REMOTE_ONLY" }, true, true, 0 },
+	{ "sharing", { "ALL_LOAD_STORE" }, true, false, 0 },
+	{ "locks", { "LOCKED" }, true, false, LOCK_CALLERS_STACK_SIZE },
+	{ "branches", { "MISPREDICTED_BRANCH" }, false, false, 0 },
+	{ "memory", { "LD_L1_DC_MISS" }, true, false, 0 },
 	{ "tlb",
 	  { "L1_L2_DTLB_MISS", "L1_DTLB_MISS_L2_DTLB_HIT",
 	    "L1_ITLB_MISSES_L2_ITLB_MISSES" },
 	  true,
-	  false },
+	  false,
+	  0 },
 	{}
 };
 
@@ -39,7 +44,7 @@ int recording_plan__add_presets(struct recording_plan *plan, const char *text,
 		if (!preset->name)
 			return error__set(
 				error, -EINVAL,
-				"--for: '%.*s' is none of numa, sharing, branches, memory and tlb",
+				"--for: '%.*s' is not one of " PRESET_NAMES,
 				(int)(len ?: strlen(text)), text);
 		plan->presets |= 1U << (preset - presets);
 		text = text__skip_space(text + len);
@@ -91,6 +96,8 @@ static void add_preset(struct recording_plan *plan, const struct preset *preset,
 				limits->cpu, spec->unit, l3_miss);
 	}
 	plan->data_mappings |= preset->data_mappings;
+	plan->user_stack_size = preset->user_stack_size ?:
+							  plan->user_stack_size;
 }
 
 static int resolve_and_choose(struct event_list *list,

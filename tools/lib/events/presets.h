@@ -13,7 +13,11 @@ struct preset {
 	const char *events[PRESET_EVENTS_MAX];
 	bool data_mappings;
 	bool suits_l3_filter; /* its view is about loads that miss L3 */
+	unsigned int
+		user_stack_size; /* that its view needs, unless the user chose a call graph */
 };
+
+#define PRESET_NAMES "numa, sharing, locks, branches, memory or tlb"
 
 /* Ends with a NULL name. */
 extern const struct preset presets[];
@@ -25,6 +29,7 @@ struct recording_plan {
 
 	/* From recording_plan__complete() on: */
 	size_t nr_sampled; /* the later events are only counted */
+	unsigned int user_stack_size;
 	bool data_mappings;
 };
 

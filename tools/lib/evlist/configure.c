@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From what the user wrote to a whole attr for each event. */
+#include <asm/perf_regs.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -14,6 +15,10 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
 	 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 #define MEMORY_FIELDS (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)
+
+/* All that an unwinder may need: AX to IP, and R8 to R15. */
+#define UNWIND_REGISTERS \
+	(((2ULL << PERF_REG_X86_IP) - 1) | 0xffULL << PERF_REG_X86_R8)
 
 /* Ops answer more questions than fetches, so they get 3 interrupts in 4. */
 #define FETCH_SHARE 4
@@ -188,6 +193,25 @@ static u64 sample_fields(const struct evlist *evlist, const struct evsel *evsel)
 	return fields;
 }
 
+static void add_register_dumps(const struct evlist *evlist, struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+
+	if (evlist->user_stack_size && !evsel->is_read_by_leader) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER |
+				     PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = UNWIND_REGISTERS;
+		attr->sample_stack_user = evlist->user_stack_size;
+		attr->exclude_callchain_user = 1;
+	}
+	/* The SP tells a kernel stack from other memory. */
+	if (evlist->data_mappings && attr->sample_type & PERF_SAMPLE_ADDR &&
+	    host__allows(evlist->host, HOST_KERNEL)) {
+		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+		attr->sample_regs_intr = 1ULL << PERF_REG_X86_SP;
+	}
+}
+
 static int check_period(const struct evlist *evlist, struct evsel *evsel,
 			struct error *error)
 {
@@ -286,6 +310,7 @@ static int configure_evsel(const struct evlist *evlist, struct evsel *evsel,
 		set_rate(evlist, evsel);
 	}
 	attr->sample_type = sample_fields(evlist, evsel);
+	add_register_dumps(evlist, evsel);
 	attr->sample_id_all = 1;
 	attr->exclude_callchain_kernel = evlist->callchains &&
 					 attr->exclude_kernel;

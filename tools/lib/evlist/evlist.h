@@ -21,6 +21,10 @@
 #define EVLIST_FREQUENCY 4000
 #define EVLIST_RING_SIZE ((size_t)512 << 10)
 
+/* What perf copies for --call-graph dwarf, and the most that a record has room for. */
+#define EVLIST_STACK_SIZE 8192
+#define EVLIST_STACK_SIZE_MAX 65528
+
 enum backend { BACKEND_AUTO, BACKEND_MODULE, BACKEND_KERNEL };
 
 /* All since the start of the run. */
@@ -135,6 +139,7 @@ struct evlist {
 	size_t ring_size;
 	bool per_cpu; /* keep CPUs apart, even when counting tasks */
 	bool callchains;
+	u32 user_stack_size; /* with @callchains: to copy, instead of following frame pointers */
 	bool data_mappings;
 	clockid_t clock; /* of the records; 0 is perf's own */
 	u64 drain_ns; /* the longest time between rounds; 0 is the default */
@@ -254,6 +259,13 @@ void evlist__exit(struct evlist *evlist);
 
 /* The attr that lays out the samples which a sink gets for @evsel. */
 struct perf_event_attr evsel__attr(const struct evsel *evsel);
+
+/* Of each ring, unless the user or the limit on locked memory says otherwise. */
+static inline size_t evlist__default_ring_size(const struct evlist *evlist)
+{
+	return evlist->user_stack_size ? 8 * EVLIST_RING_SIZE :
+					 EVLIST_RING_SIZE;
+}
 
 /* Its counts are then the sum of the samples that arrived. */
 bool evsel__is_counted_by_us(const struct evsel *evsel);

@@ -131,7 +131,7 @@ void evlist__warn(const struct evlist *evlist)
 			share(waiting, NS_PER_SECOND),
 			100 * share(waiting, enabled));
 	if (evlist->has_default_ring_size &&
-	    evlist->ring_size < EVLIST_RING_SIZE)
+	    evlist->ring_size < evlist__default_ring_size(evlist))
 		log__message(
 			"the rings had %zu KiB each, for want of locked memory: another run may hold it, or raise 'ulimit -l'",
 			evlist->ring_size >> 10);

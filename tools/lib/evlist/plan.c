@@ -338,7 +338,8 @@ int evlist__plan(struct evlist *evlist, struct error *error)
 	size_t most = 1 + evlist->evsels.nr * SOURCES_PER_EVSEL;
 	struct source *tracker;
 
-	evlist->ring_size = evlist->ring_size ?: EVLIST_RING_SIZE;
+	evlist->ring_size = evlist->ring_size ?:
+						evlist__default_ring_size(evlist);
 	evlist->sources = zalloc(most * sizeof(*evlist->sources));
 	tracker = add_source(evlist, SOURCE_TRACKER, NULL, &evlist->tracker);
 	tracker->attr.task |= !!evlist->followed;

@@ -86,6 +86,9 @@ static void dump__init(struct view *view)
 				      "", 0);
 	table__column(table, "registers", "", 0);
 	table__column(table, "exact", "", 0);
+	table__column(table, "type", "", 0);
+	table__column(table, "field", "", 0);
+	table__column(table, "element", "", 0);
 }
 
 static void dump__begin(struct export_view *export)
@@ -220,6 +223,16 @@ static void add_registers(struct table *table, struct sample_ctx *ctx)
 	table__text(table, ctx->sample->raw ? text : NULL);
 }
 
+static void add_field(struct table *table, struct sample_ctx *ctx)
+{
+	const struct data_field *field = sample_ctx__field(ctx);
+	uint64_t element = sample_ctx__field_ref(ctx)->element;
+
+	table__text(table, field ? field->type_name : NULL);
+	table__text(table, field ? field->name : NULL);
+	add_count_if(table, element, field && element != NO_ELEMENT);
+}
+
 static void print_row(struct dump *dump)
 {
 	struct export_view *export = &dump->export;
@@ -249,6 +262,7 @@ static void dump__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 		add_facts(dump, ctx);
 		add_registers(dump->table, ctx);
 		table__flag(dump->table, ctx->is_exact);
+		add_field(dump->table, ctx);
 		print_row(dump);
 	}
 }
@@ -267,6 +281,7 @@ const struct exporter dump_exporter = {
 	.title = "Samples",
 	.help = "each sample, with every valid field by name",
 	.size = sizeof(struct dump),
+	.shows_fields = true,
 	.init = dump__init,
 	.add = dump__add,
 	.render = note_event_coverage,

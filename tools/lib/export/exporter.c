@@ -14,11 +14,12 @@ int exporter__run(const struct exporter *exporter, struct engine *engine,
 
 	export->out = out;
 	export->syntax = syntax;
+	export->error = error;
 	if (exporter->begin)
 		exporter->begin(export);
 	engine__run(engine);
 	if (!ferror(out))
 		view__render(view, notes);
 	view__delete(view);
-	return 0;
+	return error->code;
 }

@@ -12,6 +12,7 @@ struct export_view {
 	struct view view;
 	FILE *out;
 	enum export_syntax syntax; /* for an exporter that has several */
+	struct error *error; /* for render() to set */
 };
 
 /*
@@ -24,7 +25,9 @@ struct exporter {
 	void (*begin)(struct export_view *export);
 };
 
-extern const struct exporter dump_exporter, folded_exporter;
+extern const struct exporter bolt_exporter, dump_exporter, folded_exporter,
+	pack_exporter, pack_with_sources_exporter, pprof_exporter,
+	profgen_exporter;
 
 /**
  * exporter__run() - write all the samples of an engine

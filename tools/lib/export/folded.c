@@ -5,8 +5,7 @@
 #include "export/exporter.h"
 #include "util/escape.h"
 #include "views/columns.h"
-
-#define CALLERS_MAX 1024
+#include "views/stack-tree.h"
 
 struct folded {
 	struct export_view export;
@@ -24,56 +23,25 @@ static void folded__init(struct view *view)
 	folded->nr_events = queries->has_event_option ? queries->events.nr : 1;
 }
 
-static struct cost_node *descend(struct folded *folded, struct cost_node *node,
-				 const char *name)
-{
-	struct view *view = &folded->export.view;
-
-	return cost_tree__child(&view->tree, node,
-				(uintptr_t)pool__intern(&view->pool, name,
-							SIZE_MAX));
-}
-
-static struct cost_node *add_frames(struct folded *folded,
-				    struct cost_node *node, struct insn *insn)
-{
-	node = descend(folded, node, function_text(insn__srcloc(insn)->symbol));
-	for (const char **name = insn->inlined; *name; name++)
-		node = descend(folded, node, *name);
-	return node;
-}
-
-static void add_stack(struct folded *folded, struct cost_node *node,
-		      struct sample_ctx *ctx, uint64_t count)
-{
-	struct insn *callers[CALLERS_MAX];
-	size_t nr = sample_ctx__callers(ctx, callers, CALLERS_MAX);
-
-	folded->has_chains |= nr > 0;
-	node = descend(folded, node, ctx->thread->comm);
-	while (nr--)
-		node = add_frames(folded, node, callers[nr]);
-	node = add_frames(folded, node, sample_ctx__insn(ctx));
-	cost__add(node->costs, count, 0);
-}
-
 static void folded__add(struct sample_consumer *consumer,
 			struct sample_ctx *ctx)
 {
 	struct folded *folded = (struct folded *)consumer;
+	struct view *view = &folded->export.view;
 
 	for (size_t i = 0; i < folded->nr_events; i++) {
-		const struct query *event =
-			folded->export.view.queries->events.at[i];
+		const struct query *event = view->queries->events.at[i];
 		uint64_t count = query__count(event, ctx);
+		struct cost_node *root = folded->root;
 
-		if (count)
-			add_stack(folded,
-				  folded->nr_events > 1 ?
-					  descend(folded, folded->root,
-						  event->name) :
-					  folded->root,
-				  ctx, count);
+		if (!count)
+			continue;
+		if (folded->nr_events > 1)
+			root = cost_tree__child(&view->tree, root,
+						(uintptr_t)event->name);
+		folded->has_chains |= sample__has_stack(ctx->sample);
+		cost__add(stack_tree__descend(view, root, ctx)->costs, count,
+			  0);
 	}
 }
 
@@ -113,9 +81,7 @@ static void folded__render(struct view *view, struct document *doc)
 			"These are the stacks of %s. Choose another event with -e.",
 			queries->events.at[0]->name);
 	if (!folded->has_chains && folded->root->child)
-		document__note(
-			doc,
-			"The samples do not tell their callers. Record with `ibsrec -g`.");
+		note_missing_callers(doc);
 }
 
 const struct exporter folded_exporter = {

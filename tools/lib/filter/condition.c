@@ -283,6 +283,11 @@ static int unknown_field(const struct comparison *c, struct word word)
 			"%s is a term of %s, and this filter is on %s",
 			field.name, ibs_unit_name(other),
 			ibs_unit_name(c->unit));
+	if (field__is_of_reports(word))
+		return scanner__fail(
+			c->scanner, word.at,
+			"'%.*s' is for reports only, with == or !=, and joins other kinds of term only by a comma or &&",
+			word__width(word), word.at);
 	if (field__is_perf_only(word))
 		return scanner__fail(c->scanner, word.at,
 				     "perf's term '%.*s' is not supported here",

@@ -232,6 +232,17 @@ void fields__offer(struct suggester *suggester, enum ibs_unit unit)
 			suggester__offer(suggester, alias->name);
 }
 
+bool field__is_of_reports(struct word name)
+{
+	static const char *const names[] = { "symbol", "dso", "comm", "data",
+					     "field" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (word__is(name, names[i]))
+			return true;
+	return false;
+}
+
 bool field__is_perf_only(struct word name)
 {
 	static const char *const names[] = {

@@ -42,6 +42,8 @@ struct filter_field {
 bool field__find(struct filter_field *field, struct word name,
 		 enum ibs_unit unit);
 void fields__offer(struct suggester *suggester, enum ibs_unit unit);
+/* Whether analysis/narrowing.h takes @name out of a filter. */
+bool field__is_of_reports(struct word name);
 /* Whether perf knows @name as a term, while we do not. */
 bool field__is_perf_only(struct word name);
 

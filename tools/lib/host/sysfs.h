@@ -9,6 +9,10 @@
 #define SYSFS_NODES "/sys/devices/system/node"
 #define SYSFS_PMUS "/sys/bus/event_source/devices"
 
+/* The cores of a CCX share the L3 cache, which is also "index3" in sysfs. */
+#define CCX_CACHE_LEVEL 3
+#define SYSFS_CCX_CACHE SYSFS_CPUS "/cpu%d/cache/index3"
+
 /* The text without its last newline, to be freed; or NULL, with errno set. */
 char *sysfs__read(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fnmatch.h>
 #include <string.h>
 
 #include "memory/call-path.h"
+#include "symbols/types/insn-types.h"
+#include "util/text.h"
 
 static const char *const allocators[] = { "libjemalloc*", "libtcmalloc*",
 					  "libmimalloc*", NULL };
@@ -49,25 +50,17 @@ struct call_path *call_path__of(struct pairmap *known, struct tasks *tasks,
 		if (path)
 			continue;
 		path = pool__new(tasks->dsos->pool, struct call_path);
-		*path = (struct call_path){ callee, insn, NULL };
+		*path = (struct call_path){ .callee = callee, .insn = insn };
 		pairmap__set(known, (uintptr_t)callee, (uintptr_t)insn, path);
 	}
 	return path;
-}
-
-static bool matches(const char *name, const char *const *patterns)
-{
-	for (; *patterns; patterns++)
-		if (!fnmatch(*patterns, name, FNM_CASEFOLD))
-			return true;
-	return false;
 }
 
 bool call_path__is_allocators(const struct call_path *path)
 {
 	while (path->callee)
 		path = path->callee;
-	return matches(path->insn->dso->name, allocators);
+	return text__matches_any(path->insn->dso->name, allocators);
 }
 
 static void add_calls(struct calls *calls, struct insn *insn)
@@ -87,10 +80,11 @@ static void add_calls(struct calls *calls, struct insn *insn)
 static bool is_allocator_wrapper(const struct call *call)
 {
 	return call->insn->dso->is_recorders ||
-	       matches(call->insn->dso->name, allocators) ||
-	       matches(call->insn->dso->name, runtimes) ||
-	       matches(call->function, wrappers) ||
-	       (call->line && matches(call->line->file, library_sources));
+	       text__matches_any(call->insn->dso->name, allocators) ||
+	       text__matches_any(call->insn->dso->name, runtimes) ||
+	       text__matches_any(call->function, wrappers) ||
+	       (call->line &&
+		text__matches_any(call->line->file, library_sources));
 }
 
 static const char *describe(const struct call *call, struct pool *pool)
@@ -123,4 +117,34 @@ const char *call_path__name(struct call_path *path)
 				  parts[1] ? " < " : "", parts[1] ?: "");
 	free(calls.all.at);
 	return path->name;
+}
+
+/* Looks from the innermost frame outwards. Returns whether all so far only pass the block on. */
+static bool find_type(struct call_path *whole, struct call_path *frame)
+{
+	struct call call = { frame->insn, symbol__name(frame->insn->symbol),
+			     NULL };
+
+	if (frame->callee && !find_type(whole, frame->callee))
+		return false;
+	whole->type = insn__types(frame->insn)->result;
+	if (whole->type || !is_allocator_wrapper(&call))
+		return false;
+	whole->is_type_of_wrapper |=
+		!frame->insn->dso->is_recorders &&
+		!text__matches_any(frame->insn->dso->name, runtimes);
+	return true;
+}
+
+/* A wrapper may add a header, or hand out a part of the block. Then the sizes differ. */
+struct data_type *call_path__type(struct call_path *path, uint64_t size)
+{
+	if (!path->knows_type)
+		find_type(path, path);
+	path->knows_type = true;
+	return path->type && (path->is_type_of_wrapper ?
+				      size == path->type->size :
+				      size >= path->type->size) ?
+		       path->type :
+		       NULL;
 }

@@ -11,6 +11,8 @@ struct call_path {
 	struct call_path *callee; /* the frames further in, or NULL */
 	struct insn *insn;
 	const char *name; /* see call_path__name() */
+	struct data_type *type; /* see call_path__type() */
+	bool knows_type, is_type_of_wrapper;
 };
 
 /* @known holds the paths made so far. NULL if @event has no frames. */
@@ -23,6 +25,9 @@ struct call_path *call_path__of(struct pairmap *known, struct tasks *tasks,
  * wrappers. Interned. It reads debug information, so ask only for what is shown.
  */
 const char *call_path__name(struct call_path *path);
+
+/* The struct that a block of @size from @path starts with, by what its caller does with it; or NULL. */
+struct data_type *call_path__type(struct call_path *path, uint64_t size);
 
 /* Whether it is malloc's own request for memory, which it will hand out. */
 bool call_path__is_allocators(const struct call_path *path);

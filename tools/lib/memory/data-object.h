@@ -12,6 +12,19 @@ struct data_object {
 	uint64_t owner; /* a process.id; 0 if processes share it */
 	uint32_t pid; /* with @owner */
 	uint64_t size; /* 0 if not known */
+
+	/* Where its type may be found; both may be NULL. */
+	struct symbol *variable;
+	struct call_path *allocation; /* of its first block */
+
+	const struct data_object
+		*mapping; /* that it was first seen in; NULL for a mapping */
+	const struct data_object *namesake; /* the first object of this name */
+
+	/* Of a mapping: where it was first seen, and what the recorder found out about it, or NULL. */
+	uint32_t seen_by;
+	uint64_t seen_at;
+	const struct meta_mapping *details;
 };
 
 /* What one address in one process refers to. */
@@ -38,6 +51,7 @@ struct data_lookup {
 	uint64_t address;
 	const struct map *map; /* that holds @address, or NULL */
 	struct regions *regions;
+	const char *kernel_name; /* for a kernel address: its kind of memory */
 	struct data_ref ref;
 };
 
@@ -60,6 +74,7 @@ static inline void data_object__take_owner(struct data_object *object,
 {
 	object->owner = mapping->owner;
 	object->pid = mapping->pid;
+	object->mapping = object->mapping ?: mapping;
 }
 
 #endif

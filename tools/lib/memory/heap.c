@@ -86,6 +86,7 @@ void heap__resolve(struct data_lookup *lookup)
 				   mapping->owner);
 	object->kind = block ? "heap" : mapping->owner ? "mmap" : "shared";
 	object->name = name;
+	object->allocation = object->allocation ?: found->path;
 	object->size = MAX(object->size, found->end - found->base);
 	data_object__take_owner(object, mapping);
 	lookup->ref.object = object;

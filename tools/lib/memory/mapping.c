@@ -77,14 +77,17 @@ static struct data_object *private_mapping(struct data_objects *objects,
 	return object;
 }
 
-static struct data_object *unmapped(struct data_objects *objects,
-				    const struct process *process)
+static struct data_object *unmapped(const struct data_lookup *lookup)
 {
-	struct data_object *object = data_objects__get(objects, process->id, 0);
+	const struct process *process = lookup->process;
+	struct data_object *object = data_objects__get(
+		lookup->objects, process->id, (uintptr_t)lookup->kernel_name);
 
-	if (process->id == KERNEL_PROCESS_ID)
+	if (object->name)
+		return object;
+	if (lookup->kernel_name)
 		*object = (struct data_object){ .kind = "kernel",
-						.name = "[kernel memory]" };
+						.name = lookup->kernel_name };
 	else
 		*object = (struct data_object){ .kind = "unknown",
 						.name = "[unknown]",
@@ -97,19 +100,64 @@ void mapping__resolve(struct data_lookup *lookup)
 {
 	const struct map *map = lookup->map;
 	struct data_ref *ref = &lookup->ref;
+	struct data_object *mapping;
 
 	if (map && map->shared_file) {
 		ref->space = (uintptr_t)map->shared_file;
 		ref->position = lookup->address - map->base;
 		ref->offset = ref->position;
-		ref->mapping = shared_mapping(lookup->objects, map);
+		mapping = shared_mapping(lookup->objects, map);
 	} else {
 		ref->space = lookup->process->id;
 		ref->position = lookup->address;
 		ref->offset = lookup->address - (map ? map->start : 0);
-		ref->mapping = map ? private_mapping(lookup->objects,
-						     lookup->process, map) :
-				     unmapped(lookup->objects, lookup->process);
+		mapping = map ? private_mapping(lookup->objects,
+						lookup->process, map) :
+				unmapped(lookup);
 	}
-	ref->object = ref->mapping;
+	if (map && !mapping->seen_at) {
+		mapping->seen_by = lookup->process->pid;
+		mapping->seen_at = lookup->address;
+	}
+	ref->mapping = mapping;
+	ref->object = mapping;
+}
+
+void data_resolver__take_mapping_notes(struct data_resolver *resolver,
+				       const struct meta *meta)
+{
+	struct pairmap by_pid = {};
+	struct pool pool = {};
+
+	/* A later note replaces what it overlaps. */
+	for (const struct meta_mapping *note = meta->mappings;
+	     note && note < meta->mappings + meta->nr_mappings; note++)
+		if (note->start < note->end)
+			maps__insert(
+				pairmap__get(&by_pid, note->pid, 0) ?:
+					pairmap__set(&by_pid, note->pid, 0,
+						     pool__new(&pool,
+							       struct maps)),
+				&(struct map){ .start = note->start,
+					       .end = note->end,
+					       .base = note - meta->mappings });
+	pairmap__for_each(slot, &resolver->objects.known) {
+		struct data_object *object = slot->value;
+		const struct maps *maps =
+			object->seen_at ?
+				pairmap__get(&by_pid, object->seen_by, 0) :
+				NULL;
+		const struct map *map =
+			maps ? maps__search(maps, object->seen_at).found : NULL;
+
+		object->details = map ? &meta->mappings[map->base] : NULL;
+		if (map && object->details->name && object->name[0] == '[')
+			object->name = pool__intern(resolver->objects.pool,
+						    object->details->name,
+						    SIZE_MAX);
+	}
+	pairmap__for_each(slot, &by_pid)
+		maps__exit(slot->value);
+	pairmap__exit(&by_pid);
+	pool__exit(&pool);
 }

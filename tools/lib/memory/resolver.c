@@ -12,30 +12,56 @@ static const struct {
 	{ regions__resolve, false },
 };
 
+static inline void run_resolvers(struct data_resolver *resolver,
+				 struct data_lookup *lookup)
+{
+	lookup->objects = &resolver->objects;
+	lookup->regions = &resolver->regions;
+#pragma GCC unroll 8
+	for (size_t i = 0; i < ARRAY_SIZE(resolvers); i++)
+		if (!resolvers[i].only_in_bare_mapping ||
+		    lookup->ref.object == lookup->ref.mapping)
+			resolvers[i].resolve(lookup);
+	resolver->nr_resolved++;
+}
+
+struct data_ref data_resolver__resolve_kernel(struct data_resolver *resolver,
+					      uint64_t address,
+					      const char *name)
+{
+	struct data_lookup lookup = { .process = &resolver->tasks->kernel,
+				      .address = address,
+				      .kernel_name = name };
+
+	run_resolvers(resolver, &lookup);
+	return lookup.ref;
+}
+
+const struct data_object *
+data_resolver__namesake(struct data_resolver *resolver,
+			const struct data_object *object)
+{
+	if (!object->namesake)
+		((struct data_object *)object)->namesake =
+			pairmap__get(&resolver->namesakes, (uintptr_t)object->name, 0) ?:
+				pairmap__set(&resolver->namesakes,
+					     (uintptr_t)object->name, 0,
+					     (void *)object);
+	return object->namesake;
+}
+
 struct data_ref data_resolver__resolve(struct data_resolver *resolver,
 				       const struct process *process,
 				       uint64_t address)
 {
 	struct data_lookup lookup = {
-		.objects = &resolver->objects,
 		.process = process,
 		.address = address,
-		.regions = &resolver->regions,
+		.map = maps__search(&process->space.all, address).found,
 	};
 
-	if (ibs_is_kernel_address(address))
-		lookup.process = &resolver->tasks->kernel;
-	else
-		lookup.map = maps__search(&process->space.all, address).found;
-
-#pragma GCC unroll 8
-	for (size_t i = 0; i < ARRAY_SIZE(resolvers); i++)
-		if (!resolvers[i].only_in_bare_mapping ||
-		    lookup.ref.object == lookup.ref.mapping)
-			resolvers[i].resolve(&lookup);
-	resolver->nr_resolved++;
-	if (lookup.ref.object != lookup.ref.mapping ||
-	    lookup.process != process)
+	run_resolvers(resolver, &lookup);
+	if (lookup.ref.object != lookup.ref.mapping)
 		return lookup.ref;
 
 	resolver->nr_unmapped += !lookup.map;
@@ -51,7 +77,8 @@ struct data_ref data_resolver__guest(const struct process *process,
 				     uint64_t address)
 {
 	static const struct data_object memory = { .kind = "guest",
-						   .name = "[guest memory]" };
+						   .name = "[guest memory]",
+						   .namesake = &memory };
 
 	return (struct data_ref){ .space = process->id,
 				  .position = address,
@@ -65,4 +92,5 @@ void data_resolver__exit(struct data_resolver *resolver)
 	pairmap__exit(&resolver->objects.known);
 	pairmap__exit(&resolver->call_paths);
 	pairmap__exit(&resolver->untracked);
+	pairmap__exit(&resolver->namesakes);
 }

@@ -3,6 +3,7 @@
 #ifndef TOOLS_MEMORY_RESOLVER_H
 #define TOOLS_MEMORY_RESOLVER_H
 
+#include "memory/field.h"
 #include "memory/regions.h"
 
 /* A process whose allocations --alloc did not see. */
@@ -26,6 +27,10 @@ struct data_resolver {
 
 	/* Look-ups so far, and those that found only a heap or anonymous mapping, or none. */
 	uint64_t nr_resolved, nr_anonymous, nr_unmapped;
+	/* For the caller to count: accesses with a field, with one that the compiler made, and without. */
+	uint64_t nr_typed, nr_compilers, nr_untyped[NR_UNKNOWN_FIELDS];
+
+	struct pairmap namesakes; /* struct data_object, by interned name */
 
 	bool expects_allocations; /* set it if --alloc was given */
 	struct pairmap untracked; /* struct untracked_process, by process.id */
@@ -39,6 +44,18 @@ bool data_resolver__take_heap_note(struct data_resolver *resolver,
 struct data_ref data_resolver__resolve(struct data_resolver *resolver,
 				       const struct process *process,
 				       uint64_t address);
+/* For a kernel address. @name, which is static, says what kind of memory it is. */
+struct data_ref data_resolver__resolve_kernel(struct data_resolver *resolver,
+					      uint64_t address,
+					      const char *name);
+/* Gives each mapping so far its details and the name that its program set. */
+void data_resolver__take_mapping_notes(struct data_resolver *resolver,
+				       const struct meta *meta);
+/* The first object that had the name of @object. It follows a later renaming. */
+const struct data_object *
+data_resolver__namesake(struct data_resolver *resolver,
+			const struct data_object *object);
+
 /* For an address in the virtual machine that @process runs. */
 struct data_ref data_resolver__guest(const struct process *process,
 				     uint64_t address);

@@ -25,6 +25,7 @@ static bool try_binary(struct data_lookup *lookup, const struct map *code)
 				   (uintptr_t)symbol);
 	if (!object->name) {
 		object->kind = "variable";
+		object->variable = symbol;
 		object->name = symbol__name(symbol);
 		object->size = symbol->end - symbol->start;
 		data_object__take_owner(object, lookup->ref.mapping);

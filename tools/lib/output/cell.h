@@ -7,6 +7,7 @@
 
 /* The files beside html.c, which embeds them. */
 extern const char page_css[] __attribute__((visibility("hidden")));
+extern const char charts_js[] __attribute__((visibility("hidden")));
 extern const char page_js[] __attribute__((visibility("hidden")));
 
 /* Both return printable text, which the caller frees. */

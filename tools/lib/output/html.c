@@ -12,6 +12,7 @@
 
 EMBED(page_css, "tools/lib/output/page.css");
 EMBED(page_js, "tools/lib/output/page.js");
+EMBED(charts_js, "tools/lib/output/charts.js");
 
 static void print_element(const char *tag, const char *attributes,
 			  const char *raw, FILE *out)
@@ -110,6 +111,27 @@ static void print_prose(const struct table *table, FILE *out)
 	fputs("</ul>", out);
 }
 
+/* For charts.js, which draws from every column, by its key. */
+static void print_chart(const struct table *table, FILE *out)
+{
+	fprintf(out,
+		"<article class=\"chart\" data-chart=\"%s\" data-left-out=\"%zu\"><table hidden><thead><tr>",
+		table->flags & TABLE_FLAME_GRAPH ? "flame" : "timeline",
+		table->rows_left_out);
+	array__for_each(column, &table->columns)
+		if (!(column->flags & COLUMN_CODE))
+			print_element("th", "", column->key, out);
+	fputs("</tr></thead><tbody>\n", out);
+	for (size_t row = 0; row < table__rows(table); row++) {
+		fputs("<tr>", out);
+		for (size_t i = 0; i < table->columns.nr; i++)
+			if (!(table->columns.at[i].flags & COLUMN_CODE))
+				print_cell(table, row, i, out);
+		fputs("</tr>\n", out);
+	}
+	fputs("</tbody></table></article>\n", out);
+}
+
 static void print_table(const struct table *table, void *out)
 {
 	fputs("<article>", out);
@@ -140,8 +162,12 @@ static void print_section(const struct document *doc, FILE *out)
 	fprintf(out, "<section data-view=\"%s\">", doc->name ?: "");
 	print_element("h2", "", doc->title, out);
 	print_notes(doc, true, out);
-	array__for_each(table, &doc->tables)
-		table__show(*table, print_table, out);
+	array__for_each(table, &doc->tables) {
+		if ((*table)->flags & (TABLE_FLAME_GRAPH | TABLE_TIMELINE))
+			print_chart(*table, out);
+		else
+			table__show(*table, print_table, out);
+	}
 	print_notes(doc, false, out);
 	fputs("</section>\n", out);
 }
@@ -160,5 +186,6 @@ void documents__print_html(const struct document *docs, size_t nr,
 	fputs("<nav></nav></header><main>\n", out);
 	for (size_t i = 0; i < nr; i++)
 		print_section(&docs[i], out);
-	fprintf(out, "</main><script>\n%s</script></body></html>\n", page_js);
+	fprintf(out, "</main><script>\n%s%s</script></body></html>\n", page_js,
+		charts_js);
 }

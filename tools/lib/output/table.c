@@ -100,6 +100,12 @@ void table__blank(struct table *table)
 	add_cell(table, CELL_BLANK);
 }
 
+void table__blanks(struct table *table, size_t nr)
+{
+	while (nr--)
+		table__blank(table);
+}
+
 void table__text(struct table *table, const char *text)
 {
 	if (text)

@@ -58,8 +58,10 @@ enum table_flags {
 	TABLE_RECORD = 1 << 0, /* one row: "heading: value", a JSON object */
 	TABLE_DATA_ONLY = 1 << 1,
 	TABLE_PROSE = 1 << 2, /* people read only its last column, as a list */
-	TABLE_NOT_DEFAULT = 1
-			    << 3, /* --csv takes the first table without this */
+	TABLE_NOT_DEFAULT = 1 << 3, /* --csv passes it over */
+	TABLE_FLAME_GRAPH =
+		1 << 4, /* a page draws it; charts.js reads its columns */
+	TABLE_TIMELINE = 1 << 5, /* likewise */
 };
 
 struct table {
@@ -96,6 +98,7 @@ void document__exit(struct document *doc);
 void table__column(struct table *table, const char *key, const char *heading,
 		   unsigned int flags);
 void table__blank(struct table *table);
+void table__blanks(struct table *table, size_t nr);
 void table__text(struct table *table, const char *text); /* NULL is blank */
 void table__textf(struct table *table, const char *fmt, ...) __format(2);
 void table__flag(struct table *table, bool value);

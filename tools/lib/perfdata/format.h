@@ -80,6 +80,11 @@ enum perf_feature {
 	PERF_FEATURE_NUMA_TOPOLOGY = 14,
 	PERF_FEATURE_PMU_MAPPINGS = 16, /* u32 n, { u32 type, string }[n] */
 	/*
+	 * u32 version (1), u32 n,
+	 * { u32 level, line size, sets, ways; string type, size, CPUs }[n]
+	 */
+	PERF_FEATURE_CACHE = 20,
+	/*
 	 * u64 version (1), u64 block size, u64 n,
 	 * { u64 node, u64 bits, u64 bits, u64 bitmap[(bits + 63) / 64] }[n]
 	 */
@@ -89,6 +94,7 @@ enum perf_feature {
 	PERF_FEATURE_PMU_CAPS = 31,
 };
 
+#define PERF_CACHE_VERSION 1
 #define PERF_COMPRESSION_ZSTD 1
 
 struct perf_compression {

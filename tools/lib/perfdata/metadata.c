@@ -99,6 +99,25 @@ static const struct field gap_fields[] = {
 	FIELD(struct meta_gap, only_samples), {}
 };
 
+static const struct field mapping_fields[] = {
+	FIELD(struct meta_mapping, index),
+	FIELD(struct meta_mapping, pid),
+	FIELD(struct meta_mapping, start),
+	FIELD(struct meta_mapping, end),
+	FIELD(struct meta_mapping, name),
+	FIELD(struct meta_mapping, policy),
+	FIELD(struct meta_mapping, pages_by_node),
+	FIELD(struct meta_mapping, resident),
+	FIELD(struct meta_mapping, huge),
+	{},
+};
+
+static const struct field kernel_page_fields[] = {
+	FIELD(struct meta_kernel_page, frame),
+	FIELD(struct meta_kernel_page, use),
+	{},
+};
+
 static void *field__in(const struct field *field, const void *object)
 {
 	return (char *)object + field->offset;
@@ -154,6 +173,25 @@ struct note *meta_cpu__encode(const struct meta_cpu *cpu)
 struct note *meta_gap__encode(const struct meta_gap *gap)
 {
 	return encode(NOTE_GAP, gap_fields, gap);
+}
+
+struct note *meta_mapping__encode(const struct meta_mapping *mapping)
+{
+	return encode(NOTE_MAPPING, mapping_fields, mapping);
+}
+
+struct note *meta_kernel_page__encode(const struct meta_kernel_page *page)
+{
+	return encode(NOTE_KERNEL_PAGE, kernel_page_fields, page);
+}
+
+enum kernel_page_use meta__kernel_page_use(const struct meta *meta,
+					   uint64_t physical)
+{
+	const enum kernel_page_use *use = pairmap__get(
+		&meta->kernel_pages, physical >> META_PAGE_SHIFT, 0);
+
+	return use ? *use : 0;
 }
 
 char *meta_gap__describe(const struct meta_gap *gap)
@@ -264,6 +302,33 @@ static int decode_run(struct meta *meta, const struct note *note)
 	return 0;
 }
 
+static int decode_kernel_page(struct meta *meta, const struct note *note)
+{
+	static enum kernel_page_use uses[KERNEL_PAGE_USES] = {
+		0,
+		KERNEL_PAGE_OTHER,
+		KERNEL_PAGE_SLAB,
+		KERNEL_PAGE_CACHE,
+		KERNEL_PAGE_USER,
+		KERNEL_PAGE_TABLE,
+		KERNEL_PAGE_PER_CPU,
+		KERNEL_PAGE_RESERVED,
+	};
+	struct meta_kernel_page page = {};
+	int err = decode(kernel_page_fields, &page, note);
+
+	if (!err)
+		pairmap__set(&meta->kernel_pages, page.frame, 0,
+			     &uses[page.use < KERNEL_PAGE_USES ? page.use : 0]);
+	return err;
+}
+
+/* The room that an array of @nr items is given: a power of two. */
+static size_t room_for(size_t nr)
+{
+	return nr < 2 ? nr : 2UL << (63 - __builtin_clzl(nr - 1));
+}
+
 /* An array in struct meta. Each item's first field is its index. */
 struct items {
 	const struct field *fields;
@@ -285,8 +350,10 @@ static int decode_item(struct items items, void *item, const struct note *note)
 		free_texts(items.fields, item);
 		return -EBADMSG;
 	}
+	if (index >= room_for(*items.nr))
+		*array = must(
+			reallocarray(*array, room_for(index + 1), items.size));
 	if (index >= *items.nr) {
-		*array = must(reallocarray(*array, index + 1, items.size));
 		memset(*array + *items.nr * items.size, 0,
 		       (index + 1 - *items.nr) * items.size);
 		*items.nr = index + 1;
@@ -313,6 +380,10 @@ int meta__decode(struct meta *meta, const struct note *note)
 		return DECODE_ITEM(meta, audit, META_EVENTS_MAX, note);
 	case NOTE_GAP:
 		return DECODE_ITEM(meta, gap, META_EVENTS_MAX, note);
+	case NOTE_MAPPING:
+		return DECODE_ITEM(meta, mapping, META_MAPPINGS_MAX, note);
+	case NOTE_KERNEL_PAGE:
+		return decode_kernel_page(meta, note);
 	case NOTE_CPU:
 		return DECODE_ITEM(meta, cpu, META_CPUS_MAX, note);
 	default:
@@ -329,6 +400,10 @@ void meta__exit(struct meta *meta)
 		free_texts(audit_fields, &meta->audits[i]);
 	for (size_t i = 0; i < meta->nr_gaps; i++)
 		free_texts(gap_fields, &meta->gaps[i]);
+	for (size_t i = 0; i < meta->nr_mappings; i++)
+		free_texts(mapping_fields, &meta->mappings[i]);
+	pairmap__exit(&meta->kernel_pages);
+	free(meta->mappings);
 	free(meta->gaps);
 	free(meta->audits);
 	free(meta->events);

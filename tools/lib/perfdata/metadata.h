@@ -13,9 +13,11 @@
 
 #include "perfdata/note.h"
 #include "util/agreement.h"
+#include "util/pool.h"
 
 #define META_EVENTS_MAX 32768
 #define META_CPUS_MAX 8192
+#define META_MAPPINGS_MAX (1 << 18)
 
 struct meta_run {
 	char *backend; /* "module" or "kernel" */
@@ -97,6 +99,36 @@ struct meta_gap {
 	uint64_t only_samples; /* 1: the totals do cover it */
 };
 
+/* A mapping of a sampled process, as /proc showed it. A later one replaces what it overlaps. */
+struct meta_mapping {
+	uint64_t index; /* in meta.mappings */
+	uint64_t pid, start, end;
+	char *name; /* from PR_SET_VMA, as "[anon:NAME]"; or NULL */
+	char *policy; /* as in numa_maps: "default", "interleave:0-1", ... */
+	char *pages_by_node; /* likewise: "N0=12 N1=500" */
+	uint64_t resident,
+		huge; /* in bytes; the second is a part of the first */
+};
+
+#define META_PAGE_SHIFT 12
+
+enum kernel_page_use {
+	KERNEL_PAGE_OTHER = 1,
+	KERNEL_PAGE_SLAB,
+	KERNEL_PAGE_CACHE,
+	KERNEL_PAGE_USER,
+	KERNEL_PAGE_TABLE,
+	KERNEL_PAGE_PER_CPU,
+	KERNEL_PAGE_RESERVED, /* set aside at boot */
+	KERNEL_PAGE_USES
+};
+
+/* Noted before a sample whose kernel address lies in that page. */
+struct meta_kernel_page {
+	uint64_t frame; /* the physical address >> META_PAGE_SHIFT */
+	uint64_t use; /* enum kernel_page_use */
+};
+
 /* Starts zeroed. Entries that no note described stay so. */
 struct meta {
 	struct meta_run run; /* backend is NULL unless ibsrec wrote the file */
@@ -108,6 +140,9 @@ struct meta {
 	size_t nr_audits;
 	struct meta_gap *gaps;
 	size_t nr_gaps;
+	struct meta_mapping *mappings;
+	size_t nr_mappings;
+	struct pairmap kernel_pages; /* see meta__kernel_page_use() */
 };
 
 /* These return what note__new() does. */
@@ -116,6 +151,12 @@ struct note *meta_event__encode(const struct meta_event *event);
 struct note *meta_audit__encode(const struct meta_audit *audit);
 struct note *meta_cpu__encode(const struct meta_cpu *cpu);
 struct note *meta_gap__encode(const struct meta_gap *gap);
+struct note *meta_mapping__encode(const struct meta_mapping *mapping);
+struct note *meta_kernel_page__encode(const struct meta_kernel_page *page);
+
+/* 0 if no note has told. */
+enum kernel_page_use meta__kernel_page_use(const struct meta *meta,
+					   uint64_t physical);
 
 /* @audit is as in meta_event. VERDICT_UNDECIDED if there is no such audit. */
 enum verdict meta__verdict(const struct meta *meta, size_t audit);

@@ -28,6 +28,8 @@ enum note_kind {
 	NOTE_HEAP_TOTALS = 6, /* struct heap_totals */
 	NOTE_AUDIT = 7, /* struct meta_audit */
 	NOTE_GAP = 8, /* struct meta_gap */
+	NOTE_MAPPING = 9, /* struct meta_mapping */
+	NOTE_KERNEL_PAGE = 10, /* struct meta_kernel_page */
 };
 
 struct note {

@@ -79,20 +79,35 @@ static void skip_branches(struct cursor *c, uint64_t branch_type)
 		cursor__take(c, count, WORD);
 }
 
-static void skip_registers(struct cursor *c, uint64_t field, uint64_t mask)
+static const void *take_registers(struct cursor *c, uint64_t field,
+				  uint64_t mask)
 {
-	if (cursor__field(c, field) != PERF_SAMPLE_REGS_ABI_NONE)
-		cursor__take(c, words(mask), WORD);
+	uint64_t abi = cursor__field(c, field);
+	const void *dump = abi == PERF_SAMPLE_REGS_ABI_NONE ?
+				   NULL :
+				   cursor__take(c, words(mask), WORD);
+
+	return abi == PERF_SAMPLE_REGS_ABI_64 ? dump : NULL;
 }
 
-static void skip_stack(struct cursor *c)
+bool registers__get(const void *dump, uint64_t mask, unsigned int number,
+		    uint64_t *value)
 {
-	uint64_t size = cursor__field(c, PERF_SAMPLE_STACK_USER);
+	if (!dump || !(mask >> number & 1))
+		return false;
+	memcpy(value, dump + WORD * words(mask & ((1ULL << number) - 1)), WORD);
+	return true;
+}
 
-	if (size) {
-		cursor__take(c, size, 1);
-		cursor__take(c, 1, WORD);
-	}
+/* The kernel always takes the room that was asked for, and then says how much it filled. */
+static void parse_stack(struct sample *sample, struct cursor *c)
+{
+	uint64_t room = cursor__field(c, PERF_SAMPLE_STACK_USER), filled = 0;
+
+	sample->user_stack = room ? cursor__take(c, room, 1) : NULL;
+	if (room)
+		filled = cursor__number(c, WORD);
+	sample->user_stack_size = filled < room ? filled : room;
 }
 
 static inline void parse_task_and_time(struct sample *sample, struct cursor *c)
@@ -156,12 +171,14 @@ int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
 	}
 	if (c.type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(&c, attr->branch_sample_type);
-	skip_registers(&c, PERF_SAMPLE_REGS_USER, attr->sample_regs_user);
-	skip_stack(&c);
+	sample->user_regs = take_registers(&c, PERF_SAMPLE_REGS_USER,
+					   attr->sample_regs_user);
+	parse_stack(sample, &c);
 	parse_weight(sample, &c);
 	sample->data_src = cursor__field(&c, PERF_SAMPLE_DATA_SRC);
 	cursor__field(&c, PERF_SAMPLE_TRANSACTION);
-	skip_registers(&c, PERF_SAMPLE_REGS_INTR, attr->sample_regs_intr);
+	sample->intr_regs = take_registers(&c, PERF_SAMPLE_REGS_INTR,
+					   attr->sample_regs_intr);
 	sample->phys_addr = cursor__field(&c, PERF_SAMPLE_PHYS_ADDR);
 	sample->cgroup = cursor__field(&c, PERF_SAMPLE_CGROUP);
 	sample->data_page_size = cursor__field(&c, PERF_SAMPLE_DATA_PAGE_SIZE);
@@ -180,16 +197,17 @@ void sample__set_period(struct perf_event_header *record,
 		memcpy((char *)(record + 1) + offset, &period, WORD);
 }
 
-/* Found from the end, so not in samples with REGS_INTR or AUX. */
+/* Found from the end, so not in samples with AUX. A PMU's sample always has REGS_INTR in full. */
 void sample__set_data_src(struct perf_event_header *record,
 			  const struct perf_event_attr *attr, uint64_t data_src)
 {
 	uint64_t onwards = PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
-			   PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
-			   PERF_SAMPLE_DATA_PAGE_SIZE |
+			   PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR |
+			   PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |
 			   PERF_SAMPLE_CODE_PAGE_SIZE;
-	size_t offset =
-		record->size - words(attr->sample_type & onwards) * WORD;
+	size_t offset = record->size - (words(attr->sample_type & onwards) +
+					words(attr->sample_regs_intr)) *
+					       WORD;
 
 	if (attr->sample_type & PERF_SAMPLE_DATA_SRC)
 		memcpy((char *)record + offset, &data_src, WORD);

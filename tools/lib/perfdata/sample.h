@@ -32,7 +32,20 @@ struct sample {
 	uint64_t callchain_len;
 	const void *raw; /* for IBS: u32 caps, then the registers */
 	uint32_t raw_size;
+	uint32_t user_stack_size;
+	const void *user_stack; /* from the SP of @user_regs up */
+	const void *user_regs,
+		*intr_regs; /* of 64-bit code; see registers__get() */
 };
+
+static inline bool sample__has_stack(const struct sample *sample)
+{
+	return sample->callchain_len || sample->user_stack;
+}
+
+/* Reads the PERF_REG_X86_* @number from a dump, which may be NULL, of those in @mask. */
+bool registers__get(const void *dump, uint64_t mask, unsigned int number,
+		    uint64_t *value);
 
 /* Its addresses are then those of a virtual machine. */
 static inline bool sample__is_of_guest(const struct sample *sample)

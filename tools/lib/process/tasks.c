@@ -10,7 +10,6 @@
 
 /* An exited thread is still sampled, in the kernel, for much less than this. */
 #define EXIT_GRACE_NS NS_PER_SECOND
-#define HUGE_PAGE_BYTES (2UL << 20)
 
 static void address_space__exit(struct address_space *space)
 {

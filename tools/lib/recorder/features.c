@@ -11,7 +11,6 @@
 #include "util/idlist.h"
 #include "util/version.h"
 
-#define SYSFS_NODES "/sys/devices/system/node"
 #define MEM_TOPOLOGY_VERSION 1
 #define BITS_PER_WORD 64
 
@@ -34,17 +33,6 @@ static const char *last_part(const char *path)
 static void add_text(struct blob *out, char *text)
 {
 	blob__add_string(out, text ?: "");
-	free(text);
-}
-
-static void read_ids(struct idlist *ids, const char *path)
-{
-	char *text = sysfs__read("%s", path);
-	struct error error = {};
-
-	if (text)
-		idlist__parse(ids, text, &error);
-	error__exit(&error);
 	free(text);
 }
 
@@ -98,6 +86,35 @@ static void add_cpu_groups(struct blob *out, const struct idlist *online,
 	blob__add_list(out, count, &groups);
 }
 
+/* Only the L3 caches: a feature must fit a record, and an EPYC has thousands of others. */
+static void add_caches(struct blob *out, const struct idlist *online)
+{
+	static const char *const numbers[] = { "level", "coherency_line_size",
+					       "number_of_sets",
+					       "ways_of_associativity" };
+	struct blob caches = {};
+	u32 count = 0;
+
+	array__for_each(cpu, online) {
+		if (sysfs__read_long(-1, SYSFS_CCX_CACHE "/shared_cpu_list",
+				     *cpu) != *cpu)
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+			blob__add_u32(&caches,
+				      sysfs__read_long(0, SYSFS_CCX_CACHE "/%s",
+						       *cpu, numbers[i]));
+		add_text(&caches, sysfs__read(SYSFS_CCX_CACHE "/type", *cpu));
+		add_text(&caches, sysfs__read(SYSFS_CCX_CACHE "/size", *cpu));
+		add_text(&caches,
+			 sysfs__read(SYSFS_CCX_CACHE "/shared_cpu_list", *cpu));
+		count++;
+	}
+	if (!count)
+		return;
+	blob__add_u32(out, PERF_CACHE_VERSION);
+	blob__add_list(out, count, &caches);
+}
+
 static u32 topology_id(int cpu, const char *file)
 {
 	return sysfs__read_long(-1, SYSFS_CPUS "/cpu%d/topology/%s", cpu, file);
@@ -109,9 +126,9 @@ static void add_cpus(struct blob *features)
 	struct idlist online = {}, present = {};
 	int count;
 
-	read_ids(&online, SYSFS_CPUS "/online");
-	read_ids(&present, SYSFS_CPUS "/online");
-	read_ids(&present, SYSFS_CPUS "/present");
+	sysfs__read_list(&online, SYSFS_CPUS "/online");
+	sysfs__read_list(&present, SYSFS_CPUS "/online");
+	sysfs__read_list(&present, SYSFS_CPUS "/present");
 	count = present.nr ? present.at[present.nr - 1] + 1 : 0;
 	blob__add_u32(&features[PERF_FEATURE_NRCPUS], count);
 	blob__add_u32(&features[PERF_FEATURE_NRCPUS], online.nr);
@@ -127,6 +144,7 @@ static void add_cpus(struct blob *features)
 	for (int cpu = 0; cpu < count; cpu++)
 		blob__add_u32(out, topology_id(cpu, "die_id"));
 
+	add_caches(&features[PERF_FEATURE_CACHE], &online);
 	idlist__exit(&online);
 	idlist__exit(&present);
 }
@@ -236,7 +254,7 @@ void features__describe_host(struct blob *features, const struct host *host,
 	add_pmus(&features[PERF_FEATURE_PMU_MAPPINGS]);
 	add_pmu_caps(&features[PERF_FEATURE_PMU_CAPS]);
 
-	read_ids(&nodes, SYSFS_NODES "/online");
+	sysfs__read_list(&nodes, SYSFS_NODES "/online");
 	if (nodes.nr) {
 		add_nodes(&features[PERF_FEATURE_NUMA_TOPOLOGY], &nodes);
 		add_memory(&features[PERF_FEATURE_MEM_TOPOLOGY], &nodes);

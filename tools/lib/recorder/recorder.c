@@ -31,12 +31,16 @@ static void take_sample(struct evlist_sink *sink, const struct evsel *evsel,
 			const struct perf_event_header *record)
 {
 	struct recorder *recorder = recorder_of(sink);
-	struct sample_head *copy =
-		(void *)writer__add(&recorder->writer, record);
+	u32 pid = ((const struct sample_head *)record)->pid;
 
-	copy->id = evsel->id;
-	binary_tracker__sample(&recorder->binary_tracker,
-			       ((const struct sample_head *)record)->pid);
+	if (recorder->kernel_pages)
+		kernel_pages__sample(recorder->kernel_pages, evsel, record,
+				     &recorder->writer);
+	((struct sample_head *)writer__add(&recorder->writer, record))->id =
+		evsel->id;
+	binary_tracker__sample(&recorder->binary_tracker, pid);
+	if (recorder->mappings.writer && pid)
+		mapping_tracker__sample(&recorder->mappings, pid);
 }
 
 static void take_other(struct evlist_sink *sink, u64 id,
@@ -56,6 +60,7 @@ static void take_other(struct evlist_sink *sink, u64 id,
 		break;
 	default:
 		heap_tracker__record(&recorder->heap, copy);
+		mapping_tracker__record(&recorder->mappings, copy);
 		binary_tracker__record(&recorder->binary_tracker, copy);
 	}
 }
@@ -66,6 +71,9 @@ static bool end_round(struct evlist_sink *sink)
 	struct writer *writer = &recorder->writer;
 
 	heap_tracker__drain(&recorder->heap, writer);
+	mapping_tracker__end_round(&recorder->mappings);
+	if (recorder->kernel_pages)
+		kernel_pages__end_round(recorder->kernel_pages);
 	if (writer->plain_size + writer->nr_pending > recorder->size_at_round)
 		writer__end_round(writer);
 	recorder->size_at_round = writer->plain_size;
@@ -223,6 +231,15 @@ int recorder__begin(struct recorder *recorder, char *const *argv,
 	if (err)
 		return error__set(error, err, "cannot start a process: %s",
 				  strerror(-err));
+	/* A live consumer keeps only the last seconds, and these notes are for all time. */
+	if (evlist->data_mappings && !recorder->output.receive) {
+		recorder->mappings = (struct mapping_tracker){
+			.broker = &recorder->binary_tracker.broker,
+			.writer = &recorder->writer
+		};
+		recorder->kernel_pages =
+			samples_kernel(evlist) ? kernel_pages__new() : NULL;
+	}
 	recorder->run.start_time = time(NULL);
 	recorder->run.recorder_pid = getpid();
 	recorder->run.broker_pid = recorder->binary_tracker.broker.pid;
@@ -320,6 +337,7 @@ int recorder__finish(struct recorder *recorder, u64 duration_ns,
 	struct blob notes = {};
 	int err, close_err;
 
+	mapping_tracker__finish(&recorder->mappings);
 	binary_tracker__finish(&recorder->binary_tracker,
 			       &writer->features[PERF_FEATURE_BUILD_ID]);
 	recorder->run.finished = 1;
@@ -346,6 +364,8 @@ int recorder__finish(struct recorder *recorder, u64 duration_ns,
 
 void recorder__exit(struct recorder *recorder)
 {
+	mapping_tracker__exit(&recorder->mappings);
+	kernel_pages__delete(recorder->kernel_pages);
 	binary_tracker__exit(&recorder->binary_tracker);
 	heap_tracker__exit(&recorder->heap);
 	writer__exit(&recorder->writer);

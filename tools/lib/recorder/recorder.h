@@ -7,6 +7,8 @@
 #include "perfdata/writer/writer.h"
 #include "recorder/binary-tracker.h"
 #include "recorder/heap-tracker.h"
+#include "recorder/kernel-pages.h"
+#include "recorder/mapping-tracker.h"
 
 /* Starts zeroed. */
 struct recorder {
@@ -21,6 +23,8 @@ struct recorder {
 	const char *name; /* of the output, for messages */
 	struct output output;
 	const struct evlist *evlist;
+	struct mapping_tracker mappings; /* unused while its writer is NULL */
+	struct kernel_pages *kernel_pages; /* or NULL */
 	char *default_archive;
 	u64 size_at_round;
 	u64 whole_until_ns; /* the start of the last round that was written in full */

@@ -210,6 +210,12 @@ bool elf_file__dwarf_place(struct elf_file *file, uint64_t address,
 	return true;
 }
 
+bool die__has_addresses(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_low_pc) ||
+	       dwarf_hasattr(die, DW_AT_ranges);
+}
+
 /* A block need not have addresses of its own, though what is in it has. */
 static bool find_inner_scope(Dwarf_Die *scope, Dwarf_Addr address,
 			     Dwarf_Die *inner, int depth)
@@ -228,8 +234,7 @@ static bool find_inner_scope(Dwarf_Die *scope, Dwarf_Addr address,
 			*inner = die;
 			return true;
 		}
-		if (!dwarf_hasattr(&die, DW_AT_low_pc) &&
-		    !dwarf_hasattr(&die, DW_AT_ranges) &&
+		if (!die__has_addresses(&die) &&
 		    find_inner_scope(&die, address, inner, depth + 1))
 			return true;
 	} while (!dwarf_siblingof(&die, &die));

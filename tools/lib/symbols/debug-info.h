@@ -7,6 +7,10 @@
 
 #define DIE_NESTING_MAX 128
 
+#define die__for_each_child(child, parent)                          \
+	for (int _status = dwarf_child(parent, &(child)); !_status; \
+	     _status = dwarf_siblingof(&(child), &(child)))
+
 struct die_range {
 	Dwarf_Addr start, end;
 	Dwarf_Addr reach; /* the largest @end up to here, since ranges may nest */
@@ -40,6 +44,8 @@ void debug_info__delete(struct debug_info *info);
 /* False if no unit covers @address, which is the file's. */
 bool elf_file__dwarf_place(struct elf_file *file, uint64_t address,
 			   struct dwarf_place *place);
+
+bool die__has_addresses(Dwarf_Die *die);
 
 /* Finds the block or inlined call in @scope that holds @address. @inner may be @scope. */
 bool die__inner_scope(Dwarf_Die *scope, Dwarf_Addr address, Dwarf_Die *inner);

@@ -6,6 +6,7 @@
 #include "symbols/disasm.h"
 
 #define TEXT_BYTES_MAX 256
+#define CALL_OPCODE 0xe8
 
 bool elf_file__decode(struct elf_file *file, uint64_t address,
 		      struct decoded_insn *decoded)
@@ -54,7 +55,9 @@ struct code_step decoded_insn__step(const struct decoded_insn *decoded)
 {
 	struct code_step step = { .address = decoded->address,
 				  .length = decoded->zydis.length,
-				  .flow = flow_of(&decoded->zydis) };
+				  .flow = flow_of(&decoded->zydis),
+				  .is_padding = decoded->zydis.mnemonic ==
+						ZYDIS_MNEMONIC_NOP };
 	const ZydisDecodedOperand *first = decoded->operands;
 	ZyanU64 address;
 
@@ -112,6 +115,40 @@ bool insn__find_branch(const struct insn *insn, bool fused,
 	return branch->flow == FLOW_CONDITIONAL;
 }
 
+static void link_jumps(struct function_code *code)
+{
+	for (size_t i = 0; i < code->nr_steps; i++) {
+		struct code_step *jump = &code->steps[i];
+		struct code_step *target =
+			(void *)function_code__find(code, jump->target);
+
+		if (!jump->target || !target || jump->flow == FLOW_CALL)
+			continue;
+		jump->next_source = target->first_source;
+		target->first_source = i + 1;
+	}
+}
+
+static bool is_exit(const struct function_code *code,
+		    const struct code_step *step)
+{
+	return step->flow == FLOW_RETURN ||
+	       (step->flow == FLOW_JUMP &&
+		!function_code__find(code, step->target));
+}
+
+static void list_exits(struct function_code *code, struct pool *pool)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < code->nr_steps; i++)
+		nr += is_exit(code, &code->steps[i]);
+	code->exits = pool__alloc(pool, nr * sizeof(void *));
+	for (size_t i = 0; i < code->nr_steps; i++)
+		if (is_exit(code, &code->steps[i]))
+			code->exits[code->nr_exits++] = &code->steps[i];
+}
+
 static void decode_function(struct function_code *code,
 			    const struct symbol *symbol)
 {
@@ -130,6 +167,8 @@ static void decode_function(struct function_code *code,
 	if (steps.nr)
 		memcpy(code->steps, steps.at, steps.nr * sizeof(*steps.at));
 	free(steps.at);
+	link_jumps(code);
+	list_exits(code, symbol->dso->dsos->pool);
 }
 
 const struct function_code *insn__function_code(const struct insn *insn)
@@ -171,4 +210,42 @@ const struct code_step *function_code__find(const struct function_code *code,
 {
 	return bsearch(&address, code->steps, code->nr_steps,
 		       sizeof(*code->steps), compare_with_step);
+}
+
+/* Any byte that could be the opcode counts, which saves decoding the file. */
+static void find_call_targets(struct elf_file *file, const GElf_Phdr *segment)
+{
+	size_t size = 0;
+	const uint8_t *bytes = elf_file__bytes(file, segment->p_vaddr, &size);
+	int32_t distance;
+
+	for (size_t at = 1; bytes && at + sizeof(distance) <= size; at++) {
+		struct call_site *site;
+		uint64_t target;
+
+		if (bytes[at - 1] != CALL_OPCODE)
+			continue;
+		memcpy(&distance, bytes + at, sizeof(distance));
+		target = at + sizeof(distance) + distance;
+		if (target >= size)
+			continue;
+		target += segment->p_vaddr;
+		site = pool__new(file->dso->dsos->pool, struct call_site);
+		*site = (struct call_site){ segment->p_vaddr + at - 1,
+					    pairmap__get(&file->called, target,
+							 0) };
+		pairmap__set(&file->called, target, 0, site);
+	}
+}
+
+const struct call_site *elf_file__calls_of(struct elf_file *file,
+					   uint64_t address)
+{
+	if (!file->called.nr) {
+		pairmap__set(&file->called, ELF_NO_ADDRESS, 0, file);
+		array__for_each(segment, &file->segments)
+			if (segment->p_flags & PF_X)
+				find_call_targets(file, segment);
+	}
+	return pairmap__get(&file->called, address, 0);
 }

@@ -34,13 +34,33 @@ struct code_step {
 	uint64_t slot; /* of a branch through memory at a fixed address, or 0 */
 	uint8_t length;
 	enum flow flow;
+	bool is_padding; /* a nop */
+
+	/* In a function_code: the jumps to it, as 1 + an index in its steps; 0 ends the list. */
+	uint32_t first_source, next_source;
 };
+
+static inline bool code_step__falls_through(const struct code_step *step)
+{
+	return step->flow != FLOW_JUMP && step->flow != FLOW_RETURN &&
+	       step->flow != FLOW_STOP;
+}
+
+/* For a step of a function_code but its first. A call ends no block. */
+static inline bool code_step__starts_block(const struct code_step *step)
+{
+	return step->first_source || step[-1].flow == FLOW_CONDITIONAL ||
+	       !code_step__falls_through(step - 1) ||
+	       (step[-1].is_padding && !step->is_padding);
+}
 
 struct function_code {
 	struct elf_file *file;
 	uint64_t shift; /* from insn.address to the file's */
 	struct code_step *steps; /* in order of address */
 	size_t nr_steps;
+	const struct code_step **exits; /* returns, and jumps that may leave it */
+	size_t nr_exits;
 };
 
 /* False if @file has no valid instruction there. */
@@ -63,5 +83,14 @@ const struct function_code *insn__function_code(const struct insn *insn);
 /* The instruction that holds the byte at @address, or NULL. */
 const struct code_step *function_code__find(const struct function_code *code,
 					    uint64_t address);
+
+struct call_site {
+	uint64_t address;
+	const struct call_site *next;
+};
+
+/* The direct calls of @address, and maybe bytes that only look like one; or NULL. */
+const struct call_site *elf_file__calls_of(struct elf_file *file,
+					   uint64_t address);
 
 #endif

@@ -32,6 +32,8 @@ void dsos__init(struct dsos *dsos)
 	dsos->unknown->why_unnamed =
 		"no mapping of the recording holds those addresses: the process was not ours to look into, or its records were lost";
 	dsos->unknown_kernel = add_dso(dsos, DSO_MODULE, "[kernel]");
+	dsos->unknown_caller = add_dso(dsos, DSO_UNKNOWN, "[unknown caller]");
+	dsos->unknown_caller->unknown.name = dsos->unknown_caller->name;
 	dsos->guest = add_dso(dsos, DSO_UNKNOWN, "[guest]");
 	dsos->guest->unknown.name = dsos->guest->name;
 	dsos->guest->why_unnamed =
@@ -51,6 +53,9 @@ void dsos__exit(struct dsos *dsos)
 	pairmap__exit(&dsos->insns);
 	pairmap__exit(&dsos->lines);
 	pairmap__exit(&dsos->srclocs);
+	pairmap__exit(&dsos->types);
+	pairmap__exit(&dsos->fields);
+	pairmap__exit(&dsos->skipped_frames);
 }
 
 struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
@@ -375,6 +380,16 @@ struct symbol *dso__variable(struct dso *dso, const struct map *code,
 	if (symbol)
 		*offset_in_it = address - symbol->start;
 	return symbol;
+}
+
+struct elf_file *variable__file(const struct symbol *variable,
+				uint64_t *address)
+{
+	const struct insn start = { .dso = variable->dso,
+				    .symbol = (struct symbol *)variable,
+				    .address = variable->start };
+
+	return variable->module ? NULL : insn__file(&start, address);
 }
 
 const char *insn__text(const struct insn *insn)

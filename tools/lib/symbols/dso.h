@@ -46,20 +46,31 @@ struct dso {
 	uint64_t unnamed_samples; /* for the caller to count */
 };
 
+/* What a live run opened while it could: its analysis has no privilege. */
+struct held_files {
+	int kallsyms; /* or -1 */
+	/* A new descriptor of that binary, or -1. */
+	int (*open_binary)(const struct held_files *files,
+			   const char *build_id);
+};
+
 struct dsos {
 	struct pool *pool;
 	struct warnings *warnings;
 	const struct env *env;
+	const struct held_files *held_files; /* or NULL */
+	bool is_packed; /* sources then come from @archive or @symfs alone */
 	const char *archive, *symfs; /* folders, or NULL */
 
-	struct dso *kernel, *unknown, *unknown_kernel, *guest;
+	struct dso *kernel, *unknown, *unknown_kernel, *unknown_caller, *guest;
 	uint64_t nr_samples_looked_up; /* for the caller to count */
 	uint64_t kernel_text; /* where _text was when recording; 0 if hidden */
 	uint64_t symbols_text; /* where _text is in the kernel's symbol tables; 0 if none */
 	uint64_t kallsyms_shift; /* from the first to the second */
 
 	ARRAY_OF(struct dso *) all;
-	struct pairmap by_identity, insns, lines, srclocs;
+	struct pairmap by_identity, insns, lines, srclocs, types, fields,
+		skipped_frames;
 };
 
 struct srcline {
@@ -73,6 +84,10 @@ struct srcloc {
 	const char *inlined; /* the innermost inlined function there, or NULL */
 	const struct srcline *line; /* or NULL */
 	int first_line; /* of the innermost function; 0 if not known */
+
+	/* NULL but in the result of srcloc__with(). */
+	const struct data_field *field; /* that it touches */
+	const struct srcloc *caller; /* the nearest in the user's program */
 };
 
 /* One instruction. Equal instructions have equal addresses. */
@@ -85,6 +100,10 @@ struct insn {
 	const struct srcloc *srcloc; /* see insn__srcloc() */
 	const char **inlined; /* with @srcloc: outermost first, then NULL */
 	const struct srcline **inlined_at; /* where each was called */
+	const struct insn_types *types; /* see insn__types() */
+	const struct srcloc *last_site; /* what srcloc__with() gave last for it */
+	const struct frame_rule *frame_rule; /* see insn__frame_rule() */
+	bool knows_frame_rule;
 };
 
 /* Set the fields up to @symfs first. */
@@ -121,6 +140,9 @@ static inline struct insn *dso_offset__known_insn(struct dso_offset at)
 /* Whether @dso has a function of that name. It goes through them all. */
 bool dso__defines(struct dso *dso, const char *linkage_name);
 
+/* The file that holds @variable, and its @address there; or NULL. */
+struct elf_file *variable__file(const struct symbol *variable,
+				uint64_t *address);
 /* The variable at @address, given where the dso's @code is mapped; or NULL. */
 struct symbol *dso__variable(struct dso *dso, const struct map *code,
 			     uint64_t address, uint64_t *offset_in_it);
@@ -133,6 +155,10 @@ struct insn *insn__at(const struct insn *insn, uint64_t address);
 /* The file that holds @insn, and its @address there; or NULL. */
 struct elf_file *insn__file(const struct insn *insn, uint64_t *address);
 const struct srcloc *insn__srcloc(struct insn *insn);
+/* @srcloc, told apart by what it touches and who called it. Either may be NULL. */
+const struct srcloc *srcloc__with(const struct srcloc *srcloc,
+				  const struct data_field *field,
+				  const struct srcloc *caller);
 /* "walk+0x1c", or else "libc.so.6+0x2724a". */
 const char *insn__text(const struct insn *insn);
 /* Has parameters only if another function of the binary has the same name. */

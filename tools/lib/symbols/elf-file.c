@@ -6,6 +6,7 @@
 #include "perfdata/format.h"
 #include "symbols/debug-info.h"
 #include "symbols/search.h"
+#include "symbols/types/index.h"
 
 static int find_elf(Dwfl_Module *module, void **dso, const char *name,
 		    Dwarf_Addr base, char **path, Elf **elf)
@@ -49,9 +50,13 @@ static void begin_dwfl(struct elf_file *file)
 {
 	const char *symfs = file->dso->dsos->symfs;
 	char *root = symfs ? realpath(symfs, NULL) : NULL;
+	char *archive = file->dso->dsos->archive ?
+				realpath(file->dso->dsos->archive, NULL) :
+				NULL;
 
 	file->debug_folders =
-		strfmt(":.debug:%s/usr/lib/debug:/usr/lib/debug", root ?: "");
+		strfmt(":.debug:%s/usr/lib/debug:/usr/lib/debug%s%s",
+		       root ?: "", archive ? ":" : "", archive ?: "");
 	file->callbacks = (Dwfl_Callbacks){
 		.find_elf = find_elf,
 		.find_debuginfo = find_debug_file,
@@ -59,6 +64,7 @@ static void begin_dwfl(struct elf_file *file)
 		.debuginfo_path = &file->debug_folders,
 	};
 	file->dwfl = must(dwfl_begin(&file->callbacks));
+	free(archive);
 	free(root);
 }
 
@@ -129,6 +135,8 @@ void elf_file__close(struct elf_file *file)
 	free(file->segments.at);
 	free(file->stubs.symbols.at);
 	free(file->unnamed.symbols.at);
+	pairmap__exit(&file->called);
+	type_index__delete(file->type_index);
 	debug_info__delete(file->debug_info);
 	free(file->debug_folders);
 	free(file);
@@ -143,12 +151,21 @@ uint64_t elf_file__address(const struct elf_file *file, uint64_t file_offset)
 	return file_offset;
 }
 
-uint64_t elf_file__offset(const struct elf_file *file, uint64_t address)
+const GElf_Phdr *elf_file__segment(const struct elf_file *file,
+				   uint64_t address)
 {
 	array__for_each(segment, &file->segments)
 		if (address - segment->p_vaddr < segment->p_filesz)
-			return address - segment->p_vaddr + segment->p_offset;
-	return address;
+			return segment;
+	return NULL;
+}
+
+uint64_t elf_file__offset(const struct elf_file *file, uint64_t address)
+{
+	const GElf_Phdr *segment = elf_file__segment(file, address);
+
+	return segment ? address - segment->p_vaddr + segment->p_offset :
+			 address;
 }
 
 static const uint8_t *section_bytes(struct elf_file *file, uint64_t address,

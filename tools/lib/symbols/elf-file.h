@@ -26,6 +26,8 @@ struct elf_file {
 	struct symtab unnamed;
 
 	struct debug_info *debug_info; /* see elf_file__debug_info() */
+	struct type_index *type_index; /* see elf_file__type_index() */
+	struct pairmap called; /* see elf_file__calls_of() */
 };
 
 /* NULL if no file has the recorded build id. */
@@ -36,6 +38,20 @@ void elf_file__close(struct elf_file *file);
 void elf_file__read_symbols(struct elf_file *file);
 /* Fills @stubs, as "malloc@plt". The dso's tables must be indexed. */
 void elf_file__read_stubs(struct elf_file *file);
+/* The one of @stubs that holds @address, or NULL. */
+static inline struct symbol *elf_file__stub(const struct elf_file *file,
+					    uint64_t address)
+{
+	return symtab__find(&file->stubs, address);
+}
+
+typedef void (*relocation_fn)(const GElf_Rela *relocation,
+			      const GElf_Sym *symbol, const char *name,
+			      void *context);
+
+/* Of those that the dynamic linker applies. A relocation without a symbol gets a zeroed one. */
+void elf_file__walk_relocations(struct elf_file *file, relocation_fn visit,
+				void *context);
 /* For an address without a symbol: its function, as "[app+0x1230]"; or NULL. */
 struct symbol *elf_file__unnamed_function(struct elf_file *file,
 					  uint64_t address);
@@ -46,6 +62,9 @@ uint64_t elf_file__find_function(struct elf_file *file, const char *name);
 /* The code at @address, with @size set to how much follows; or NULL. */
 const uint8_t *elf_file__bytes(struct elf_file *file, uint64_t address,
 			       size_t *size);
+/* The loadable segment that holds @address, or NULL. */
+const GElf_Phdr *elf_file__segment(const struct elf_file *file,
+				   uint64_t address);
 uint64_t elf_file__address(const struct elf_file *file, uint64_t file_offset);
 uint64_t elf_file__offset(const struct elf_file *file, uint64_t address);
 /* Address less file offset, in the executable segment that @code maps. */

@@ -149,3 +149,17 @@ const struct srcloc *insn__srcloc(struct insn *insn)
 	insn->srcloc = intern_srcloc(dsos, &wanted);
 	return insn->srcloc;
 }
+
+const struct srcloc *srcloc__with(const struct srcloc *srcloc,
+				  const struct data_field *field,
+				  const struct srcloc *caller)
+{
+	struct dsos *dsos = srcloc->symbol->dso->dsos;
+	struct srcloc wanted = *srcloc;
+
+	wanted.field = field;
+	if (field)
+		srcloc = srcloc_at(dsos, srcloc, field, &wanted);
+	wanted.caller = caller;
+	return caller ? srcloc_at(dsos, srcloc, caller, &wanted) : srcloc;
+}

@@ -16,55 +16,60 @@ struct jump {
 	int32_t offset;
 } __attribute__((packed));
 
-/* NULL if no stub jumps through such a slot; "" if the name was stripped. */
-static const char *callee_of(struct elf_file *file, const GElf_Rela *slot,
-			     Elf_Scn *symbols)
-{
-	const struct symbol *ifunc;
-	GElf_Shdr header;
-	GElf_Sym callee;
+struct slot_names {
+	struct elf_file *file;
+	struct symtab slots;
+};
 
-	switch (GELF_R_TYPE(slot->r_info)) {
-	case R_X86_64_IRELATIVE:
-		ifunc = symtab__find(&file->dso->code, slot->r_addend);
-		return ifunc ? ifunc->linkage_name : "";
-	case R_X86_64_JUMP_SLOT:
-	case R_X86_64_GLOB_DAT:
-		if (!gelf_getshdr(symbols, &header) ||
-		    !gelf_getsym(elf_getdata(symbols, NULL),
-				 GELF_R_SYM(slot->r_info), &callee))
-			return NULL;
-		return elf_strptr(file->elf, header.sh_link, callee.st_name);
-	default:
-		return NULL;
-	}
-}
-
-static void read_slots(struct elf_file *file, struct symtab *slots)
+void elf_file__walk_relocations(struct elf_file *file, relocation_fn visit,
+				void *context)
 {
 	Elf_Scn *section = NULL;
-	GElf_Shdr header;
+	GElf_Shdr header, symbols;
 
 	while ((section = elf_nextscn(file->elf, section))) {
-		Elf_Scn *symbols;
-		Elf_Data *data;
-		GElf_Rela slot;
+		GElf_Rela relocation;
+		Elf_Scn *table;
 
 		if (!gelf_getshdr(section, &header) ||
 		    header.sh_type != SHT_RELA ||
 		    !(header.sh_flags & SHF_ALLOC))
 			continue;
-		symbols = elf_getscn(file->elf, header.sh_link);
-		data = elf_getdata(section, NULL);
-		for (int i = 0; gelf_getrela(data, i, &slot); i++) {
-			const char *callee = callee_of(file, &slot, symbols);
+		table = elf_getscn(file->elf, header.sh_link);
+		for (int i = 0;
+		     gelf_getrela(elf_getdata(section, NULL), i, &relocation);
+		     i++) {
+			const char *name = NULL;
+			GElf_Sym symbol = {};
 
-			if (callee)
-				symtab__add(slots, callee, slot.r_offset,
-					    sizeof(uint64_t), SYMBOL_GLOBAL);
+			if (gelf_getshdr(table, &symbols) &&
+			    gelf_getsym(elf_getdata(table, NULL),
+					GELF_R_SYM(relocation.r_info), &symbol))
+				name = elf_strptr(file->elf, symbols.sh_link,
+						  symbol.st_name);
+			visit(&relocation, &symbol, name, context);
 		}
 	}
-	symtab__index(slots, file->dso);
+}
+
+static void add_slot(const GElf_Rela *slot,
+		     const GElf_Sym *symbol __attribute__((unused)),
+		     const char *callee, void *context)
+{
+	struct slot_names *names = context;
+	const struct symbol *ifunc;
+
+	switch (GELF_R_TYPE(slot->r_info)) {
+	case R_X86_64_IRELATIVE:
+		ifunc = symtab__find(&names->file->dso->code, slot->r_addend);
+		callee = ifunc ? ifunc->linkage_name : "";
+		/* fallthrough */
+	case R_X86_64_JUMP_SLOT:
+	case R_X86_64_GLOB_DAT:
+		if (callee)
+			symtab__add(&names->slots, callee, slot->r_offset,
+				    sizeof(uint64_t), SYMBOL_GLOBAL);
+	}
 }
 
 /* The address of the slot that @stub jumps through, or 0. */
@@ -102,14 +107,15 @@ static void add_stubs(struct elf_file *file, const struct symtab *slots,
 
 void elf_file__read_stubs(struct elf_file *file)
 {
-	struct symtab slots = {};
+	struct slot_names callees = { .file = file };
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	size_t names;
 
 	if (elf_getshdrstrndx(file->elf, &names))
 		return;
-	read_slots(file, &slots);
+	elf_file__walk_relocations(file, add_slot, &callees);
+	symtab__index(&callees.slots, file->dso);
 	while ((section = elf_nextscn(file->elf, section)) &&
 	       gelf_getshdr(section, &header)) {
 		const char *name = elf_strptr(file->elf, names, header.sh_name);
@@ -117,9 +123,9 @@ void elf_file__read_stubs(struct elf_file *file)
 		/* .plt, .plt.sec, .plt.got and .iplt */
 		if (name && header.sh_flags & SHF_EXECINSTR &&
 		    strstr(name, "plt"))
-			add_stubs(file, &slots, &header,
+			add_stubs(file, &callees.slots, &header,
 				  elf_getdata(section, NULL));
 	}
 	symtab__index(&file->stubs, file->dso);
-	free(slots.symbols.at);
+	free(callees.slots.symbols.at);
 }

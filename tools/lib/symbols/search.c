@@ -258,6 +258,11 @@ static int search_user_file(struct dso *dso, const char **path)
 	};
 	int fd = open_first(dso, paths, ARRAY_SIZE(paths), path);
 
+	if (fd < 0 && dsos->held_files && dso->build_id) {
+		*path = dso->path;
+		fd = dsos->held_files->open_binary(dsos->held_files,
+						   dso->build_id);
+	}
 	if (fd < 0 && vdso && env__is_here(dsos->env)) {
 		*path = dso->path;
 		return if_same_build(dso, open_own_vdso());
@@ -398,6 +403,9 @@ FILE *search__kallsyms(struct dso *kernel)
 	file = file  ?:
 		       open_text(kernel,
 				 under(dsos, dsos->symfs, "proc/kallsyms"));
+	if (!file && dsos->held_files &&
+	    !lseek(dsos->held_files->kallsyms, 0, SEEK_SET))
+		file = as_text(dup(dsos->held_files->kallsyms));
 	if (!file && kernel_still_runs(kernel))
 		file = fopen("/proc/kallsyms", "re");
 	if (!file)
@@ -417,8 +425,25 @@ FILE *search__jit_map(struct dso *jit)
 	return file;
 }
 
+const char *search__archived_source(struct pool *pool, const char *path)
+{
+	char *copy = must(strdup(path)), *rest = copy, *part;
+	const char *name = "source";
+
+	while ((part = strtok_r(rest, "/", &rest)))
+		name = pool__format(pool, "%s/%s", name,
+				    strcmp(part, "..") ? part : "__");
+	free(copy);
+	return name;
+}
+
 FILE *search__source(const struct dsos *dsos, const char *path)
 {
-	return as_text(open_plain_file(under(dsos, dsos->symfs, path))) ?:
-		       as_text(open_plain_file(path));
+	int fd = open_plain_file(
+		under(dsos, dsos->archive,
+		      search__archived_source(dsos->pool, path)));
+
+	if (fd < 0)
+		fd = open_plain_file(under(dsos, dsos->symfs, path));
+	return as_text(fd >= 0 || dsos->is_packed ? fd : open_plain_file(path));
 }

@@ -23,6 +23,9 @@ const char *search__why_ambiguous(const struct dso *dso);
 /* Why @dso was found nowhere, and the fix. Starts with its path. */
 const char *search__why_not_found(const struct dso *dso);
 
+/* Where an archive folder keeps the source file @path. It never leads out of the folder. */
+const char *search__archived_source(struct pool *pool, const char *path);
+
 /* These return NULL if there is none. */
 FILE *search__kallsyms(struct dso *kernel);
 FILE *search__jit_map(struct dso *jit);

@@ -19,6 +19,13 @@ struct symbol {
 		outer; /* the nearest that starts earlier and holds its start */
 	struct insn *somewhere; /* see symbol__some_insn() */
 	struct function_code *code; /* see insn__function_code() */
+	struct insn_types *types; /* by step of @code; see insn__types() */
+	const struct static_variable
+		*variable; /* in DWARF, once @knows_variable */
+	const char *text; /* interned, for a caller to keep its own name for it */
+	bool knows_variable;
+	bool is_lock,
+		knows_if_lock; /* likewise, for symbol__is_lock_function() */
 	uint64_t file_start; /* of a module's symbol, in its file; 0 until looked up */
 	int rank; /* of several at one address, the highest is kept */
 	bool is_unnamed; /* stripped: its name is only its address */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "util/alloc.h"
@@ -135,4 +136,28 @@ char *suggester__text(const struct suggester *suggester, const char *fallback)
 	if (names[0])
 		return strfmt("did you mean %s?", names[0]);
 	return must(strdup(fallback));
+}
+
+bool text__matches_any(const char *text, const char *const *patterns)
+{
+	for (; *patterns; patterns++)
+		if (!fnmatch(*patterns, text, FNM_CASEFOLD))
+			return true;
+	return false;
+}
+
+char *text__shell_word(const char *text)
+{
+	char *word = NULL;
+
+	if (*text && !text[text__word_len(text, "./:@+-")])
+		return must(strdup(text));
+	text__append(&word, "", "'");
+	for (size_t len; *text; text += len + !!text[len]) {
+		len = strcspn(text, "'");
+		text__append(&word, "", "%.*s%s", (int)len, text,
+			     text[len] ? "'\\''" : "");
+	}
+	text__append(&word, "", "'");
+	return word;
 }

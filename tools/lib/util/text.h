@@ -15,6 +15,12 @@ size_t text__word_len(const char *text, const char *extra);
 /* Whether the @len bytes at @text spell @name, in any case. */
 bool text__is(const char *text, size_t len, const char *name);
 
+/* Whether @text fits one of the shell @patterns, in any case. They end with NULL. */
+bool text__matches_any(const char *text, const char *const *patterns);
+
+/* @text as one word of a shell command. The caller frees it. */
+char *text__shell_word(const char *text);
+
 /* Extends the allocated string *@text, after @separator unless it was NULL. */
 void text__append(char **text, const char *separator, const char *fmt, ...)
 	__attribute__((format(printf, 3, 4)));

@@ -19,7 +19,7 @@ void attribution__add(struct attribution *attribution, struct sample_ctx *ctx,
 {
 	struct cost_tree *tree = &attribution->view->tree;
 	const struct data_ref *ref = sample_ctx__data_ref(ctx);
-	uintptr_t srcloc = (uintptr_t)sample_ctx__srcloc(ctx), object;
+	uintptr_t srcloc = (uintptr_t)sample_ctx__site(ctx), object;
 	struct cost_node *node;
 
 	cost__add(attribution->code->costs, ctx->ops, latency);
@@ -84,11 +84,11 @@ void attribution__add_code_table(const struct attribution *attribution,
 	struct ranking srclocs = rank(attribution, attribution->code);
 
 	table->rows_left_out = srclocs.left_out;
-	add_srcloc_columns(table);
+	add_site_columns(table);
 	add_object_columns(table);
 	array__for_each(srcloc, &srclocs) {
 		add_figures(attribution, table, (*srcloc)->costs);
-		add_srcloc_cells(table, (*srcloc)->key.pointer);
+		add_site_cells(table, (*srcloc)->key.pointer);
 		add_object_cells(table, largest_partner(*srcloc));
 	}
 }
@@ -102,33 +102,40 @@ void attribution__add_data_table(const struct attribution *attribution,
 
 	table->rows_left_out = objects.left_out;
 	add_object_columns(table);
-	add_srcloc_columns(table);
+	add_site_columns(table);
 	array__for_each(object, &objects) {
 		add_figures(attribution, table, (*object)->costs);
 		add_object_cells(table, (*object)->key.pointer);
-		add_srcloc_cells(table, largest_partner(*object));
+		add_site_cells(table, largest_partner(*object));
 	}
 }
 
-void attribution__add_finding(const struct attribution *attribution,
-			      struct findings *findings, const char *does)
+struct finding *attribution__add_finding(const struct attribution *attribution,
+					 struct findings *findings,
+					 const char *does)
 {
 	const struct cost_node *srcloc =
 		cost_node__costliest_child(attribution->code);
 	struct view *view = attribution->view;
 	const struct data_object *object;
+	const struct srcloc *site;
 
 	if (!srcloc)
-		return;
+		return NULL;
+	site = srcloc->key.pointer;
 	object = largest_partner(srcloc);
 	*array__push(findings) = (struct finding){
 		.view = view->type->name,
 		.cost = srcloc->costs[0],
-		.srcloc = srcloc->key.pointer,
+		.srcloc = site,
 		.object = object,
+		.function = symbol__name(site->symbol),
 		.text = pool__format(&view->scratch, "%s %s%s%s",
-				     srcloc__text(srcloc->key.pointer), does,
+				     srcloc__text(site), does,
 				     object ? ", mostly on " : "",
-				     object ? object->name : ""),
+				     object ? data_text(&view->scratch,
+							site->field, object) :
+					      ""),
 	};
+	return &findings->at[findings->nr - 1];
 }

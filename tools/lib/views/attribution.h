@@ -27,8 +27,9 @@ void attribution__add_data_table(const struct attribution *attribution,
 				 struct document *doc, const char *key,
 				 const char *title);
 
-/* Adds the costliest srcloc to @findings: "SRCLOC @does DATA". */
-void attribution__add_finding(const struct attribution *attribution,
-			      struct findings *findings, const char *does);
+/* Adds the costliest srcloc to @findings: "SRCLOC @does DATA". Returns that, or NULL. */
+struct finding *attribution__add_finding(const struct attribution *attribution,
+					 struct findings *findings,
+					 const char *does);
 
 #endif

@@ -4,8 +4,6 @@
 #include "views/columns.h"
 #include "views/view.h"
 
-#define TARGETS_SHOWN 3
-
 /*
  * MISSED comes from the best recorded event for mispredictions, and so does STALLED,
  * which adds their cycles from tagging to retirement. The others come from the
@@ -116,24 +114,6 @@ static bool has_miss_rate(struct branches *branches,
 			      missed + branch->costs[PREDICTED].count);
 }
 
-static const char *targets_text(struct branches *branches,
-				struct cost_node *branch)
-{
-	struct view *view = &branches->view;
-	struct ranking targets =
-		cost_tree__rank(&view->tree, branch, 1, 0, SIZE_MAX);
-	const char *text = NULL;
-
-	for (size_t i = 0; i < targets.nr && i < TARGETS_SHOWN; i++)
-		text = pool__format(&view->scratch, "%s%s%s", text ?: "",
-				    i ? ", " : "",
-				    insn__text(targets.at[i]->key.pointer));
-	if (targets.nr > TARGETS_SHOWN)
-		text = pool__format(&view->scratch, "%s and %zu more", text,
-				    targets.nr - TARGETS_SHOWN);
-	return text;
-}
-
 static void add_row(struct branches *branches, struct table *table,
 		    struct cost_node *branch)
 {
@@ -154,7 +134,7 @@ static void add_row(struct branches *branches, struct table *table,
 	add_count_cell(table, costs[RETIRED].samples, has_denominator);
 	add_srcloc_cells(table, insn__srcloc(insn));
 	add_insn_address_cell(table, insn);
-	table__text(table, targets_text(branches, branch));
+	table__text(table, targets_text(&branches->view.tree, branch));
 }
 
 static void add_finding(struct branches *branches, const struct cost_node *node,
@@ -172,6 +152,7 @@ static void add_finding(struct branches *branches, const struct cost_node *node,
 						     costs[PREDICTED].count));
 	*array__push(findings) = (struct finding){
 		.view = "branches",
+		.function = symbol__name(srcloc->symbol),
 		.cost = costs[STALLED],
 		.srcloc = srcloc,
 		.text = pool__format(&view->scratch,

@@ -7,11 +7,7 @@
 
 #include "views/columns.h"
 
-static void add_blanks(struct table *table, int nr)
-{
-	while (nr--)
-		table__blank(table);
-}
+#define TARGETS_SHOWN 3
 
 void add_srcline_columns(struct table *table)
 {
@@ -23,7 +19,7 @@ void add_srcline_columns(struct table *table)
 void add_srcline_cells(struct table *table, const struct srcline *line)
 {
 	if (!line) {
-		add_blanks(table, 3);
+		table__blanks(table, 3);
 		return;
 	}
 	table__textf(table, "%s:%d", basename(line->file), line->number);
@@ -59,11 +55,61 @@ void add_srcloc_cells(struct table *table, const struct srcloc *srcloc)
 
 const char *srcloc__text(const struct srcloc *srcloc)
 {
-	if (!srcloc->line)
-		return function_text(srcloc->symbol);
-	return pool__format(srcloc->symbol->dso->dsos->pool, "%s (%s:%d)",
-			    function_text(srcloc->symbol),
-			    basename(srcloc->line->file), srcloc->line->number);
+	struct pool *pool = srcloc->symbol->dso->dsos->pool;
+	const char *text = function_text(srcloc->symbol);
+
+	if (srcloc->line)
+		text = pool__format(pool, "%s (%s:%d)", text,
+				    basename(srcloc->line->file),
+				    srcloc->line->number);
+	return srcloc->caller ? pool__format(pool, "%s, called from %s,", text,
+					     srcloc__text(srcloc->caller)) :
+				text;
+}
+
+void add_site_columns(struct table *table)
+{
+	table__column(table, "type", "Type", COLUMN_DATA_ONLY);
+	table__column(table, "field", "Field",
+		      COLUMN_OPTIONAL | COLUMN_TRUNCATE);
+	add_srcloc_columns(table);
+	table__column(table, "caller", "Called from",
+		      COLUMN_OPTIONAL | COLUMN_TRUNCATE);
+}
+
+void add_site_cells(struct table *table, const struct srcloc *site)
+{
+	table__text(table, site && site->field ? site->field->type_name : NULL);
+	table__text(table, site && site->field ? site->field->name : NULL);
+	add_srcloc_cells(table, site);
+	table__text(table,
+		    site && site->caller ? srcloc__text(site->caller) : NULL);
+}
+
+const char *data_text(struct pool *pool, const struct data_field *field,
+		      const struct data_object *object)
+{
+	if (!field || !field->type)
+		return object ? object->name : field->name;
+	if (!object ||
+	    !strncmp(field->name, object->name, strlen(object->name)))
+		return field->name;
+	return pool__format(pool, "%s in %s", field->name, object->name);
+}
+
+const char *targets_text(struct cost_tree *tree, struct cost_node *branch)
+{
+	struct ranking targets =
+		cost_tree__rank(tree, branch, 1, 0, TARGETS_SHOWN);
+	const char *text = NULL;
+
+	array__for_each(target, &targets)
+		text = pool__format(tree->scratch, "%s%s%s", text ?: "",
+				    text ? ", " : "",
+				    insn__text((*target)->key.pointer));
+	return targets.left_out ? pool__format(tree->scratch, "%s and %zu more",
+					       text, targets.left_out) :
+				  text;
 }
 
 void add_insn_address_cell(struct table *table, const struct insn *insn)

@@ -13,6 +13,13 @@ void add_srcline_cells(struct table *table, const struct srcline *line);
 void add_srcloc_columns(struct table *table);
 void add_srcloc_cells(struct table *table, const struct srcloc *srcloc);
 
+/* type, field, the srcloc's columns and caller; for what sample_ctx__site() gives. */
+void add_site_columns(struct table *table);
+void add_site_cells(struct table *table, const struct srcloc *site);
+
+/* The commonest of the children of @branch, whose keys are insns; NULL if it has none. */
+const char *targets_text(struct cost_tree *tree, struct cost_node *branch);
+
 /* "n/a" if the hardware lost it. */
 void add_insn_address_cell(struct table *table, const struct insn *insn);
 
@@ -48,6 +55,10 @@ void note_event_coverage(struct view *view, struct document *doc);
 const char *function_text(struct symbol *symbol);
 /* For sentences: "walk (memory.c:12)". */
 const char *srcloc__text(const struct srcloc *srcloc);
+
+/* For sentences: "struct row.key in [heap]". Either may be NULL, but not both. */
+const char *data_text(struct pool *pool, const struct data_field *field,
+		      const struct data_object *object);
 
 /* These take a fact of <ibs/abi.h>, and return NULL if it is 0. */
 const char *op_type_name(u16 type);

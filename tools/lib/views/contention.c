@@ -6,110 +6,69 @@
 /* Accesses remembered for each line. A store is not pushed out by loads. */
 #define HISTORY 4
 
-struct line_access {
-	uint64_t time, ops;
-	union accessor accessor;
-	const struct data_object *object;
-	struct insn *insn; /* NULL in an unused slot */
-	uint32_t cpu;
-	u16 latency;
-	uint32_t pid;
-	bool found_modified, transferred, counted;
-};
+#define WINDOW_NS_DEFAULT 20000000
+
+/* Moving lines are remembered by their number, so the sparser the samples, the longer. */
+#define MOVING_LINES_PER_GENERATION 16384
 
 struct line_history {
 	struct line_access accesses[HISTORY];
 };
 
-void contention__init(struct contention *contention, struct view *view)
+static uint64_t window_ns(const struct contention *contention)
 {
-	*contention = (struct contention){
-		.view = view,
-		.lines = cost_tree__new_root(&view->tree, NR_LINE_COSTS),
-	};
-	view->engine->tasks.grace_ns =
-		MAX(view->engine->tasks.grace_ns, view->options->window_ns);
+	return contention->view->options->window_ns ?: WINDOW_NS_DEFAULT;
 }
 
-static void generation__exit(struct generation *generation)
+void contention__init(struct contention *contention, struct view *view,
+		      void (*take)(struct view *view,
+				   const struct conflict *conflict))
 {
-	pairmap__exit(&generation->histories);
-	pool__exit(&generation->pool);
+	*contention = (struct contention){ .view = view, .take = take };
+	view->consumer.needs_time_order = true;
+	view->engine->tasks.grace_ns =
+		MAX(view->engine->tasks.grace_ns, window_ns(contention));
+}
+
+static void age(struct line_table *table, uint64_t now)
+{
+	pairmap__exit(&table->old.histories);
+	pool__exit(&table->old.pool);
+	table->old = table->young;
+	table->young = (struct generation){};
+	table->young_since = now;
 }
 
 void contention__exit(struct contention *contention)
 {
-	generation__exit(&contention->young);
-	generation__exit(&contention->old);
-	pairmap__exit(&contention->contended);
+	for (int i = 0; i < 2; i++) {
+		age(&contention->recent, 0);
+		age(&contention->moving, 0);
+	}
 }
 
-static struct line_history *find_history(struct contention *contention,
-					 uintptr_t space, uint64_t position,
-					 uint64_t now)
+static struct line_history *find_history(const struct line_table *table,
+					 const struct conflict *line)
 {
-	struct generation *young = &contention->young;
-	struct line_history *history, *earlier;
+	return pairmap__get(&table->young.histories, line->space, line->position) ?:
+		       pairmap__get(&table->old.histories, line->space,
+				    line->position);
+}
 
-	if (now > contention->young_since &&
-	    now - contention->young_since >
-		    contention->view->options->window_ns) {
-		generation__exit(&contention->old);
-		contention->old = *young;
-		*young = (struct generation){};
-		contention->young_since = now;
-	}
+static struct line_history *keep_history(struct line_table *table,
+					 const struct conflict *line,
+					 const struct line_history *earlier)
+{
+	struct line_history *history = pairmap__get(
+		&table->young.histories, line->space, line->position);
 
-	history = pairmap__get(&young->histories, space, position);
 	if (history)
 		return history;
-	history = pool__new(&young->pool, struct line_history);
-	earlier = pairmap__get(&contention->old.histories, space, position);
+	history = pool__new(&table->young.pool, struct line_history);
 	if (earlier)
 		*history = *earlier;
-	return pairmap__set(&young->histories, space, position, history);
-}
-
-static struct cache_line *find_line(struct contention *contention,
-				    uintptr_t space, uint64_t position)
-{
-	struct cache_line *line =
-		pairmap__get(&contention->contended, space, position);
-
-	if (line)
-		return line;
-	line = pool__new(&contention->view->pool, struct cache_line);
-	line->position = position;
-	return pairmap__set(&contention->contended, space, position, line);
-}
-
-static void count_once(struct contention *contention, struct cache_line *line,
-		       struct line_access *access)
-{
-	struct cost_node *node = contention->lines;
-	uint64_t path[4];
-
-	if (access->counted)
-		return;
-	access->counted = true;
-	if (contention->count) {
-		contention->count(contention->view, access->insn, access->ops);
-		return;
-	}
-
-	path[0] = (uintptr_t)line;
-	path[1] = access->accessor.number;
-	path[2] = (uintptr_t)access->object;
-	path[3] = (uintptr_t)insn__srcloc(access->insn);
-	for (size_t i = 0; i < ARRAY_SIZE(path); i++) {
-		node = cost_tree__add(&contention->view->tree, node, path[i],
-				      CONFLICTING, access->ops, 0);
-		cost__add(&node->costs[WAITING], access->ops, access->latency);
-		if (access->found_modified)
-			cost__add(&node->costs[FOUND_MODIFIED], access->ops, 0);
-		if (access->transferred)
-			cost__add(&node->costs[TRANSFERRED], access->ops, 0);
-	}
+	return pairmap__set(&table->young.histories, line->space,
+			    line->position, history);
 }
 
 /* A stack or a block that a new thread takes over from a dead one is not shared. */
@@ -125,14 +84,12 @@ static bool lived_together(const struct tasks *tasks,
 }
 
 /* Threads that take turns on one CPU share its cache, and move no line. */
-static bool conflict(const struct line_access *old,
-		     const struct line_access *new, uint64_t window_ns)
+static bool can_conflict(const struct line_access *old,
+			 const struct line_access *new)
 {
 	return old->insn && old->accessor.tid != new->accessor.tid &&
 	       old->cpu != new->cpu &&
-	       (old->accessor.stores || new->accessor.stores) &&
-	       MAX(old->time, new->time) - MIN(old->time, new->time) <=
-		       window_ns;
+	       (old->accessor.stores || new->accessor.stores);
 }
 
 /* Half the slots are for stores. In each half, a thread keeps to one slot. */
@@ -193,7 +150,12 @@ static struct line_access access_of(struct sample_ctx *ctx,
 			      .loads = kind & IBS_ACCESS_LOAD,
 			      .stores = kind & IBS_ACCESS_STORE },
 		.object = ref->object,
+		.object_offset = ref->offset,
 		.insn = sample_ctx__insn(ctx),
+		.caller = sample__has_stack(sample) ?
+				  sample_ctx__program_caller(ctx) :
+				  NULL,
+		.is_locked = kind & IBS_ACCESS_LOCKED,
 		.cpu = has_cpu ? sample->cpu : sample->tid,
 		.latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY),
 		.pid = sample->pid,
@@ -203,32 +165,90 @@ static struct line_access access_of(struct sample_ctx *ctx,
 	};
 }
 
-void contention__add(struct contention *contention, struct sample_ctx *ctx)
+static bool find_conflicts(struct contention *contention,
+			   struct sample_ctx *ctx, struct line_history *history,
+			   struct conflict conflict, bool both_move)
+{
+	bool found = false;
+
+	for (size_t i = 0; history && i < HISTORY; i++) {
+		conflict.earlier = &history->accesses[i];
+		conflict.is_close =
+			MAX(conflict.earlier->time, conflict.later->time) -
+				MIN(conflict.earlier->time,
+				    conflict.later->time) <=
+			window_ns(contention);
+		if (!can_conflict(conflict.earlier, conflict.later) ||
+		    !(conflict.is_close || both_move) ||
+		    !lived_together(ctx->resolver->tasks, conflict.earlier,
+				    ctx->thread))
+			continue;
+		found = true;
+		if (contention->take)
+			contention->take(contention->view, &conflict);
+	}
+	return found;
+}
+
+/* Zen 1 to 3 do not tell whose cache it was, and within a CCX no CPU does; a locked miss will do. */
+static bool shows_movement(const struct contention *contention,
+			   struct sample_ctx *ctx,
+			   const struct line_access *access)
+{
+	return !contention->view->options->window_ns &&
+	       (access->transferred ||
+		(access->is_locked &&
+		 ibs_image_line_source(&ctx->image) & SOURCES_IN_CACHES));
+}
+
+bool contention__add(struct contention *contention, struct sample_ctx *ctx)
 {
 	const struct data_ref *ref = sample_ctx__data_ref(ctx);
-	struct line_history *history;
-	struct cache_line *line = NULL;
+	struct line_history *recent, *moving;
 	struct line_access access;
-	uint64_t position;
+	struct conflict conflict;
+	bool moves, found;
 
 	/* The processes of a guest have addresses in common, and no thread ids. */
 	if (!ref || sample__is_of_guest(ctx->sample))
-		return;
+		return false;
+	contention->nr_accesses++;
 	access = access_of(ctx, ref);
-	position = ref->position - access.accessor.offset;
-	history = find_history(contention, ref->space, position, access.time);
+	conflict = (struct conflict){ ref->space,
+				      ref->position - access.accessor.offset,
+				      .later = &access };
+	moves = shows_movement(contention, ctx, &access);
+	if (access.time >
+	    contention->recent.young_since + window_ns(contention))
+		age(&contention->recent, access.time);
+	if (contention->moving.young.histories.nr ==
+	    MOVING_LINES_PER_GENERATION)
+		age(&contention->moving, access.time);
 
-	for (size_t i = 0; i < HISTORY; i++) {
-		struct line_access *earlier = &history->accesses[i];
+	recent = find_history(&contention->recent, &conflict);
+	moving = find_history(&contention->moving, &conflict);
+	found = find_conflicts(contention, ctx, recent, conflict, false);
+	found |= find_conflicts(contention, ctx, moving, conflict, moves);
+	remember(moves ? keep_history(&contention->moving, &conflict, moving) :
+			 keep_history(&contention->recent, &conflict, recent),
+		 &access);
+	return found;
+}
 
-		if (!conflict(earlier, &access,
-			      contention->view->options->window_ns) ||
-		    !lived_together(ctx->resolver->tasks, earlier, ctx->thread))
-			continue;
-		if (!line)
-			line = find_line(contention, ref->space, position);
-		count_once(contention, line, earlier);
-		count_once(contention, line, &access);
-	}
-	remember(history, &access);
+struct field_ref line_access__field(const struct line_access *access,
+				    const struct conflict *conflict)
+{
+	return field_ref__resolve(access->insn, access->accessor.loads,
+				  access->object, access->object_offset,
+				  conflict->position + access->accessor.offset);
+}
+
+const struct srcloc *line_access__site(const struct line_access *access,
+				       const struct conflict *conflict)
+{
+	const struct data_field *field =
+		line_access__field(access, conflict).field;
+
+	return srcloc__with(insn__srcloc(access->insn),
+			    field->name ? field : NULL, access->caller);
 }

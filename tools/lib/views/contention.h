@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Finds accesses that conflict: by different threads on different CPUs, to one
- * cache line, close in time, and at least one of them a store. This needs no
- * word from the hardware on a line's state, which Zen 3 does not give.
+ * cache line, and at least one of them a store. They must be close in time, or
+ * else both show by themselves that the line was moving.
  */
 #ifndef TOOLS_VIEWS_CONTENTION_H
 #define TOOLS_VIEWS_CONTENTION_H
@@ -21,37 +21,71 @@ union accessor {
 	uint64_t number;
 };
 
-enum {
-	CONFLICTING, /* all accesses in conflict; no cycles, as stores tell none */
-	WAITING, /* the same, with the loads' latency */
-	FOUND_MODIFIED, /* those that found the line modified in a cache beyond L2 */
-	TRANSFERRED, /* those that took it from another CCX, to read what was written or to write */
-	NR_LINE_COSTS
+/* A bit for each byte of the line. */
+static inline uint64_t accessor__bytes(union accessor accessor)
+{
+	return UINT64_MAX >> (LINE_BYTES - (accessor.width ?: 1))
+				     << accessor.offset;
+}
+
+struct line_access {
+	uint64_t time, ops;
+	union accessor accessor;
+	const struct data_object *object;
+	uint64_t object_offset;
+	struct insn *insn; /* NULL in an unused slot */
+	const struct srcloc *caller; /* as in a site */
+	uint32_t cpu, pid;
+	u16 latency;
+	bool found_modified; /* in a cache beyond L2 */
+	bool transferred; /* from another CCX, to read what was written or to write */
+	bool is_locked, counted;
 };
 
-/* The key of a node. */
-struct cache_line {
-	uint64_t position;
+struct conflict {
+	uint64_t space, position; /* of the line, as in a data_ref */
+	struct line_access *earlier, *later;
+	bool is_close; /* within the window */
 };
 
-struct contention {
-	struct view *view;
-	/* May be NULL. Is told of each access in conflict, once. */
-	void (*count)(struct view *view, struct insn *insn, uint64_t ops);
-	struct cost_node *lines; /* line, accessor, object, then srcloc */
-
-	/* Lines touched in this window of time and the last; older ones go. */
+/* Lines touched lately; older ones go, a generation at a time. */
+struct line_table {
 	struct generation {
 		struct pairmap histories;
 		struct pool pool;
 	} young, old;
 	uint64_t young_since;
-	struct pairmap contended;
 };
 
-void contention__init(struct contention *contention, struct view *view);
-/* Takes loads and stores, in order of time. */
-void contention__add(struct contention *contention, struct sample_ctx *ctx);
+struct contention {
+	struct view *view;
+	/* May be NULL. Gets each conflict, in order of time. */
+	void (*take)(struct view *view, const struct conflict *conflict);
+	uint64_t nr_accesses;
+
+	struct line_table recent, moving;
+};
+
+void contention__init(struct contention *contention, struct view *view,
+		      void (*take)(struct view *view,
+				   const struct conflict *conflict));
+/* Takes loads and stores, in order of time. Returns whether this one conflicts. */
+bool contention__add(struct contention *contention, struct sample_ctx *ctx);
 void contention__exit(struct contention *contention);
+
+/* True only the first time, since one access can be in many conflicts. */
+static inline bool line_access__count_once(struct line_access *access)
+{
+	bool is_first = !access->counted;
+
+	access->counted = true;
+	return is_first;
+}
+
+struct field_ref line_access__field(const struct line_access *access,
+				    const struct conflict *conflict);
+/* As sample_ctx__site(). */
+const struct srcloc *line_access__site(const struct line_access *access,
+				       const struct conflict *conflict);
 
 #endif

@@ -57,7 +57,7 @@ static void data__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 		[KEY_OBJECT] = (uintptr_t)ref->object,
 		[KEY_MAPPING] = (uintptr_t)ref->mapping,
 		[KEY_PAGE] = (ref->position & ~PAGE_MASK_4K) | stores,
-		[KEY_SRCLOC] = (uintptr_t)sample_ctx__srcloc(ctx),
+		[KEY_SRCLOC] = (uintptr_t)sample_ctx__site(ctx),
 	} }, ctx->ops, latency);
 }
 
@@ -127,6 +127,18 @@ static struct ranking rank(struct data *data, struct cost_node *root,
 			       data->view.options->limit);
 }
 
+static void add_details(struct table *table, const struct meta_mapping *details)
+{
+	if (!details) {
+		table__blanks(table, 4);
+		return;
+	}
+	table__count(table, details->resident);
+	add_share_cell(table, details->huge, details->resident, true);
+	table__text(table, details->policy);
+	table__text(table, details->pages_by_node);
+}
+
 static void add_objects(struct data *data, struct table *table,
 			struct cost_node *root)
 {
@@ -134,14 +146,25 @@ static void add_objects(struct data *data, struct table *table,
 
 	table->rows_left_out = nodes.left_out;
 	table__column(table, "size", "Bytes", COLUMN_LARGE);
-	add_srcloc_columns(table);
+	if (root == data->mappings) {
+		table__column(table, "resident", "Resident",
+			      COLUMN_LARGE | COLUMN_OPTIONAL);
+		table__column(table, "huge_share", "Huge",
+			      COLUMN_PERCENT | COLUMN_OPTIONAL);
+		table__column(table, "policy", "Policy", COLUMN_OPTIONAL);
+		table__column(table, "pages_by_node", "Pages by node",
+			      COLUMN_OPTIONAL);
+	}
+	add_site_columns(table);
 	array__for_each(node, &nodes) {
 		const struct data_object *object = (*node)->key.pointer;
 
 		start_row(data, table, *node, object);
 		add_count_cell(table, object->size, object->size);
-		add_srcloc_cells(
-			table, cost_node__costliest_child(*node)->key.pointer);
+		if (root == data->mappings)
+			add_details(table, object->details);
+		add_site_cells(table,
+			       cost_node__costliest_child(*node)->key.pointer);
 	}
 }
 
@@ -150,7 +173,7 @@ static void add_lines(struct data *data, struct table *table)
 	size_t limit = data->view.options->limit;
 	struct ranking objects = rank(data, data->objects, 1);
 
-	add_srcloc_columns(table);
+	add_site_columns(table);
 	array__for_each(object, &objects) {
 		struct ranking srclocs = cost_tree__rank(
 			&data->view.tree, *object, 1, ALL,
@@ -160,7 +183,7 @@ static void add_lines(struct data *data, struct table *table)
 			if (table__rows(table) == limit)
 				break;
 			start_row(data, table, *srcloc, (*object)->key.pointer);
-			add_srcloc_cells(table, (*srcloc)->key.pointer);
+			add_site_cells(table, (*srcloc)->key.pointer);
 		}
 	}
 	table->rows_left_out =
@@ -175,12 +198,12 @@ static void add_pages(struct data *data, struct table *table)
 
 	table->rows_left_out = pages.left_out;
 	table__column(table, "page", "Page", 0);
-	add_srcloc_columns(table);
+	add_site_columns(table);
 	array__for_each(page, &pages) {
 		start_row(data, table, *page, (*page)->parent->key.pointer);
 		table__address(table, (*page)->key.number);
-		add_srcloc_cells(
-			table, cost_node__costliest_child(*page)->key.pointer);
+		add_site_cells(table,
+			       cost_node__costliest_child(*page)->key.pointer);
 	}
 }
 
@@ -207,6 +230,7 @@ const struct view_type data_view = {
 	.title = "Data",
 	.help = "accesses by variable, mapping and page, with their source lines",
 	.size = sizeof(struct data),
+	.shows_fields = true,
 	.init = data__init,
 	.add = data__add,
 	.apply = data__apply,

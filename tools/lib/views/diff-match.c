@@ -318,6 +318,20 @@ static const char *function_of(struct diff_match *diff_match,
 	return plain_name(pool, function_text(symbol));
 }
 
+static void add_field(struct diff_match *diff_match,
+		      const struct diff_pair *event, enum diff_side_index side,
+		      const struct diff_entry *entry)
+{
+	const struct data_field *field = entry->srcloc->field;
+	struct diff_pair *pair =
+		add_to(diff_match, BY_FIELD, event,
+		       pool__format(diff_match->pool, "\t%s", field->name),
+		       side, entry);
+
+	pair->field = field->name;
+	pair->type = field->type_name;
+}
+
 static void add_entry(struct diff_match *diff_match, enum diff_side_index side,
 		      const struct diff_entry *entry, struct document *doc)
 {
@@ -339,6 +353,9 @@ static void add_entry(struct diff_match *diff_match, enum diff_side_index side,
 	key = pool__format(diff_match->pool, "%s\n%s", name, function);
 	add_to(diff_match, BY_FUNCTION, event, key, side, entry)->function =
 		function;
+	if (srcloc->field && srcloc->field->type &&
+	    (!binary->sampled[!side] || binary->has_lines[!side]))
+		add_field(diff_match, event, side, entry);
 	if (srcloc->line &&
 	    !diff_match__event(diff_match, side, entry->event)->view &&
 

@@ -7,11 +7,12 @@
 #include "views/diff-side.h"
 
 enum diff_side_index { BEFORE, AFTER, NR_SIDES };
-enum diff_level { BY_EVENT, BY_FUNCTION, BY_LINE, NR_LEVELS };
+enum diff_level { BY_EVENT, BY_FUNCTION, BY_LINE, BY_FIELD, NR_LEVELS };
 
 struct diff_pair {
 	size_t events[NR_SIDES]; /* in each side's measures */
 	const char *function, *dso; /* NULL for an event's total */
+	const char *field, *type; /* for BY_FIELD */
 	const struct srcline *lines[NR_SIDES]; /* where there were samples */
 	struct accumulator sums[NR_SIDES];
 };

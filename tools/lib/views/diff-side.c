@@ -38,15 +38,25 @@ static struct diff_entry *find_entry(struct diff_side *side, size_t event,
 	return pairmap__set(&side->by_srcloc, (uintptr_t)srcloc, event, entry);
 }
 
-static void add_conflict(struct view *view, struct insn *insn, uint64_t ops)
+static void take_conflict(struct view *view, const struct conflict *conflict)
 {
+	struct line_access *const accesses[] = { conflict->earlier,
+						 conflict->later };
 	struct diff_side *side = (struct diff_side *)view;
-	struct accumulator *sum =
-		&find_entry(side, side->measures.nr - 1, insn__srcloc(insn))
-			 ->sum;
 
-	accumulator__add(sum, ops, 1);
-	sum->variance += (CONFLICT_VARIANCE - 1) * (double)ops * (double)ops;
+	for (size_t i = 0; conflict->is_close && i < ARRAY_SIZE(accesses);
+	     i++) {
+		double ops = (double)accesses[i]->ops;
+		struct accumulator *sum;
+
+		if (!line_access__count_once(accesses[i]))
+			continue;
+		sum = &find_entry(side, side->measures.nr - 1,
+				  line_access__site(accesses[i], conflict))
+			       ->sum;
+		accumulator__add(sum, accesses[i]->ops, 1);
+		sum->variance += (CONFLICT_VARIANCE - 1) * ops * ops;
+	}
 }
 
 static void diff_side__add(struct sample_consumer *consumer,
@@ -66,7 +76,7 @@ static void diff_side__add(struct sample_consumer *consumer,
 			sample_ctx__accumulate(
 				ctx, count,
 				&find_entry(side, measure - side->measures.at,
-					    sample_ctx__srcloc(ctx))
+					    sample_ctx__site(ctx))
 					 ->sum);
 		if (measure->is_contention &&
 		    sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) &&
@@ -94,10 +104,8 @@ static void diff_side__init(struct view *view)
 			.name = costs[i].event,
 			.view = costs[i].view
 		};
-	view->consumer.needs_time_order = true;
 	accesses__init(&side->accesses, queries);
-	contention__init(&side->contention, view);
-	side->contention.count = add_conflict;
+	contention__init(&side->contention, view, take_conflict);
 	*array__push(&side->measures) = (struct diff_measure){
 		.query = query_set__get_event(queries, "ibs_op:ALL_LOAD_STORE"),
 		.name = "contended accesses",

@@ -195,11 +195,13 @@ static void add_figure_columns(const struct diff_match *diff_match,
 static struct table *add_table(const struct diff_match *diff_match,
 			       struct document *doc, enum diff_level level)
 {
-	static const char *const keys[] = { "events", "functions", "lines" };
-	static const char *const titles[] = { "Events", "Functions", "Lines" };
+	static const char *const keys[] = { "events", "functions", "lines",
+					    "fields" };
+	static const char *const titles[] = { "Events", "Functions", "Lines",
+					      "Fields" };
 	struct table *table =
 		document__add_table(doc, keys[level], titles[level], 0);
-	bool plain = level != BY_EVENT &&
+	bool plain = level != BY_EVENT && level != BY_FIELD &&
 		     count_pairs(diff_match, BY_EVENT, false) == 1;
 
 	add_figure_columns(diff_match, table);
@@ -211,6 +213,11 @@ static struct table *add_table(const struct diff_match *diff_match,
 	if (level == BY_EVENT)
 		return table;
 
+	if (level == BY_FIELD) {
+		table__column(table, "field", "Field", COLUMN_TRUNCATE);
+		table__column(table, "type", "Type", COLUMN_DATA_ONLY);
+		return table;
+	}
 	table__column(table, "symbol", "Function", COLUMN_TRUNCATE);
 	table__column(table, "dso", "Binary", COLUMN_DATA_ONLY);
 	if (level == BY_LINE) {
@@ -236,8 +243,8 @@ static void add_row(const struct diff_match *diff_match, struct table *table,
 	if (level == BY_EVENT)
 		return;
 
-	table__text(table, pair->function);
-	table__text(table, pair->dso);
+	table__text(table, level == BY_FIELD ? pair->field : pair->function);
+	table__text(table, level == BY_FIELD ? pair->type : pair->dso);
 	if (level != BY_LINE)
 		return;
 	add_srcline_cells(table, line);
@@ -277,8 +284,12 @@ static void add_level(const struct diff_match *diff_match, struct document *doc,
 	struct diff_rows rows = {};
 
 	add_rows(&rows, diff_match, level, false, z);
+	if (level == BY_FIELD)
+		add_rows(&rows, diff_match, level, true, z);
 	array__sort(&rows, compare_rows);
 	array__for_each(row, &rows) {
+		if (measure_of(diff_match, row->pair)->view && !is_real(row))
+			continue;
 		shown = row->pair->events[AFTER] == event ? shown + 1 : 1;
 		event = row->pair->events[AFTER];
 		if (shown <= diff_match->limit)
@@ -438,6 +449,7 @@ static void diff__render(struct view *view, struct document *doc)
 			  z);
 	add_level(&match, doc, BY_FUNCTION, z);
 	add_level(&match, doc, BY_LINE, z);
+	add_level(&match, doc, BY_FIELD, z);
 	add_level(&match, doc, BY_EVENT, z);
 	add_recordings(&match, doc);
 

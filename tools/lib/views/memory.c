@@ -275,6 +275,7 @@ const struct view_type memory_view = {
 	.title = "Memory",
 	.help = "loads by data source, with latency and TLB outcome",
 	.size = sizeof(struct memory),
+	.shows_fields = true,
 	.init = memory__init,
 	.add = memory__add,
 	.render = memory__render,

@@ -11,6 +11,7 @@
 
 #define UNNAMED_PARTS_TOLD 3
 #define GAPS_TOLD 8
+#define REASON_PERCENT_MIN 0.1
 
 static void note_bias(const struct recorded_event *recorded_event,
 		      struct document *doc)
@@ -221,6 +222,53 @@ static void add_untracked(const struct data_resolver *resolver,
 	free(all.at);
 }
 
+void add_type_notes(const struct engine *engine, struct document *doc)
+{
+	const struct data_resolver *resolver = &engine->resolver;
+	uint64_t all = resolver->nr_typed + resolver->nr_compilers;
+	char *reasons = NULL;
+
+	for (size_t i = 0; i < NR_UNKNOWN_FIELDS; i++)
+		all += resolver->nr_untyped[i];
+	for (size_t i = 0; i < NR_UNKNOWN_FIELDS; i++)
+		if (resolver->nr_untyped[i] &&
+		    percent(resolver->nr_untyped[i], all) >= REASON_PERCENT_MIN)
+			text__append(&reasons, "", " For %.3g%%, %s.",
+				     percent(resolver->nr_untyped[i], all),
+				     unknown_fields[i].why_unknown);
+	if (all)
+		document__note(
+			doc,
+			"Of the sampled accesses that were looked up, %.3g%% have a type, and %.3g%% are the compiler's own, such as spills.%s",
+			percent(resolver->nr_typed, all),
+			percent(resolver->nr_compilers, all), reasons ?: "");
+	free(reasons);
+}
+
+static void note_stacks(const struct stack_walker *walker, struct document *doc)
+{
+	static const char *const reasons[NR_STACK_FLAWS] = {
+		[STACK_NO_FRAME_POINTER] =
+			"a function has no frame pointer; record with `ibsrec --call-graph dwarf`",
+		[STACK_COPY_TOO_SHORT] =
+			"the stack is deeper than its copy; record with a larger SIZE in `ibsrec --call-graph dwarf,SIZE`",
+		[STACK_NO_FRAME_RULE] =
+			"some code has no call frame information, or is not at hand",
+		[STACK_SKID] =
+			"the function had returned by the time of the interrupt, and the code does not show who had called it",
+	};
+	uint64_t all = 0;
+
+	for (size_t i = 0; i < NR_STACK_FLAWS; i++)
+		all += walker->nr_stacks[i];
+	for (size_t i = STACK_WHOLE + 1; i < NR_STACK_FLAWS; i++)
+		if (walker->nr_stacks[i])
+			document__note(
+				doc,
+				"%.3g%% of the stacks are cut short, or have an [unknown caller]: %s.",
+				percent(walker->nr_stacks[i], all), reasons[i]);
+}
+
 void add_data_notes(const struct engine *engine, struct document *doc)
 {
 	const struct data_resolver *resolver = &engine->resolver;
@@ -260,6 +308,7 @@ void add_recording_notes(const struct engine *engine, struct document *doc)
 	add_gaps(&engine->recording.meta, doc);
 	note_overhead(engine, doc);
 	note_unnamed_code(&engine->dsos, doc);
+	note_stacks(&engine->walker, doc);
 
 	if (queries->modes != MODE_BOTH)
 		document__note(doc, "Only %s mode was recorded.",
@@ -267,9 +316,11 @@ void add_recording_notes(const struct engine *engine, struct document *doc)
 	if (queries->scope_text)
 		document__note(doc, "Only samples with `%s` were recorded.",
 			       queries->scope_text);
-	array__for_each(filter, &engine->options->selectors)
-		if (!queries->has_event_option)
-			document__note(doc,
-				       "Only samples with `%s` are counted.",
-				       filter->text);
+	if (queries->filter_text && !queries->has_event_option)
+		document__note(doc, "Only samples with `%s` are counted.",
+			       queries->filter_text);
+	if (engine->narrowing.text)
+		document__note(doc,
+			       "Every figure is of the samples with `%s` only.",
+			       engine->narrowing.text);
 }

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which node's CPUs load from which node's memory, and who is behind that. */
+#include <math.h>
+#include <string.h>
+
 #include "views/accesses.h"
 #include "views/attribution.h"
 #include "views/columns.h"
 #include "views/view.h"
 
-#define FROM_MEMORY (IBS_SOURCE_DRAM | IBS_SOURCE_PMEM | IBS_SOURCE_CXL)
-#define FROM_CACHE \
-	(IBS_SOURCE_L3 | IBS_SOURCE_NEAR_CACHE | IBS_SOURCE_FAR_CACHE)
+/* In percent of an object's loads from memory, for them to be one node's. */
+#define ONE_NODE_MIN 80
 
 enum distance { LOCAL, SAME_SOCKET, OTHER_SOCKET, REMOTE, NR_DISTANCES };
 
@@ -44,6 +46,8 @@ struct numa {
 	struct accesses accesses;
 	const struct query *local, *remote;
 	struct cost_node *routes;
+	struct cost_node
+		*objects; /* of loads from memory: the object, then the route */
 	struct attribution traffic;
 	struct attribution
 		misplaced; /* without cache hits, which sharing explains */
@@ -71,37 +75,10 @@ static void numa__init(struct view *view)
 	numa->remote = query_timed_loads(view, "ibs_op:NB_REMOTE_ONLY",
 					 "ibs_op:NB_REMOTE_CACHE_LAT");
 	numa->routes = cost_tree__new_root(&view->tree, 1);
+	numa->objects = cost_tree__new_root(&view->tree, 1);
 	attribution__init(&numa->traffic, view, "Loads",
 			  numa->remote->has_denominator);
 	attribution__init(&numa->misplaced, view, "Loads", false);
-}
-
-/*
- * The hardware's local or remote overrules the memory map, whose blocks are coarse,
- * unless the CPU's node has no memory.
- */
-static int memory_node_of(const struct env *env, struct sample_ctx *ctx,
-			  int cpu_node, u16 data_src)
-{
-	int node = ENV_UNKNOWN;
-
-	if (!(data_src & IBS_SOURCE_REMOTE) &&
-	    !(data_src & (IBS_SOURCE_CXL | IBS_SOURCE_PMEM)) &&
-	    !(data_src & IBS_SOURCE_DRAM && env__is_memoryless(env, cpu_node)))
-		return cpu_node;
-	if (data_src & FROM_MEMORY)
-		node = env__node_of_memory(
-			env, ibs_image_reg(&ctx->image, IBS_REG_OP_PHYSICAL));
-	if (!(data_src & IBS_SOURCE_REMOTE))
-		return node == ENV_UNKNOWN &&
-				       !env__is_memoryless(env, cpu_node) ?
-			       cpu_node :
-			       node;
-	if (node != ENV_UNKNOWN && node != cpu_node)
-		return node;
-	if (env->nodes.nr == 2 && cpu_node != ENV_UNKNOWN)
-		return env->nodes.at[env->nodes.at[0].id == cpu_node].id;
-	return ENV_UNKNOWN;
 }
 
 static enum distance distance_of(struct numa *numa, struct numa_route route,
@@ -123,15 +100,16 @@ static enum distance distance_of(struct numa *numa, struct numa_route route,
 
 static enum server server_of(u16 data_src)
 {
-	if (data_src & FROM_MEMORY)
+	if (data_src & SOURCES_IN_MEMORY)
 		return MEMORY;
-	return data_src & FROM_CACHE ? CACHE : OTHER;
+	return data_src & SOURCES_IN_CACHES ? CACHE : OTHER;
 }
 
 static void numa__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	u16 data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE), latency;
 	union route_key key = { .route.cpu_node = ENV_UNKNOWN };
+	struct cost_tree *tree = &((struct view *)consumer)->tree;
 	struct numa_route *route = &key.route;
 	struct numa *numa = (struct numa *)consumer;
 
@@ -139,11 +117,9 @@ static void numa__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 	    !accesses__take_load(&numa->accesses, ctx))
 		return;
 
-	if (ctx->recorded_event->desc->attr.sample_type & PERF_SAMPLE_CPU)
-		route->cpu_node =
-			(int16_t)env__node_of_cpu(numa->env, ctx->sample->cpu);
-	route->memory_node = (int16_t)memory_node_of(numa->env, ctx,
-						     route->cpu_node, data_src);
+	route->cpu_node =
+		(int16_t)env__node_of_cpu(numa->env, sample_ctx__cpu(ctx));
+	route->memory_node = (int16_t)sample_ctx__memory_node(ctx);
 	route->distance = distance_of(numa, *route, data_src);
 	route->server = server_of(data_src);
 
@@ -155,6 +131,14 @@ static void numa__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 		attribution__add(&numa->traffic, ctx, latency);
 	if (data_src & IBS_SOURCE_REMOTE && route->server == MEMORY)
 		attribution__add(&numa->misplaced, ctx, latency);
+	if (route->server == MEMORY && sample_ctx__data_ref(ctx))
+		cost_tree__add(
+			tree,
+			cost_tree__add(
+				tree, numa->objects,
+				(uintptr_t)sample_ctx__data_ref(ctx)->object, 0,
+				ctx->ops, latency),
+			key.number, 0, ctx->ops, latency);
 }
 
 static struct numa_route route_of(const struct cost_node *node)
@@ -315,12 +299,58 @@ static void numa__render(struct view *view, struct document *doc)
 		"Remote means another NUMA node. These are sampled loads only, not bandwidth.");
 }
 
+static double local_latency(const struct numa *numa)
+{
+	cost_node__for_each_child(node, numa->routes)
+		if (route_of(node).server == MEMORY &&
+		    route_of(node).distance == LOCAL)
+			return (double)node->costs->cycles /
+			       (double)node->costs->count;
+	return 0;
+}
+
+static void advise(struct numa *numa, struct finding *finding)
+{
+	const struct data_object *object = finding->object;
+	struct cost_node *routes = cost_tree__child(
+		&numa->view.tree, numa->objects, (uintptr_t)object);
+	const struct cost_node *worst = cost_node__costliest_child(routes);
+	struct numa_route route = route_of(worst);
+	struct pool *pool = &numa->view.scratch;
+	double gain = 0;
+
+	if (worst->costs->samples < ADVICE_SAMPLES_MIN ||
+	    route.cpu_node == ENV_UNKNOWN ||
+	    !strcmp(object->mapping ? object->mapping->kind : object->kind,
+		    "kernel"))
+		return;
+	cost_node__for_each_child(node, routes)
+		if (route_of(node).distance != LOCAL)
+			gain += fmax((double)node->costs->cycles -
+					     (double)node->costs->count *
+						     local_latency(numa),
+				     0);
+	finding->most_gain = (uint64_t)gain;
+	finding->advice = pool__format(
+		pool,
+		"start the program with `numactl --cpunodebind=%d --membind=%d`",
+		route.cpu_node, route.cpu_node);
+	if (route.memory_node != ENV_UNKNOWN && route.distance != LOCAL &&
+	    worst->costs->count >= routes->costs->count / 100 * ONE_NODE_MIN)
+		finding->advice = pool__format(
+			pool, "`migratepages %u %d %d`, or %s",
+			(object->mapping ?: object)->seen_by ?: object->pid,
+			route.memory_node, route.cpu_node, finding->advice);
+}
+
 static void numa__add_findings(struct view *view, struct findings *findings)
 {
 	struct numa *numa = (struct numa *)view;
+	struct finding *finding = attribution__add_finding(
+		&numa->misplaced, findings, "waits for another node's memory");
 
-	attribution__add_finding(&numa->misplaced, findings,
-				 "waits for another node's memory");
+	if (finding && finding->object)
+		advise(numa, finding);
 }
 
 const struct view_type numa_view = {
@@ -328,6 +358,7 @@ const struct view_type numa_view = {
 	.title = "NUMA",
 	.help = "loads between nodes, and the code and data behind remote ones",
 	.size = sizeof(struct numa),
+	.shows_fields = true,
 	.init = numa__init,
 	.add = numa__add,
 	.render = numa__render,

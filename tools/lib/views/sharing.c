@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Contended cache lines: who touches which bytes, and whether they must. */
+#include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "views/accesses.h"
-
 #include "views/columns.h"
 #include "views/contention.h"
+#include "views/lock-names.h"
 #include "views/view.h"
 
 /* Handing data over once makes a conflict or two, and is no contention. */
@@ -16,27 +18,145 @@
 
 #define ACCESSES_SHOWN_MIN 4 /* for each line */
 
+/* A line whose conflicts are all far apart in time must change hands this often. */
+#define HANDOVERS_MIN 3
+
+/* In percent of all accesses: the least of a line that a report should not miss. */
+#define LINE_SHARE_WANTED 0.1
+
+#define THREADS_NAMED 8
+
+enum {
+	CONFLICTING, /* all accesses in conflict; no cycles, as stores tell none */
+	WAITING, /* the same, with the loads' latency */
+	FOUND_MODIFIED, /* those with the line_access flags of these names */
+	TRANSFERRED,
+	NR_LINE_COSTS
+};
+
+struct cache_line {
+	uint64_t position;
+	uint32_t last_tid;
+	uint64_t handovers;
+	bool has_close_conflict;
+	struct cost_node *ccxs; /* of its accesses */
+};
+
+/* Where in which object an access starts. */
+struct object_place {
+	const struct data_object *object;
+	uint64_t offset;
+};
+
 struct sharing {
 	struct view view;
 	struct accesses accesses;
 	struct contention contention;
+	struct cost_node
+		*lines; /* cache_line, accessor, object_place, then site */
+	struct cost_node *
+		transfers; /* the CCX of a store, then that of the next access */
+	uint64_t last_transfer; /* contention.nr_accesses when one was counted */
+	struct pairmap known_lines, known_places;
 };
 
 struct line_kind {
 	const char *name;
 	uint64_t threads, readers, writers;
 	uint64_t offsets; /* a bit for each at which an access starts */
-	const struct data_object *object;
+	const struct object_place *place;
 	const struct srcloc *srcloc;
+	const char *tids; /* the first few */
 };
+
+static void count_access(struct sharing *sharing, struct cache_line *line,
+			 const struct line_access *access,
+			 const struct conflict *conflict)
+{
+	struct object_place *place =
+		pairmap__get(&sharing->known_places, (uintptr_t)access->object, access->object_offset) ?:
+			pairmap__set(&sharing->known_places,
+				     (uintptr_t)access->object,
+				     access->object_offset,
+				     pool__new(&sharing->view.pool,
+					       struct object_place));
+	const uint64_t path[] = {
+		(uintptr_t)line, access->accessor.number, (uintptr_t)place,
+		(uintptr_t)line_access__site(access, conflict)
+	};
+	struct cost_tree *tree = &sharing->view.tree;
+	struct cost_node *node = sharing->lines;
+
+	*place = (struct object_place){ access->object, access->object_offset };
+	line->handovers += line->last_tid &&
+			   line->last_tid != access->accessor.tid;
+	line->last_tid = access->accessor.tid;
+	cost_tree__add(tree, line->ccxs,
+		       env__ccx_of_cpu(&sharing->view.engine->recording.env,
+				       access->cpu),
+		       0, access->ops, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(path); i++) {
+		node = cost_tree__add(tree, node, path[i], CONFLICTING,
+				      access->ops, 0);
+		cost__add(&node->costs[WAITING], access->ops, access->latency);
+		if (access->found_modified)
+			cost__add(&node->costs[FOUND_MODIFIED], access->ops, 0);
+		if (access->transferred)
+			cost__add(&node->costs[TRANSFERRED], access->ops, 0);
+	}
+}
+
+/* The hardware does not name the cache that a line came from; the last sampled store stands for it. */
+static void count_transfer(struct sharing *sharing,
+			   const struct conflict *conflict)
+{
+	const struct env *env = &sharing->view.engine->recording.env;
+	int from = env__ccx_of_cpu(env, conflict->earlier->cpu),
+	    to = env__ccx_of_cpu(env, conflict->later->cpu);
+	struct cost_tree *tree = &sharing->view.tree;
+
+	if (from != ENV_UNKNOWN && to != ENV_UNKNOWN &&
+	    (from == to ?
+		     conflict->later->latency && !conflict->later->transferred :
+		     conflict->later->latency || conflict->later->transferred))
+		cost_tree__add(tree,
+			       cost_tree__child(tree, sharing->transfers, from),
+			       to, 0, conflict->later->ops, 0);
+}
+
+static void take_conflict(struct view *view, const struct conflict *conflict)
+{
+	struct sharing *sharing = (struct sharing *)view;
+	struct cache_line *line = pairmap__get(
+		&sharing->known_lines, conflict->space, conflict->position);
+
+	if (!line) {
+		line = pairmap__set(&sharing->known_lines, conflict->space,
+				    conflict->position,
+				    pool__new(&view->pool, struct cache_line));
+		line->position = conflict->position;
+		line->ccxs = cost_tree__new_root(&view->tree, 1);
+	}
+	line->has_close_conflict |= conflict->is_close;
+	if (line_access__count_once(conflict->earlier))
+		count_access(sharing, line, conflict->earlier, conflict);
+	if (line_access__count_once(conflict->later))
+		count_access(sharing, line, conflict->later, conflict);
+	if (conflict->earlier->accessor.stores &&
+	    sharing->last_transfer != sharing->contention.nr_accesses) {
+		sharing->last_transfer = sharing->contention.nr_accesses;
+		count_transfer(sharing, conflict);
+	}
+}
 
 static void sharing__init(struct view *view)
 {
 	struct sharing *sharing = (struct sharing *)view;
 
-	view->consumer.needs_time_order = true;
 	accesses__init(&sharing->accesses, view->queries);
-	contention__init(&sharing->contention, view);
+	contention__init(&sharing->contention, view, take_conflict);
+	sharing->lines = cost_tree__new_root(&view->tree, NR_LINE_COSTS);
+	sharing->transfers = cost_tree__new_root(&view->tree, 1);
 }
 
 static void sharing__add(struct sample_consumer *consumer,
@@ -54,18 +174,13 @@ static union accessor accessor_of(const struct cost_node *node)
 	return (union accessor){ .number = node->key.number };
 }
 
-static uint64_t bytes_of(union accessor accessor)
-{
-	return UINT64_MAX >> (LINE_BYTES - (accessor.width ?: 1))
-				     << accessor.offset;
-}
-
 struct footprint {
 	uint64_t read, written; /* a bit for each byte of the line */
 };
 
 /* Returns the bytes that one thread writes and another touches. */
-static uint64_t find_shared_bytes(const struct cost_node *line,
+static uint64_t find_shared_bytes(struct pool *scratch,
+				  const struct cost_node *line,
 				  struct line_kind *kind)
 {
 	uint64_t touched = 0, touched_twice = 0, written = 0;
@@ -79,8 +194,13 @@ static uint64_t find_shared_bytes(const struct cost_node *line,
 				pairmap__set(&by_tid, accessor.tid, 0,
 					     pool__new(&pool,
 						       struct footprint));
-		uint64_t bytes = bytes_of(accessor);
+		uint64_t bytes = accessor__bytes(accessor);
 
+		if (!own->read && !own->written && by_tid.nr <= THREADS_NAMED)
+			kind->tids = pool__format(scratch, "%s%s%u",
+						  kind->tids ?: "",
+						  kind->tids ? " " : "",
+						  accessor.tid);
 		touched_twice |= bytes & touched & ~(own->read | own->written);
 		touched |= bytes;
 		kind->readers += accessor.loads && !own->read;
@@ -95,20 +215,32 @@ static uint64_t find_shared_bytes(const struct cost_node *line,
 	return touched_twice & written;
 }
 
-static struct line_kind classify_line(const struct cost_node *line)
+/* A mutex's other words, such as its owner, belong to it even if only one thread was seen there. */
+static bool is_by_lock_function(const struct cost_node *accessor)
+{
+	const struct srcloc *site =
+		cost_node__costliest_child(cost_node__costliest_child(accessor))
+			->key.pointer;
+
+	return symbol__is_lock_function(site->symbol);
+}
+
+static struct line_kind classify_line(struct pool *scratch,
+				      const struct cost_node *line)
 {
 	uint64_t all = line->costs->samples, on_shared_bytes = 0;
 	const struct cost_node *object =
 		cost_node__costliest_child(cost_node__costliest_child(line));
 	struct line_kind kind = {
-		.object = object->key.pointer,
+		.place = object->key.pointer,
 		.srcloc = cost_node__costliest_child(object)->key.pointer,
 	};
-	uint64_t shared_bytes = find_shared_bytes(line, &kind);
+	uint64_t shared_bytes = find_shared_bytes(scratch, line, &kind);
 
 	cost_node__for_each_child(node, line) {
 		kind.offsets |= 1ULL << accessor_of(node).offset;
-		if (bytes_of(accessor_of(node)) & shared_bytes)
+		if (accessor__bytes(accessor_of(node)) & shared_bytes ||
+		    (shared_bytes && is_by_lock_function(node)))
 			on_shared_bytes += node->costs->samples;
 	}
 	if (on_shared_bytes * MINORITY < all)
@@ -149,11 +281,19 @@ static struct table *add_lines_table(struct document *doc)
 	table__column(table, "threads", "Threads", COLUMN_DATA_ONLY);
 	table__column(table, "readers", "Readers", 0);
 	table__column(table, "writers", "Writers", 0);
-	table__column(table, "address", "Cache line", 0);
-	table__column(table, "offsets", "Offsets", COLUMN_TRUNCATE);
+	table__column(table, "address", "Cache line", COLUMN_DATA_ONLY);
+	table__column(table, "offsets", "In line", COLUMN_TRUNCATE);
 	add_object_columns(table);
-	add_srcloc_columns(table);
+	table__column(table, "data_offset", "At", 0);
+	add_site_columns(table);
 	return table;
+}
+
+static void add_place_cells(struct table *table,
+			    const struct object_place *place)
+{
+	add_object_cells(table, place->object);
+	add_count_cell(table, place->offset, place->object->size);
 }
 
 static void add_line(struct sharing *sharing, struct table *table,
@@ -177,8 +317,8 @@ static void add_line(struct sharing *sharing, struct table *table,
 	table__count(table, kind->writers);
 	table__address(table, position_of(line));
 	table__text(table, offsets_text(&view->scratch, kind->offsets));
-	add_object_cells(table, kind->object);
-	add_srcloc_cells(table, kind->srcloc);
+	add_place_cells(table, kind->place);
+	add_site_cells(table, kind->srcloc);
 }
 
 static struct table *add_accesses_table(struct document *doc)
@@ -187,14 +327,15 @@ static struct table *add_accesses_table(struct document *doc)
 		document__add_table(doc, "accesses", "Who touches them", 0);
 
 	table__column(table, "rank", "#", COLUMN_GROUP);
-	table__column(table, "offset", "Offset", 0);
+	table__column(table, "offset", "In line", 0);
 	table__column(table, "width", "Width", 0);
 	table__column(table, "tid", "Tid", 0);
 	table__column(table, "op", "Op", 0);
 	table__column(table, "samples", "Samples", COLUMN_BAR);
 	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
 	add_object_columns(table);
-	add_srcloc_columns(table);
+	table__column(table, "data_offset", "At", 0);
+	add_site_columns(table);
 	return table;
 }
 
@@ -234,9 +375,32 @@ static void add_accesses(struct sharing *sharing, struct table *table,
 				     (accessor.stores ? IBS_TYPE_STORE : 0)));
 		table__count(table, (*srcloc)->costs->samples);
 		table__count(table, (*srcloc)->costs[WAITING].cycles);
-		add_object_cells(table, object->key.pointer);
-		add_srcloc_cells(table, (*srcloc)->key.pointer);
+		add_place_cells(table, object->key.pointer);
+		add_site_cells(table, (*srcloc)->key.pointer);
 	}
+}
+
+static const char *advice_for(struct view *view, const struct cost_node *line,
+			      const struct line_kind *kind)
+{
+	const struct cost_node *ccxs =
+		((struct cache_line *)line->key.pointer)->ccxs;
+	int ccx = (int)cost_node__costliest_child(ccxs)->key.number;
+	const struct env *env = &view->engine->recording.env;
+
+	if (line->costs->samples < ADVICE_SAMPLES_MIN)
+		return NULL;
+	if (!strcmp(kind->name, "false"))
+		return kind->srcloc->field ?
+			       "a cache line for each thread's data; `ibsreport types` has the layout" :
+			       "a cache line for each thread's data";
+	if (!ccxs->child->sibling || ccx == ENV_UNKNOWN ||
+	    kind->threads > THREADS_NAMED)
+		return NULL;
+	return pool__format(
+		&view->scratch,
+		"one CCX for these threads, by `for t in %s; do taskset -pc %s $t; done`",
+		kind->tids, env->ccxs.at[ccx]);
 }
 
 static void add_finding(struct view *view, const struct cost_node *line,
@@ -246,11 +410,15 @@ static void add_finding(struct view *view, const struct cost_node *line,
 		.view = "sharing",
 		.cost = line->costs[WAITING],
 		.srcloc = kind->srcloc,
-		.object = kind->object,
+		.object = kind->place->object,
+		.advice = advice_for(view, line, kind),
+		.most_gain = line->costs[WAITING].cycles,
 		.text = pool__format(
 			&view->scratch,
-			"%d threads contend for a cache line of %s in %s, by %s%s sharing",
-			(int)kind->threads, kind->object->name,
+			"%d threads contend for the cache line of %s in %s, by %s%s sharing",
+			(int)kind->threads,
+			data_text(&view->scratch, kind->srcloc->field,
+				  kind->place->object),
 			srcloc__text(kind->srcloc),
 			line->costs[TRANSFERRED].samples ? "" : "suspected ",
 			kind->name),
@@ -261,8 +429,6 @@ static void add_notes(struct sharing *sharing, struct document *doc, bool found)
 {
 	const struct accesses *accesses = &sharing->accesses;
 
-	if (!found && accesses->stores->recorded_event)
-		document__note(doc, "No cache line was seen to be contended.");
 	if (found && !ibs_cpu_has(&sharing->view.engine->recording.cpu,
 				  IBS_HAS_HIT_STATE))
 		document__note(
@@ -275,10 +441,85 @@ static void add_notes(struct sharing *sharing, struct document *doc, bool found)
 	add_data_notes(sharing->view.engine, doc);
 }
 
+static void note_too_few(struct sharing *sharing, struct document *doc,
+			 size_t nr_doubtful)
+{
+	/* Chance must leave a line its samples, and they must fall on two threads. */
+	uint64_t wanted = (uint64_t)(2 * SAMPLES_MIN * 100 / LINE_SHARE_WANTED),
+		 seen = sharing->contention.nr_accesses;
+
+	document__note(doc, "No cache line was seen to be contended.");
+	if (nr_doubtful)
+		document__note(
+			doc,
+			"%zu lines had a conflict, but too few to tell from handing data over.",
+			nr_doubtful);
+	if (seen < wanted)
+		document__note(
+			doc,
+			"That rests on %" PRIu64
+			" samples of loads and stores. To show a line that has %g%% of them takes %" PRIu64
+			" more: record with `ibsrec --for sharing --samples %" PRIu64
+			"`.",
+			seen, LINE_SHARE_WANTED, wanted - seen, wanted);
+}
+
+static void add_transfers(struct sharing *sharing, struct document *doc)
+{
+	struct table *table = document__add_table(
+		doc, "transfers",
+		"Line transfers: from the CCX that wrote, to the one that missed",
+		0);
+	struct cost_tree *tree = &sharing->view.tree;
+	struct cost_tree seen = { .pool = tree->scratch,
+				  .scratch = tree->scratch };
+	struct cost_node *all = cost_tree__new_root(&seen, 1);
+	struct ranking ccxs;
+
+	cost_node__for_each_child(from, sharing->transfers) {
+		cost_tree__child(&seen, all, from->key.number);
+		cost_node__for_each_child(to, from)
+			cost_tree__child(&seen, all, to->key.number);
+	}
+	ccxs = cost_tree__list(&seen, all);
+	table__column(table, "from_ccx", "From CCX", 0);
+	table__column(table, "cpus", "CPUs", COLUMN_TRUNCATE);
+	array__for_each(to, &ccxs)
+		table__column(table,
+			      pool__format(tree->scratch, "ccx_%" PRIu64,
+					   (*to)->key.number),
+			      pool__format(tree->scratch, "To %" PRIu64,
+					   (*to)->key.number),
+			      COLUMN_HEAT | COLUMN_LARGE);
+	array__for_each(from, &ccxs) {
+		const struct cost_node *row = cost_tree__find(
+			tree, sharing->transfers, (*from)->key.number);
+
+		table__count(table, (*from)->key.number);
+		table__text(table, sharing->view.engine->recording.env.ccxs
+					   .at[(*from)->key.number]);
+		array__for_each(to, &ccxs) {
+			const struct cost_node *cell =
+				cost_tree__find(tree, row, (*to)->key.number);
+
+			table__count(table, cell ? cell->costs->count : 0);
+		}
+	}
+	cost_tree__exit(&seen);
+}
+
+static bool is_contended(const struct cost_node *node)
+{
+	const struct cache_line *line = node->key.pointer;
+
+	return node->costs->samples >= SAMPLES_MIN &&
+	       (line->has_close_conflict || line->handovers >= HANDOVERS_MIN);
+}
+
 static struct ranking rank_lines(struct sharing *sharing)
 {
-	return cost_tree__rank(&sharing->view.tree, sharing->contention.lines,
-			       1, CONFLICTING, SIZE_MAX);
+	return cost_tree__rank(&sharing->view.tree, sharing->lines, 1,
+			       CONFLICTING, SIZE_MAX);
 }
 
 static void sharing__render(struct view *view, struct document *doc)
@@ -287,27 +528,36 @@ static void sharing__render(struct view *view, struct document *doc)
 	struct table *accesses = add_accesses_table(doc);
 	struct sharing *sharing = (struct sharing *)view;
 	struct ranking ranking = rank_lines(sharing);
+	size_t nr_doubtful = 0;
 
 	array__for_each(line, &ranking) {
 		struct line_kind kind;
 
-		if ((*line)->costs->samples < SAMPLES_MIN)
+		nr_doubtful += !is_contended(*line);
+		if (!is_contended(*line))
 			continue;
 		if (table__rows(lines) == view->options->limit) {
 			lines->rows_left_out++;
 			continue;
 		}
-		kind = classify_line(*line);
+		kind = classify_line(&view->scratch, *line);
 
 		add_line(sharing, lines, *line, &kind);
 		add_accesses(sharing, accesses, *line, table__rows(lines));
 	}
+	add_transfers(sharing, doc);
+	if (!table__rows(lines) && sharing->accesses.stores->recorded_event)
+		note_too_few(sharing, doc, nr_doubtful);
 	add_notes(sharing, doc, table__rows(lines));
 }
 
 static void sharing__exit(struct view *view)
 {
-	contention__exit(&((struct sharing *)view)->contention);
+	struct sharing *sharing = (struct sharing *)view;
+
+	contention__exit(&sharing->contention);
+	pairmap__exit(&sharing->known_lines);
+	pairmap__exit(&sharing->known_places);
 }
 
 static void sharing__add_findings(struct view *view, struct findings *findings)
@@ -317,8 +567,9 @@ static void sharing__add_findings(struct view *view, struct findings *findings)
 	struct ranking ranking = rank_lines(sharing);
 
 	array__for_each(line, &ranking) {
-		if ((*line)->costs->samples >= SAMPLES_MIN) {
-			struct line_kind kind = classify_line(*line);
+		if (is_contended(*line)) {
+			struct line_kind kind =
+				classify_line(&view->scratch, *line);
 
 			add_finding(view, *line, &kind, findings);
 			return;
@@ -331,6 +582,7 @@ const struct view_type sharing_view = {
 	.title = "Sharing",
 	.help = "contended cache lines, telling false from true sharing",
 	.size = sizeof(struct sharing),
+	.shows_fields = true,
 	.init = sharing__init,
 	.add = sharing__add,
 	.render = sharing__render,

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One screen: what was recorded, where it fell, and what cost the most. */
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "util/number.h"
+#include "util/text.h"
 #include "views/columns.h"
 #include "views/view.h"
 
@@ -14,7 +16,8 @@
 #define FINDING_PART_MIN 100 /* a hundredth of the largest */
 
 static const struct view_type *const finder_types[] = {
-	&branches_view, &sharing_view, &numa_view, &tlb_view, &memory_view
+	&branches_view, &sharing_view, &locks_view,
+	&numa_view,	&tlb_view,     &memory_view
 };
 
 struct summary {
@@ -166,23 +169,64 @@ static const char *rounded(struct pool *pool, uint64_t number)
 			    scales[scale]);
 }
 
+static const char *with_word(struct pool *pool, const char *command,
+			     const char *option, const char *text)
+{
+	char *word = text__shell_word(text);
+
+	command = pool__format(pool, "%s %s%s", command, option, word);
+	free(word);
+	return command;
+}
+
+/* A single branch or miss is best seen among its instructions. */
+static const char *next_command(struct view *view,
+				const struct finding *finding)
+{
+	bool annotates = finding->function &&
+			 (!strcmp(finding->view, "branches") ||
+			  !strcmp(finding->view, "memory"));
+	const char *command =
+		pool__format(&view->scratch, "ibsreport %s",
+			     annotates ? "annotate" : finding->view);
+	const char *path = view->options->input ?: view->engine->path;
+
+	if (finding->function)
+		command = with_word(&view->scratch, command,
+				    annotates ? "" : "--symbols ",
+				    finding->function);
+	return strcmp(path, DEFAULT_RECORDING) ?
+		       with_word(&view->scratch, command, "-i ", path) :
+		       command;
+}
+
 static void add_finding(struct view *view, struct table *table,
 			const struct finding *finding)
 {
+	const char *command = next_command(view, finding), *advice = "";
 	const struct cost *cost = &finding->cost;
+	struct pool *pool = &view->scratch;
 
+	if (finding->advice)
+		advice = pool__format(
+			pool, " Try: %s%s%s%s.", finding->advice,
+			finding->most_gain ? "; that saves at most " : "",
+			finding->most_gain ? rounded(pool, finding->most_gain) :
+					     "",
+			finding->most_gain ? " cycles" : "");
 	table__text(table, finding->view);
 	table__count(table, cost->samples);
 	table__count(table, cost->cycles);
-	add_srcloc_cells(table, finding->srcloc);
+	add_site_cells(table, finding->srcloc);
 	add_object_cells(table, finding->object);
+	table__text(table, command);
+	table__text(table, finding->advice);
+	add_count_cell(table, finding->most_gain, finding->most_gain);
 	table__textf(table,
-		     "%s: about %s %s (%" PRIu64
-		     " samples). See `ibsreport %s`.",
-		     finding->text,
-		     rounded(&view->scratch, cost->cycles ?: cost->count),
-		     cost->cycles ? "cycles" : "times", cost->samples,
-		     finding->view);
+		     "%s: about %s %s (%" PRIu64 " samples). See `%s`.%s",
+		     finding->text, rounded(pool, cost->cycles ?: cost->count),
+		     cost->cycles ? "cycles" : "times", cost->samples, command,
+		     advice);
 }
 
 static void add_findings(struct view *view, struct findings *findings,
@@ -195,8 +239,11 @@ static void add_findings(struct view *view, struct findings *findings,
 	table__column(table, "view", "View", 0);
 	table__column(table, "samples", "Samples", 0);
 	table__column(table, "cycles", "Cycles", COLUMN_LARGE);
-	add_srcloc_columns(table);
+	add_site_columns(table);
 	add_object_columns(table);
+	table__column(table, "command", "Next", 0);
+	table__column(table, "advice", "Try", 0);
+	table__column(table, "most_gain", "Saves at most", COLUMN_LARGE);
 	table__column(table, "text", "Finding", 0);
 
 	array__sort(findings, compare_findings);
@@ -235,6 +282,7 @@ const struct view_type summary_view = {
 	.title = "Summary",
 	.help = "what was recorded, top functions and largest costs (the default)",
 	.size = sizeof(struct summary),
+	.shows_fields = true,
 	.init = summary__init,
 	.exit = summary__exit,
 	.add = summary__add,

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What address translation costs, and which code and data make it walk. */
+#include <string.h>
+#include <sys/param.h>
+
 #include "views/attribution.h"
 #include "views/columns.h"
 #include "views/view.h"
@@ -131,13 +134,41 @@ static void tlb__render(struct view *view, struct document *doc)
 	add_data_notes(tlb->view.engine, doc);
 }
 
+static void advise(struct view *view, struct translations *data,
+		   struct finding *finding)
+{
+	const struct data_object *mapping = finding->object->mapping ?:
+						    finding->object;
+	const struct cost *cost = cost_tree__child(&view->tree,
+						   data->misses.data,
+						   (uintptr_t)finding->object)
+					  ->costs;
+
+	if (cost->samples < ADVICE_SAMPLES_MIN ||
+	    MAX(mapping->size, finding->object->size) < HUGE_PAGE_BYTES ||
+	    data->on_huge_pages[WALK].count >
+		    data->on_known_pages[WALK].count / 2 ||
+	    !strcmp(mapping->kind, "kernel"))
+		return;
+	finding->most_gain = cost->cycles;
+	finding->advice = pool__format(
+		&view->scratch, "huge pages for %s%s%s, by %s",
+		finding->object->name, mapping == finding->object ? "" : " in ",
+		mapping == finding->object ? "" : mapping->name,
+		mapping->owner ?
+			"`madvise(MADV_HUGEPAGE)`, or `always` in /sys/kernel/mm/transparent_hugepage/enabled" :
+			"`MAP_HUGETLB`, or `always` in /sys/kernel/mm/transparent_hugepage/shmem_enabled");
+}
+
 static void tlb__add_findings(struct view *view, struct findings *findings)
 {
-	struct tlb *tlb = (struct tlb *)view;
+	struct translations *units = ((struct tlb *)view)->units;
+	struct finding *finding = attribution__add_finding(
+		&units[IBS_UNIT_OP].misses, findings, "misses the data TLB");
 
-	attribution__add_finding(&tlb->units[IBS_UNIT_OP].misses, findings,
-				 "misses the data TLB");
-	attribution__add_finding(&tlb->units[IBS_UNIT_FETCH].misses, findings,
+	if (finding && finding->object)
+		advise(view, &units[IBS_UNIT_OP], finding);
+	attribution__add_finding(&units[IBS_UNIT_FETCH].misses, findings,
 				 "misses the instruction TLB");
 }
 
@@ -146,6 +177,7 @@ const struct view_type tlb_view = {
 	.title = "TLB",
 	.help = "page walks, and the code and data behind them",
 	.size = sizeof(struct tlb),
+	.shows_fields = true,
 	.init = tlb__init,
 	.add = tlb__add,
 	.render = tlb__render,

@@ -2,9 +2,11 @@
 #include "views/view.h"
 
 const struct view_type *const view_types[] = {
-	&summary_view,	&counts_view,	&top_view,  &memory_view,
-	&tlb_view,	&data_view,	&numa_view, &sharing_view,
-	&branches_view, &annotate_view, &diff_view, NULL
+	&summary_view, &counts_view,   &top_view,      &memory_view,
+	&tlb_view,     &data_view,     &types_view,    &numa_view,
+	&sharing_view, &locks_view,    &branches_view, &annotate_view,
+	&stacks_view,  &timeline_view, &waits_view,    &diff_view,
+	NULL
 };
 
 static struct view *make_view(const struct view_type *type,
@@ -88,6 +90,8 @@ void view__render(struct view *view, struct document *doc)
 	doc->name = view->type->name;
 	doc->title = view->type->title;
 	view->type->render(view, doc);
+	if (view->type->shows_fields)
+		add_type_notes(view->engine, doc);
 	if (!view->type->adds_own_notes)
 		add_recording_notes(view->engine, doc);
 	pool__exit(&view->scratch);

@@ -10,11 +10,19 @@
 #include "analysis/engine.h"
 #include "output/table.h"
 
+#define DEFAULT_RECORDING "ibs.data"
+
 /* The caller owns it, and it must outlive the views. */
 struct view_options {
 	size_t limit; /* rows of a ranking */
+	const char *
+		input; /* what -i gave, for commands to paste; NULL for the engine's path */
 	const char *sort; /* top: the keys, or NULL */
-	uint64_t window_ns; /* sharing: how close in time accesses must be */
+	const char *metric; /* top_metric_view: its name */
+	bool children,
+		callers; /* top: add callees' samples to a row; show a tree of callers */
+	const char *function; /* annotate: a pattern, or NULL for the hottest */
+	uint64_t window_ns; /* how close in time conflicting accesses must be; 0 leaves it to the samples */
 	const char *baseline; /* diff: the earlier recording, or NULL */
 	bool notes_warnings; /* diff: repeat the baseline's warnings as notes */
 };
@@ -26,7 +34,13 @@ struct finding {
 	const struct srcloc *srcloc;
 	const struct data_object *object; /* or NULL */
 	const char *text;
+	const char *function; /* for the next command, or NULL */
+	const char *advice; /* what to try, or NULL */
+	uint64_t most_gain; /* with @advice, in cycles; 0 if it has no such bound */
 };
+
+/* Advice rests on at least this many samples. */
+#define ADVICE_SAMPLES_MIN 20
 
 struct findings {
 	struct finding *at;
@@ -54,6 +68,7 @@ struct view_type {
 	const char *name, *title, *help;
 	size_t size; /* of the struct that starts with struct view */
 	bool only_on_request; /* a page of all views leaves it out */
+	bool shows_fields; /* so it gets notes on those that are not known */
 	bool adds_own_notes; /* on what biases the recording */
 
 	/* May be NULL. Makes the queries. The struct is zeroed but for its struct view. */
@@ -73,8 +88,9 @@ struct view_type {
 };
 
 extern const struct view_type annotate_view, branches_view, counts_view,
-	data_view, diff_view, memory_view, numa_view, sharing_view,
-	summary_view, tlb_view, top_view;
+	data_view, diff_view, locks_view, memory_view, numa_view, sharing_view,
+	stacks_view, summary_view, timeline_view, tlb_view, top_view,
+	top_metric_view, types_view, waits_view;
 
 /* In the order of a page. Ends in NULL. */
 extern const struct view_type *const view_types[];
@@ -107,6 +123,9 @@ void view__render(struct view *view, struct document *doc);
 
 /* Adds notes on whatever biases the figures of @engine's recording. */
 void add_recording_notes(const struct engine *engine, struct document *doc);
+
+/* Adds notes on the accesses that have no type, and why. */
+void add_type_notes(const struct engine *engine, struct document *doc);
 
 /* Adds notes on the data that has no name, and how it gets one. */
 void add_data_notes(const struct engine *engine, struct document *doc);

@@ -10,7 +10,7 @@ FLAGS_sanitize := -O1 -fno-omit-frame-pointer $(SANITIZERS)
 FLAGS_fuzz := $(FLAGS_sanitize) -fsanitize=fuzzer-no-link
 B := $(O)$(VARIANT:%=/%)
 
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/lib -Itools \
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/lib -Itools -isystem $(O)/generated \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I smartcols 2>/dev/null))
 WARNINGS := -Wall -Wextra -Wmissing-prototypes $(if $(filter 1,$(WERROR)),-Werror)
 # OWN_FLAGS is set for each kind of target.

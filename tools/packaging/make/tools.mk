@@ -8,12 +8,21 @@ PRELOAD := $(B)/libibsalloc.so
 
 # ibsrec is copied to production hosts, so it must link without the report's.
 LIBS_ibsrec := -lpfm -lcap -lzstd -lm
-LIBS := $(LIBS_ibsrec) -ldw -lelf -liberty -lsmartcols -ljson-c -lZydis
+LIBS := $(LIBS_ibsrec) -ldw -lelf -liberty -lsmartcols -ljson-c -lZydis \
+	-larchive -lprotobuf-c -lz -lncursesw -ltinfo
+
+PPROF := $(O)/generated/profile.pb-c
+$(PPROF).c: $(PPROF).h ;
+$(PPROF).h: tools/lib/export/pprof/profile.proto | $(O)/.libraries-found
+	$(call say,PROTO)
+	$(Q)protoc-c --proto_path=$(<D) --c_out=$(@D) $(<F)
+$(call objects,tools/lib/export/pprof): $(PPROF).h
 
 .PHONY: tools
 tools: $(LIBRARY) $(COMMANDS:%=$(B)/%) $(PRELOAD) ## build the tools alone
 
-$(LIBRARY): $(call objects,kmod/core tools/lib) $(call folders,kmod/core tools/lib)
+$(LIBRARY): $(call objects,kmod/core tools/lib) $(B)/obj/$(PPROF).o \
+		$(call folders,kmod/core tools/lib)
 	$(archive)
 
 $(CLI): $(call objects,tools/cli) $(call folders,tools/cli)

@@ -37,6 +37,7 @@ void env__exit(struct env *env)
 {
 	free(env->nodes.at);
 	free(env->memory.at);
+	free(env->ccxs.at);
 	pairmap__exit(&env->pmu_names);
 	pairmap__exit(&env->build_ids);
 }
@@ -44,6 +45,16 @@ void env__exit(struct env *env)
 int env__node_of_cpu(const struct env *env, uint32_t cpu)
 {
 	return cpu < ENV_CPUS_MAX ? env->cpu_node[cpu] - 1 : ENV_UNKNOWN;
+}
+
+int env__socket_of_cpu(const struct env *env, uint32_t cpu)
+{
+	return cpu < ENV_CPUS_MAX ? env->cpu_socket[cpu] - 1 : ENV_UNKNOWN;
+}
+
+int env__ccx_of_cpu(const struct env *env, uint32_t cpu)
+{
+	return cpu < ENV_CPUS_MAX ? env->cpu_ccx[cpu] - 1 : ENV_UNKNOWN;
 }
 
 static int compare_block(const void *key, const void *item)

@@ -33,9 +33,12 @@ struct env {
 
 	ARRAY_OF(struct env_node) nodes;
 	ARRAY_OF(struct memory_range) memory;
+
+	ARRAY_OF(const char *) ccxs; /* the CPUs of each L3 cache, as "0-7" */
 	uint64_t memory_block_size;
 	/* Each holds 1 more than the number, so that 0 means unknown. */
-	uint16_t cpu_node[ENV_CPUS_MAX], cpu_socket[ENV_CPUS_MAX];
+	uint16_t cpu_node[ENV_CPUS_MAX], cpu_socket[ENV_CPUS_MAX],
+		cpu_ccx[ENV_CPUS_MAX];
 	struct pairmap pmu_names; /* by type */
 	struct pairmap build_ids; /* in hex, by interned path, then by number */
 	time_t written; /* when the file was last changed; 0 for a stream */
@@ -47,6 +50,9 @@ void env__exit(struct env *env);
 
 /* These return ENV_UNKNOWN where the recording does not tell. */
 int env__node_of_cpu(const struct env *env, uint32_t cpu);
+int env__socket_of_cpu(const struct env *env, uint32_t cpu);
+int env__ccx_of_cpu(const struct env *env,
+		    uint32_t cpu); /* an index in env.ccxs */
 int env__node_of_memory(const struct env *env, uint64_t physical);
 int env__socket_of_node(const struct env *env, int node);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "host/sysfs.h"
 #include "perfdata/reader/header.h"
 #include "util/idlist.h"
 
@@ -138,22 +139,50 @@ static void parse_sockets(struct feature_parser *p)
 	}
 }
 
-static bool add_node(struct env *env, uint32_t id, const char *cpu_list)
+/* Sets the entry of each CPU of @list in @numbers to 1 more than @number. */
+static bool number_cpus(uint16_t *numbers, const char *list, size_t number)
 {
 	struct idlist cpus = {};
 	struct error error = {};
-	bool ok = id < ENV_NODES_MAX && env->nodes.nr < ENV_NODES_MAX &&
-		  !idlist__parse(&cpus, cpu_list, &error);
+	bool ok = !idlist__parse(&cpus, list, &error);
 
-	if (ok) {
-		array__push(&env->nodes)->id = (int)id;
-		array__for_each(cpu, &cpus)
-			if (*cpu < ENV_CPUS_MAX)
-				env->cpu_node[*cpu] = id + 1;
-	}
+	array__for_each(cpu, &cpus)
+		if (ok && *cpu < ENV_CPUS_MAX)
+			numbers[*cpu] = number + 1;
 	idlist__exit(&cpus);
 	error__exit(&error);
 	return ok;
+}
+
+static bool add_node(struct env *env, uint32_t id, const char *cpu_list)
+{
+	if (id >= ENV_NODES_MAX || env->nodes.nr >= ENV_NODES_MAX ||
+	    !number_cpus(env->cpu_node, cpu_list, id))
+		return false;
+	array__push(&env->nodes)->id = (int)id;
+	return true;
+}
+
+static void parse_caches(struct feature_parser *p)
+{
+	struct env *env = p->env;
+
+	if (take_u32(p) != PERF_CACHE_VERSION)
+		return;
+	env->ccxs.nr = 0;
+	memset(env->cpu_ccx, 0, sizeof(env->cpu_ccx));
+	repeat(p, i, take_u32(p)) {
+		uint32_t level = take_u32(p);
+		const char *cpus;
+
+		take(p, 3 * sizeof(uint32_t));
+		take_string(p);
+		take_string(p);
+		cpus = take_string(p);
+		if (level == CCX_CACHE_LEVEL && env->ccxs.nr < ENV_CPUS_MAX &&
+		    number_cpus(env->cpu_ccx, cpus, env->ccxs.nr))
+			*array__push(&env->ccxs) = cpus;
+	}
 }
 
 static void parse_nodes(struct feature_parser *p)
@@ -269,6 +298,9 @@ bool features__parse(struct recording *recording, uint64_t feature,
 		break;
 	case PERF_FEATURE_PMU_MAPPINGS:
 		parse_pmu_names(&p);
+		break;
+	case PERF_FEATURE_CACHE:
+		parse_caches(&p);
 		break;
 	case PERF_FEATURE_MEM_TOPOLOGY:
 		parse_memory(&p);

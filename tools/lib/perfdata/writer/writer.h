@@ -8,6 +8,7 @@
 #ifndef TOOLS_PERFDATA_WRITER_WRITER_H
 #define TOOLS_PERFDATA_WRITER_WRITER_H
 
+#include <stdlib.h>
 #include <string.h>
 
 #include <ibs/types.h>
@@ -66,6 +67,14 @@ writer__add(struct writer *writer, const struct perf_event_header *record)
 /* @size is at most NOTE_PAYLOAD_MAX. */
 void writer__note(struct writer *writer, enum note_kind kind,
 		  const void *payload, size_t size);
+
+/* Adds and frees @note, which may be NULL. */
+static inline void writer__take_note(struct writer *writer, struct note *note)
+{
+	if (note)
+		writer__add(writer, &note->header);
+	free(note);
+}
 
 /* Call once every ring has been read: it lets a reader sort by time. */
 void writer__end_round(struct writer *writer);

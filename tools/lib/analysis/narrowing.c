@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+#include <string.h>
+
+#include "analysis/narrowing.h"
+#include "analysis/sample-ctx.h"
+
+/* Names such as "[heap]" hold brackets, so only * and ? make a pattern. */
+static bool is_called(const char *name, const char *pattern)
+{
+	return name && (!strcmp(name, pattern) ||
+			(strpbrk(pattern, "*?") && !fnmatch(pattern, name, 0)));
+}
+
+bool symbol__is_called(struct symbol *symbol, const char *pattern)
+{
+	const char *name = symbol__name(symbol);
+	size_t len = strlen(pattern);
+
+	return is_called(name, pattern) ||
+	       is_called(symbol->linkage_name, pattern) ||
+	       (!strncmp(name, pattern, len) && name[len] &&
+		strchr("(.", name[len]));
+}
+
+/* "session" means "struct session" too. */
+static bool is_type_called(const char *name, const char *pattern)
+{
+	const char *space = strchr(name, ' ');
+
+	return is_called(name, pattern) ||
+	       (space &&
+		(!strncmp(name, "struct ", 7) || !strncmp(name, "class ", 6) ||
+		 !strncmp(name, "union ", 6)) &&
+		is_called(space + 1, pattern));
+}
+
+/* What the sample has for a term that names something: a symbol, a dso or a text. May be NULL. */
+static const void *subject_of(enum narrowing_term term, struct sample_ctx *ctx)
+{
+	const struct data_field *field = term == NARROW_TYPE ||
+							 term == NARROW_FIELD ?
+						 sample_ctx__field(ctx) :
+						 NULL;
+	const struct data_ref *ref =
+		term == NARROW_DATA ? sample_ctx__data_ref(ctx) : NULL;
+
+	switch (term) {
+	case NARROW_SYMBOL:
+		return sample_ctx__insn(ctx)->symbol;
+	case NARROW_DSO:
+		return ctx->dso_offset.dso;
+	case NARROW_COMM:
+		return ctx->thread->comm;
+	case NARROW_CGROUP:
+		return tasks__cgroup(ctx->resolver->tasks, ctx->sample->cgroup);
+	case NARROW_DATA:
+		return ref ? ref->object->name : NULL;
+	default:
+		return !field		   ? NULL :
+		       term == NARROW_TYPE ? field->type_name :
+					     field->name;
+	}
+}
+
+static bool is_named(const struct narrowing_test *test, const void *subject)
+{
+	const struct dso *dso = subject;
+	size_t len = strlen(test->name);
+
+	switch (test->term) {
+	case NARROW_SYMBOL:
+		return symbol__is_called((void *)subject, test->name);
+	case NARROW_DSO:
+		return is_called(dso->name, test->name) ||
+		       is_called(dso->path, test->name);
+	case NARROW_CGROUP:
+		return is_called(subject, test->name) ||
+		       (!strncmp(subject, test->name, len) &&
+			((const char *)subject)[len] == '/');
+	case NARROW_TYPE:
+	case NARROW_FIELD:
+		return is_type_called(subject, test->name);
+	default:
+		return is_called(subject, test->name);
+	}
+}
+
+static bool is_in_time(const struct narrowing *narrowing,
+		       const struct narrowing_test *test, uint64_t time)
+{
+	double moment = (double)time - (test->time_kind == TIME_ABSOLUTE ?
+						0 :
+						(double)narrowing->start_time);
+
+	if (test->time_kind == TIME_PERCENT)
+		moment *= 100 / ((double)narrowing->duration + 1);
+	return moment >= test->from &&
+	       (moment < test->until ||
+		(test->time_kind == TIME_ABSOLUTE && moment == test->until));
+}
+
+static bool holds(struct narrowing *narrowing,
+		  const struct narrowing_test *test, struct sample_ctx *ctx)
+{
+	static bool verdicts[] = { false, true };
+	const struct sample *sample = ctx->sample;
+	const bool *verdict;
+	const void *subject;
+
+	if (test->term == NARROW_TIME)
+		return is_in_time(narrowing, test, sample->time);
+	if (test->term >= NARROW_PID)
+		return idlist__has(&test->ids, (int)(test->term == NARROW_PID ?
+							     sample->pid :
+						     test->term == NARROW_TID ?
+							     sample->tid :
+							     sample->cpu));
+
+	subject = subject_of(test->term, ctx);
+	if (!subject)
+		return test->is_negated;
+	verdict =
+		pairmap__get(&narrowing->verdicts, (uintptr_t)test, (uintptr_t)subject) ?:
+			pairmap__set(&narrowing->verdicts, (uintptr_t)test,
+				     (uintptr_t)subject,
+				     &verdicts[is_named(test, subject)]);
+	return *verdict != test->is_negated;
+}
+
+bool narrowing__holds(struct narrowing *narrowing, struct sample_ctx *ctx)
+{
+	bool any = false;
+
+	narrowing->start_time = narrowing->start_time ?: ctx->sample->time;
+	array__for_each(test, &narrowing->tests) {
+		any = any || holds(narrowing, test, ctx);
+		if (test->ends_clause && !any)
+			return false;
+		any &= !test->ends_clause;
+	}
+	return true;
+}
+
+void narrowing__exit(struct narrowing *narrowing)
+{
+	array__for_each(test, &narrowing->tests)
+		idlist__exit(&test->ids);
+	free(narrowing->tests.at);
+	pairmap__exit(&narrowing->verdicts);
+}

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The NMI comes some instructions after the tagged op, which may have returned
+ * or called on by then. So walk the code backwards from the interrupt, through
+ * calls and returns, until the tagged instruction turns up.
+ */
+#include <string.h>
+#include <sys/param.h>
+
+#include "symbols/calls.h"
+
+/* In instructions. Within the first, every way to the tagged one is as likely as the nearest. */
+#define SKID_USUAL 32
+#define SKID_MAX 192
+
+#define PLACES_MAX 512
+#define SEEN_BITS 8192
+#define RETURNS_MAX 4
+#define TAIL_CALLS_MAX 2
+
+/* Where the program may have been, before it executed @step. */
+struct earlier_place {
+	const struct insn *function;
+	const struct code_step *step;
+	unsigned int distance;
+	unsigned int base; /* the interrupt's frame in which @calls start */
+	unsigned int nr_calls;
+	struct insn *
+		calls[RETURNS_MAX]; /* that have returned since; outermost first */
+};
+
+struct skid_search {
+	struct insn *tagged;
+	const struct code_step *wanted;
+	struct insn *const *frames;
+	size_t nr_frames;
+
+	size_t nr_places;
+	uint64_t seen[SEEN_BITS / 64];
+	struct earlier_place places[PLACES_MAX];
+};
+
+static void add_place(struct skid_search *search, struct earlier_place place,
+		      const struct code_step *step)
+{
+	uint64_t call = place.nr_calls ?
+				(uintptr_t)place.calls[place.nr_calls - 1] ^
+					(uintptr_t)place.calls[0] << 8 :
+				0;
+	uint64_t bit =
+		pair_hash((uintptr_t)step + place.base, call) % SEEN_BITS;
+
+	if (search->nr_places == PLACES_MAX ||
+	    (search->seen[bit / 64] >> bit % 64 & 1 && step != search->wanted))
+		return;
+	search->seen[bit / 64] |= 1ULL << bit % 64;
+	place.step = step;
+	place.distance++;
+	search->places[search->nr_places++] = place;
+}
+
+/* A library's function goes by the name of the variant that it chose for this CPU. */
+static bool is_stub_of(const struct symbol *stub, struct symbol *function)
+{
+	size_t len = strcspn(stub->linkage_name, "@");
+	const char *name = symbol__name(function);
+
+	return memmem(name, strlen(name), stub->linkage_name, len) ||
+	       (!strncmp(stub->linkage_name, "memcpy", len) &&
+		strstr(name, "memmove"));
+}
+
+/* Of a call through a pointer or a stub, only the tagged function is of interest. */
+static const struct insn *callee_of(const struct skid_search *search,
+				    const struct insn *function,
+				    const struct code_step *call)
+{
+	const struct insn *target = insn__branch_target(function, call),
+			  *tagged = search->tagged;
+	const struct function_code *code = insn__function_code(tagged);
+
+	if (target && symbol__is_stub(target->symbol) &&
+	    target->symbol != tagged->symbol)
+		return is_stub_of(target->symbol, tagged->symbol) ? tagged :
+								    NULL;
+	if (target)
+		return target;
+	return tagged->dso == function->dso &&
+			       !elf_file__calls_of(code->file,
+						   code->steps->address) ?
+		       tagged :
+		       NULL;
+}
+
+static void add_returns(struct skid_search *search, struct earlier_place place,
+			int tail_calls)
+{
+	const struct function_code *code =
+		place.function ? insn__function_code(place.function) : NULL;
+
+	for (size_t i = 0; code && i < code->nr_exits; i++) {
+		const struct code_step *exit = code->exits[i];
+		struct earlier_place further = place;
+
+		if (exit->flow == FLOW_RETURN ||
+		    symbol__is_stub(place.function->symbol)) {
+			add_place(search, place, exit);
+		} else if (tail_calls < TAIL_CALLS_MAX && exit->target) {
+			further.function =
+				callee_of(search, place.function, exit);
+			add_returns(search, further, tail_calls + 1);
+		}
+	}
+}
+
+/* @place is at the start of a function, which @call entered, maybe by way of a tail call. */
+static void add_entry(struct skid_search *search,
+		      const struct earlier_place *place,
+		      struct earlier_place outer, const struct code_step *call)
+{
+	const struct insn *target = insn__branch_target(outer.function, call);
+	const struct function_code *code =
+		target ? insn__function_code(target) : NULL;
+	struct earlier_place jumper = *place;
+
+	if (!code || target->symbol == place->function->symbol) {
+		add_place(search, outer, call);
+		return;
+	}
+	jumper.function = target;
+	for (size_t i = 0; i < code->nr_exits; i++)
+		if (code->exits[i]->flow != FLOW_RETURN &&
+		    (!code->exits[i]->target ||
+		     code->exits[i]->target == place->step->address))
+			add_place(search, jumper, code->exits[i]);
+}
+
+static void leave_function(struct skid_search *search,
+			   const struct earlier_place *place)
+{
+	struct earlier_place outer = *place;
+	const struct function_code *code;
+
+	if (outer.nr_calls)
+		outer.function = outer.calls[--outer.nr_calls];
+	else if (++outer.base < search->nr_frames)
+		outer.function = search->frames[outer.base];
+	else
+		return;
+
+	if (insn__step(outer.function)) {
+		add_entry(search, place, outer, insn__step(outer.function));
+		return;
+	}
+	/* The frame's function is known, but not which of its calls it was in. */
+	code = insn__function_code(outer.function);
+	for (size_t i = 0; code && i < code->nr_steps; i++)
+		if (code->steps[i].flow == FLOW_CALL &&
+		    code->steps[i].target == place->step->address)
+			add_place(search, outer, &code->steps[i]);
+}
+
+static void add_predecessors(struct skid_search *search,
+			     const struct earlier_place *place)
+{
+	const struct function_code *code = insn__function_code(place->function);
+	const struct code_step *before = place->step - 1;
+	struct earlier_place inner = *place;
+
+	for (uint32_t i = place->step->first_source; i;
+	     i = code->steps[i - 1].next_source)
+		add_place(search, *place, &code->steps[i - 1]);
+	if (place->step == code->steps) {
+		leave_function(search, place);
+	} else if (before->flow != FLOW_CALL) {
+		if (code_step__falls_through(before))
+			add_place(search, *place, before);
+	} else if (inner.nr_calls < RETURNS_MAX) {
+		inner.calls[inner.nr_calls++] =
+			insn__call_frame(place->function, before);
+		inner.function = callee_of(search, place->function, before);
+		add_returns(search, inner, 0);
+	}
+}
+
+/* The @nth caller of the tagged op if it was at @place; NULL past the last. */
+static struct insn *caller_at(const struct skid_search *search,
+			      const struct earlier_place *place, size_t nth)
+{
+	size_t frame = place->base + 1 + nth - place->nr_calls;
+
+	if (nth < place->nr_calls)
+		return place->calls[place->nr_calls - 1 - nth];
+	return frame < search->nr_frames ? search->frames[frame] : NULL;
+}
+
+/* Appends the callers that all @nr of @hits agree on. */
+static bool add_common_callers(const struct skid_search *search,
+			       const struct earlier_place **hits, size_t nr,
+			       struct call_stack *callers)
+{
+	size_t outermost = 0;
+
+	for (size_t nth = 0;; nth++) {
+		struct insn *caller = caller_at(search, hits[0], nth);
+		bool agree = true;
+
+		for (size_t i = 0; i < nr; i++) {
+			struct insn *other = caller_at(search, hits[i], nth);
+
+			outermost = MAX(outermost, hits[i]->base);
+			if (other && caller && other != caller &&
+			    other->symbol == caller->symbol)
+				caller = symbol__some_insn(caller->symbol);
+			else
+				agree &= other == caller;
+		}
+		if (agree && !caller)
+			return true;
+		if (agree) {
+			call_stack__push(callers, caller);
+			continue;
+		}
+		call_stack__push(callers, dsos__unknown_caller(
+						  search->tagged->dso->dsos));
+		while (++outermost < search->nr_frames)
+			call_stack__push(callers, search->frames[outermost]);
+		return nth;
+	}
+}
+
+static size_t find_hits(struct skid_search *search,
+			const struct earlier_place **hits)
+{
+	const struct code_step *interrupted = insn__step(search->frames[0]);
+	unsigned int limit = SKID_MAX;
+	size_t nr = 0;
+
+	if (!interrupted || !search->wanted)
+		return 0;
+	memset(search->seen, 0, sizeof(search->seen));
+	search->places[0] =
+		(struct earlier_place){ .function = search->frames[0],
+					.step = interrupted };
+	search->nr_places = 1;
+	for (const struct earlier_place *place = search->places;
+	     place < search->places + search->nr_places &&
+	     place->distance <= limit;
+	     place++) {
+		if (place->step == search->wanted && place->distance) {
+			hits[nr++] = place;
+			limit = MAX(place->distance, SKID_USUAL + 1);
+		}
+		add_predecessors(search, place);
+	}
+	return nr;
+}
+
+bool call_stack__join(struct call_stack *callers, struct insn *tagged,
+		      struct insn *const *frames, size_t nr)
+{
+	const struct earlier_place *hits[PLACES_MAX];
+	size_t nr_hits = 0, cut = 0;
+	struct skid_search search;
+
+	search.tagged = tagged;
+	search.frames = frames;
+	search.nr_frames = nr;
+	if (nr && tagged != frames[0]) {
+		search.wanted = insn__step(tagged);
+		nr_hits = find_hits(&search, hits);
+	}
+	if (nr_hits)
+		return add_common_callers(&search, hits, nr_hits, callers);
+
+	while (cut < nr && frames[cut]->symbol != tagged->symbol)
+		cut++;
+	if (cut == nr)
+		call_stack__push(callers,
+				 dsos__unknown_caller(tagged->dso->dsos));
+	for (size_t i = cut + 1; i < nr; i++)
+		call_stack__push(callers, frames[i]);
+	return cut < nr;
+}

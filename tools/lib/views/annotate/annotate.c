@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The hottest functions, by source line and by instruction, with each one's share of each event. */
+#include <sys/param.h>
+
+#include "symbols/calls.h"
+#include "views/annotate/annotate.h"
+#include "views/columns.h"
+
+#define FUNCTIONS_PER_EVENT 3
+#define CONTEXT_LINES 2
+
+/* The words of a cost_key. KEY_WHAT is an event's index, or an enum insn_detail. */
+enum { KEY_INSN, KEY_WHAT, KEY_DETAIL };
+
+static void annotate__init(struct view *view)
+{
+	struct annotate *annotate = (struct annotate *)view;
+
+	events_shown__init(&annotate->events, view->queries);
+	accesses__init(&annotate->accesses, view->queries);
+	annotate->branches =
+		query_set__get_event(view->queries, "ibs_op:BRANCH_RETIRED");
+	annotate->functions =
+		cost_tree__new_root(&view->tree, MAX(annotate->events.nr, 1));
+	annotate->insns =
+		cost_tree__new_root(&view->tree, MAX(annotate->events.nr, 1));
+}
+
+static void add_detail(struct annotate *annotate, struct insn *insn,
+		       size_t what, uint64_t detail, uint64_t count,
+		       u16 latency)
+{
+	cost_buffer__add(
+		&annotate->view.buffer,
+		(struct cost_key){ .words = { (uintptr_t)insn, what, detail } },
+		count, latency);
+}
+
+/* A fused branch is sampled at its compare, and shown at its jump. */
+static void add_branch(struct annotate *annotate, struct sample_ctx *ctx,
+		       u16 type)
+{
+	uint64_t target = type & IBS_TYPE_TAKEN &&
+					  !sample__is_of_guest(ctx->sample) ?
+				  ibs_image_target(&ctx->image) :
+				  0;
+	struct insn *insn = sample_ctx__insn(ctx);
+	const struct code_step *step = insn__step(insn);
+
+	if (step && step->flow == FLOW_NEXT) {
+		insn = insn__at(insn, insn->address + step->length);
+		step = insn__step(insn);
+		if (!step || step->flow != FLOW_CONDITIONAL)
+			return;
+	}
+	add_detail(annotate, insn, DETAIL_OUTCOME,
+		   type & (IBS_TYPE_TAKEN | IBS_TYPE_MISPREDICTED), ctx->ops,
+		   0);
+	if (target)
+		add_detail(annotate, insn, DETAIL_TARGET,
+			   (uintptr_t)tasks__insn(ctx->resolver->tasks,
+						  ctx->thread->process, target),
+			   ctx->ops, 0);
+}
+
+static void annotate__add(struct sample_consumer *consumer,
+			  struct sample_ctx *ctx)
+{
+	struct annotate *annotate = (struct annotate *)consumer;
+	u16 type = sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE);
+
+	for (size_t i = 0; i < annotate->events.nr; i++) {
+		uint64_t count = query__count(annotate->events.at[i], ctx);
+
+		if (count)
+			add_detail(annotate, sample_ctx__insn(ctx), i, 0, count,
+				   0);
+	}
+	if (!ctx->is_exact)
+		return;
+	if (type & IBS_TYPE_BRANCH && query__matches(annotate->branches, ctx))
+		add_branch(annotate, ctx, type);
+	if (!sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) ||
+	    !accesses__take(&annotate->accesses, ctx))
+		return;
+	if (type & IBS_TYPE_LOAD)
+		add_detail(annotate, sample_ctx__insn(ctx), DETAIL_SOURCE,
+			   (uintptr_t)data_src_name(sample_ctx__op_fact(
+				   ctx, IBS_FACT_OP_SOURCE)),
+			   ctx->ops,
+			   sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY));
+	if (sample_ctx__field(ctx))
+		add_detail(annotate, sample_ctx__insn(ctx), DETAIL_FIELD,
+			   (uintptr_t)sample_ctx__field(ctx), ctx->ops, 0);
+}
+
+static void annotate__apply(void *view, const struct cost_key *key,
+			    const struct cost *cost)
+{
+	struct insn *insn = key->pointers[KEY_INSN];
+	struct annotate *annotate = view;
+	struct cost_tree *tree = &annotate->view.tree;
+	struct cost_node *function = cost_tree__child(tree, annotate->insns,
+						      (uintptr_t)insn->symbol);
+	struct cost_node *node =
+		cost_tree__child(tree, function, (uintptr_t)insn);
+	size_t what = key->words[KEY_WHAT];
+	const struct srcline *line;
+
+	if (what >= EVENTS_SHOWN) {
+		cost_tree__merge(tree, cost_tree__child(tree, node, what),
+				 key->words[KEY_DETAIL], 0, cost);
+		return;
+	}
+	for (; node; node = node->parent)
+		cost__merge(&node->costs[what], cost);
+	line = insn__srcloc(insn)->line;
+	if (!line)
+		return;
+	node = cost_tree__merge(tree, annotate->functions,
+				(uintptr_t)insn->symbol, what, cost);
+	node = cost_tree__merge(tree, node, (uintptr_t)line->file, what, cost);
+	cost_tree__merge(tree, node, line->number, what, cost);
+}
+
+void annotate__add_event_columns(struct annotate *annotate, struct table *table)
+{
+	struct pool *pool = &annotate->view.scratch;
+
+	for (size_t i = 0; i < annotate->events.nr; i++) {
+		table__column(table, event_column_key(pool, "share", i),
+			      short_event_name(annotate->events.at[i]->name),
+			      COLUMN_PERCENT | COLUMN_BAR | COLUMN_OPTIONAL);
+		table__column(table, event_column_key(pool, "samples", i),
+			      "Samples", COLUMN_OPTIONAL);
+	}
+}
+
+void annotate__add_event_cells(struct annotate *annotate, struct table *table,
+			       const struct cost_node *node)
+{
+	for (size_t i = 0; i < annotate->events.nr; i++) {
+		if (!node || !node->costs[i].samples) {
+			table__blanks(table, 2);
+			continue;
+		}
+		add_share_cell(table, node->costs[i].count,
+			       annotate->insns->costs[i].count, true);
+		table__count(table, node->costs[i].samples);
+	}
+}
+
+static void add_file(struct annotate *annotate, struct cost_node *file)
+{
+	struct ranking lines = cost_tree__list(&annotate->view.tree, file);
+	struct table *table = annotate->lines;
+	uint64_t next = 1;
+
+	for (size_t i = 0; i < lines.nr; i++) {
+		uint64_t hot = lines.at[i]->key.number,
+			 last = hot + CONTEXT_LINES;
+
+		if (i + 1 < lines.nr)
+			last = MIN(last, lines.at[i + 1]->key.number - 1);
+		for (next = MAX(next + CONTEXT_LINES, hot) - CONTEXT_LINES;
+		     next <= last; next++) {
+			struct srcline line = { file->key.pointer, (int)next };
+			const char *text =
+				source_texts__line(&annotate->texts, &line);
+
+			if (!text && next != hot)
+				continue;
+			annotate__add_event_cells(annotate, table,
+						  next == hot ? lines.at[i] :
+								NULL);
+			table__text(table,
+				    symbol__name(file->parent->key.pointer));
+			add_srcline_cells(table, &line);
+			table__text(table, text);
+		}
+	}
+}
+
+static void add_function(struct annotate *annotate, struct cost_node *function,
+			 size_t event)
+{
+	struct cost_tree *tree = &annotate->view.tree;
+	struct cost_node *by_line = cost_tree__find(tree, annotate->functions,
+						    function->key.number);
+	struct ranking files =
+		by_line ? cost_tree__rank(tree, by_line, 1, event, SIZE_MAX) :
+			  (struct ranking){};
+
+	array__for_each(file, &files)
+		add_file(annotate, *file);
+	annotate__add_instructions(annotate, function);
+}
+
+static void add_hottest(struct annotate *annotate, size_t event,
+			struct pairmap *shown)
+{
+	const char *wanted = annotate->view.options->function;
+	struct ranking functions =
+		cost_tree__rank(&annotate->view.tree, annotate->insns, 1, event,
+				wanted ? SIZE_MAX : FUNCTIONS_PER_EVENT);
+
+	array__for_each(function, &functions) {
+		if (!(*function)->costs[event].samples ||
+		    pairmap__get(shown, (uintptr_t)*function, 0) ||
+		    (wanted &&
+		     !symbol__is_called((*function)->key.pointer, wanted)))
+			continue;
+		pairmap__set(shown, (uintptr_t)*function, 0, *function);
+		add_function(annotate, *function, event);
+	}
+}
+
+static void add_notes(struct annotate *annotate, struct document *doc,
+		      size_t nr_shown)
+{
+	const char *wanted = annotate->view.options->function;
+
+	events_shown__add_notes(&annotate->events, &annotate->view, doc);
+	if (annotate->texts.lacks_a_file)
+		document__note(
+			doc,
+			"Some source files are not at hand; --symfs names a root to look under.");
+	if (wanted && !nr_shown)
+		document__note(
+			doc,
+			"No sample is in a function called %s. `ibsreport top` lists those that have samples.",
+			wanted);
+	else if (table__rows(annotate->lines))
+		document__note(
+			doc,
+			"Source files are shown as they are now, and may have changed since the build.");
+	else
+		document__note(
+			doc,
+			"No sample has a source line. Build with -g, or install the debug files.");
+}
+
+static void annotate__render(struct view *view, struct document *doc)
+{
+	struct annotate *annotate = (struct annotate *)view;
+	struct pairmap shown = {};
+	struct table *events;
+
+	annotate->texts = (struct source_texts){ .dsos = &view->engine->dsos,
+						 .pool = &view->scratch };
+	annotate->lines = document__add_table(doc, "lines", NULL, 0);
+	annotate__add_event_columns(annotate, annotate->lines);
+	table__column(annotate->lines, "symbol", "Function", COLUMN_TITLE);
+	add_srcline_columns(annotate->lines);
+	table__column(annotate->lines, "text", "Source",
+		      COLUMN_CODE | COLUMN_TRUNCATE | COLUMN_OPTIONAL);
+	annotate->instructions =
+		document__add_table(doc, "instructions", NULL, 0);
+	annotate__add_instruction_columns(annotate);
+	events = document__add_table(doc, "events", NULL, TABLE_DATA_ONLY);
+	table__column(events, "name", "Event", 0);
+	for (size_t i = 0; i < annotate->events.nr; i++) {
+		table__text(events, annotate->events.at[i]->name);
+		add_hottest(annotate, i, &shown);
+	}
+	add_notes(annotate, doc, shown.nr);
+	pairmap__exit(&annotate->texts.files);
+	pairmap__exit(&shown);
+}
+
+const struct view_type annotate_view = {
+	.name = "annotate",
+	.title = "Source",
+	.help = "the hottest functions, or FUNCTION, by line and by instruction",
+	.size = sizeof(struct annotate),
+	.init = annotate__init,
+	.add = annotate__add,
+	.apply = annotate__apply,
+	.render = annotate__render,
+};

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* When each event happened, by thread and by CPU. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/number.h"
+#include "util/text.h"
+#include "views/columns.h"
+#include "views/events-shown.h"
+
+#define SLICES 64
+#define FIRST_SLICE_SHIFT 16
+#define SHADES " .:-=+*#%@"
+#define THREADS_MAX 200
+
+enum timeline_axis { BY_THREAD, BY_CPU, NR_AXES };
+
+struct timeline_row {
+	const char *comm;
+	unsigned int shift; /* of a time, for its slice */
+	uint64_t counts[SLICES];
+};
+
+struct timeline {
+	struct view view;
+	struct events_shown events;
+	struct cost_node *roots[EVENTS_SHOWN][NR_AXES]; /* by tid or CPU */
+	struct pairmap rows; /* by node */
+	uint64_t start, end;
+	unsigned int shift;
+};
+
+static void timeline__init(struct view *view)
+{
+	struct timeline *timeline = (struct timeline *)view;
+
+	view->consumer.needs_time_order = true;
+	timeline->shift = FIRST_SLICE_SHIFT;
+	events_shown__init(&timeline->events, view->queries);
+	for (size_t i = 0; i < timeline->events.nr; i++)
+		for (enum timeline_axis axis = 0; axis < NR_AXES; axis++)
+			timeline->roots[i][axis] =
+				cost_tree__new_root(&view->tree, 1);
+}
+
+/* The slices double in length whenever the run outgrows them. */
+static struct timeline_row *row_of(struct timeline *timeline,
+				   const struct cost_node *node)
+{
+	struct timeline_row *row =
+		pairmap__get(&timeline->rows, (uintptr_t)node, 0);
+
+	if (!row) {
+		row = pairmap__set(&timeline->rows, (uintptr_t)node, 0,
+				   pool__new(&timeline->view.pool,
+					     struct timeline_row));
+		row->shift = timeline->shift;
+	}
+	for (; row->shift < timeline->shift; row->shift++)
+		for (size_t i = 0; i < SLICES; i++)
+			row->counts[i] =
+				i < SLICES / 2 ?
+					row->counts[2 * i] +
+						row->counts[2 * i + 1] :
+					0;
+	return row;
+}
+
+static void timeline__add(struct sample_consumer *consumer,
+			  struct sample_ctx *ctx)
+{
+	struct timeline *timeline = (struct timeline *)consumer;
+	const uint64_t keys[NR_AXES] = { ctx->sample->tid,
+					 sample_ctx__cpu(ctx) };
+	uint64_t elapsed;
+
+	timeline->start = timeline->start ?: ctx->sample->time;
+	timeline->end = MAX(timeline->end, ctx->sample->time);
+	elapsed = MAX(ctx->sample->time, timeline->start) - timeline->start;
+	while (elapsed >> timeline->shift >= SLICES)
+		timeline->shift++;
+	for (size_t i = 0; i < timeline->events.nr; i++) {
+		uint64_t count = query__count(timeline->events.at[i], ctx);
+
+		for (enum timeline_axis axis = 0;
+		     count && axis < NR_AXES &&
+		     keys[axis] != (uint64_t)ENV_UNKNOWN;
+		     axis++) {
+			struct timeline_row *row =
+				row_of(timeline,
+				       cost_tree__add(&timeline->view.tree,
+						      timeline->roots[i][axis],
+						      keys[axis], 0, count, 0));
+
+			row->comm = ctx->thread->comm;
+			row->counts[elapsed >> timeline->shift] += count;
+		}
+	}
+}
+
+static size_t slices_used(const struct timeline *timeline)
+{
+	return ((timeline->end - timeline->start) >> timeline->shift) + 1;
+}
+
+static void add_rows(struct timeline *timeline, struct table *table,
+		     size_t event, enum timeline_axis axis)
+{
+	size_t limit = timeline->view.options->limit;
+	struct cost_node *root = timeline->roots[event][axis];
+	struct ranking nodes =
+		axis == BY_CPU && limit >= THREADS_MAX ?
+			cost_tree__list(&timeline->view.tree, root) :
+			cost_tree__rank(&timeline->view.tree, root, 1, 0,
+					limit == SIZE_MAX ?
+						limit :
+						MIN(limit, THREADS_MAX));
+	uint64_t largest = 1;
+
+	table->rows_left_out += nodes.left_out;
+	array__for_each(node, &nodes)
+		for (size_t i = 0; i < SLICES; i++)
+			largest = MAX(largest,
+				      row_of(timeline, *node)->counts[i]);
+	array__for_each(node, &nodes) {
+		const struct timeline_row *row = row_of(timeline, *node);
+		char shades[SLICES + 1] = "", *counts = NULL;
+
+		for (size_t i = 0; i < slices_used(timeline); i++) {
+			shades[i] = SHADES
+				[row->counts[i] ?
+					 1 + (size_t)((double)row->counts[i] /
+						      (double)largest *
+						      (strlen(SHADES) - 2)) :
+					 0];
+			text__append(&counts, " ", "%" PRIu64, row->counts[i]);
+		}
+		table__text(table, timeline->events.at[event]->name);
+		table__text(table, axis == BY_CPU ? "cpu" : "thread");
+		table__count(table, (*node)->key.number);
+		table__text(table, axis == BY_CPU ? NULL : row->comm);
+		table__count(table, (*node)->costs->samples);
+		table__text(table, counts);
+		table__number(table, (double)(1ULL << timeline->shift) /
+					     NS_PER_SECOND);
+		table__textf(table, "|%s|", shades);
+		free(counts);
+	}
+}
+
+static void timeline__render(struct view *view, struct document *doc)
+{
+	struct table *table =
+		document__add_table(doc, "rows", NULL, TABLE_TIMELINE);
+	struct timeline *timeline = (struct timeline *)view;
+
+	table__column(table, "event", "Event", COLUMN_TITLE);
+	table__column(table, "by", "By", 0);
+	table__column(table, "id", "Id", 0);
+	table__column(table, "comm", "Command", COLUMN_TRUNCATE);
+	table__column(table, "samples", "Samples", 0);
+	table__column(table, "counts", "", COLUMN_DATA_ONLY);
+	table__column(table, "slice_seconds", "", COLUMN_DATA_ONLY);
+	table__column(table, "shades", "Time", COLUMN_CODE);
+	for (size_t i = 0; i < timeline->events.nr; i++)
+		for (enum timeline_axis axis = 0; axis < NR_AXES; axis++)
+			add_rows(timeline, table, i, axis);
+	document__note(
+		doc,
+		"Time runs from the first sample, in %zu slices of %.3g ms. `ibsreport --time 0.5s,1s` narrows any view to a part.",
+		slices_used(timeline),
+		(double)(1ULL << timeline->shift) / NS_PER_MS);
+	events_shown__add_notes(&timeline->events, view, doc);
+}
+
+static void timeline__exit(struct view *view)
+{
+	pairmap__exit(&((struct timeline *)view)->rows);
+}
+
+const struct view_type timeline_view = {
+	.name = "timeline",
+	.title = "Timeline",
+	.help = "when each event happened, by thread and by CPU",
+	.size = sizeof(struct timeline),
+	.init = timeline__init,
+	.add = timeline__add,
+	.render = timeline__render,
+	.exit = timeline__exit,
+};
