@@ -18,7 +18,8 @@ from perfdata import CALLCHAIN, RAW
 SAMPLE, EVENT_UPDATE = 9, 78
 # The one-word fields of a sample, by their bit in sample_type.
 LEADING = [(16, "id"), (0, "ip"), (1, "task"), (2, "time"), (3, "addr"), (7, "cpu"), (8, "period")]
-TRAILING = [(24, "weight"), (15, "data_src"), (19, "phys_addr"), (21, "cgroup")]
+TRAILING = [(24, "weight"), (15, "data_src"), (18, "regs_abi"), (18, "sp"),
+            (19, "phys_addr"), (21, "cgroup")]
 
 CLOCK = ["-e", "cpu-clock/period=1000000/"]
 PATIENCE = 600

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/arguments.h"
+#include "cli/plan-options.h"
 #include "ibsrec.h"
 #include "util/text.h"
 
@@ -27,7 +28,6 @@ static void choose_events(struct ibsrec *rec)
 	struct recording_plan *plan = &rec->plan;
 	struct hardware_filter_limits limits;
 	struct ibs_cpu cpu = rec->host.cpu;
-	struct error error = {};
 
 	if (rec->cpu_name)
 		cli__named_cpu(rec->cpu_name, &cpu);
@@ -36,18 +36,7 @@ static void choose_events(struct ibsrec *rec)
 	limits = evlist__filter_limits(&rec->evlist, &cpu,
 				       rec->cpu_name ? NULL : &rec->host,
 				       &rec->target);
-	limits.privileged = host__allows(&rec->host, HOST_KERNEL);
-	if (recording_plan__complete(plan, &limits, &error))
-		error__die(&error);
-
-	for (size_t i = 0; i < plan->events.nr; i++)
-		evlist__add(&rec->evlist, &plan->events.at[i],
-			    i < plan->nr_sampled ? EVSEL_SAMPLE : EVSEL_TOTAL);
-	rec->evlist.data_mappings = plan->data_mappings;
-	if (plan->user_stack_size && !rec->evlist.callchains) {
-		rec->evlist.callchains = true;
-		rec->evlist.user_stack_size = plan->user_stack_size;
-	}
+	cli__apply_plan(plan, limits, &rec->host, &rec->evlist);
 	for (const struct preset *preset = presets; preset->name; preset++)
 		if (plan->presets & 1U << (preset - presets))
 			text__append(&rec->recorder.run.purpose, ",", "%s",

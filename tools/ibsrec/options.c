@@ -1,31 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/param.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #include "cli/arguments.h"
 #include "cli/complete.h"
+#include "cli/plan-options.h"
 #include "cli/run-options.h"
 #include "ibsrec.h"
 #include "util/number.h"
 #include "util/text.h"
-
-#define RING_SIZE_MAX (1ULL << 30)
-
-/* As in perf: a bare number is pages, and any size is rounded up. */
-static void take_ring_size(void *data, const char *text)
-{
-	u64 bytes = cli__number("-m", text, NUMBER_SIZE, 1, RING_SIZE_MAX);
-	struct evlist *evlist = data;
-	size_t size = getpagesize();
-
-	if (!strpbrk(text, "bBkKmMgG") || strpbrk(text, "xX"))
-		bytes = size * cli__number("-m", text, NUMBER_COUNT, 1,
-					   RING_SIZE_MAX / size);
-	while (size < bytes)
-		size *= 2;
-	evlist->ring_size = size;
-}
 
 /* perf's --cpu takes numbers, and that of our other tools a generation. */
 static void take_cpu(void *data, const char *text)
@@ -37,48 +19,6 @@ static void take_cpu(void *data, const char *text)
 		cli__take_cpus(&rec->target, text);
 	else
 		rec->cpu_name = text;
-}
-
-static void take_presets(void *plan, const char *text)
-{
-	struct error error = {};
-
-	if (recording_plan__add_presets(plan, text, &error))
-		die_usage("%s", error.message);
-}
-
-static void complete_presets(void)
-{
-	for (const struct preset *preset = presets; preset->name; preset++)
-		puts(preset->name);
-}
-
-static void take_call_graph(void *data, const char *text)
-{
-	const char *mode = text__skip_space(text);
-	size_t len = text__word_len(mode, "");
-	const char *rest = text__skip_space(mode + len);
-	struct evlist *evlist = data;
-
-	evlist->callchains = true;
-	if (text__is(mode, len, "fp") && !*rest)
-		evlist->user_stack_size = 0;
-	else if (!text__is(mode, len, "dwarf") || (*rest && *rest != ','))
-		die_usage(
-			"--call-graph: '%s' is none of fp, dwarf and dwarf,SIZE",
-			text);
-	else if (*rest)
-		evlist->user_stack_size = roundup(
-			cli__number("--call-graph dwarf", rest + 1, NUMBER_SIZE,
-				    1, EVLIST_STACK_SIZE_MAX),
-			sizeof(u64));
-	else
-		evlist->user_stack_size = EVLIST_STACK_SIZE;
-}
-
-static void complete_call_graphs(void)
-{
-	puts("fp\ndwarf");
 }
 
 static void take_alloc(void *data, const char *size)
@@ -119,21 +59,6 @@ static void take_archive(void *data, const char *path)
 static void add_event_options(struct cli_command *command, struct ibsrec *rec)
 {
 	const struct cli_option options[] = {
-		{ 'e', "event", "EVENTS",
-		  "as ibslist names them; may be repeated",
-		  .take = cli__take_events, .data = &rec->plan.events,
-		  .complete = complete__events },
-		{ 0, "filter", "EXPR",
-		  "a condition on the samples of the -e before it",
-		  .take = cli__take_filter, .data = &rec->plan.events },
-		{ 0, "for", "PURPOSE", PRESET_NAMES, .take = take_presets,
-		  .data = &rec->plan, .complete = complete_presets },
-		{ 'g', NULL, NULL, "call chains, by frame pointer",
-		  .flag = &rec->evlist.callchains },
-		{ 0, "call-graph", "MODE",
-		  "fp, as -g; or dwarf[,SIZE], which copies the\nstack (8K) and needs no frame pointers",
-		  .take = take_call_graph, .data = &rec->evlist,
-		  .complete = complete_call_graphs },
 		{ 0, "alloc", "SIZE",
 		  "name COMMAND's heap blocks, from SIZE up (64K)",
 		  .implied = "64K", .take = take_alloc,
@@ -141,11 +66,8 @@ static void add_event_options(struct cli_command *command, struct ibsrec *rec)
 		{}
 	};
 
-	cli__add_options(
-		command,
-		"What to sample (default: every op and fetch, which feeds every view)",
-		options);
-	cli__add_sampling_options(command, &rec->evlist);
+	cli__add_plan_options(command, &rec->plan, &rec->evlist);
+	cli__add_options(command, NULL, options);
 }
 
 static void add_target_options(struct cli_command *command, struct ibsrec *rec)
@@ -192,9 +114,7 @@ static void add_output_options(struct cli_command *command, struct ibsrec *rec)
 		{ 0, "archive", "DIR",
 		  "keep binaries and symbols, in FILE.archive",
 		  .optional = true, .take = take_archive, .data = recorder },
-		{ 'm', "mmap-pages", "N",
-		  "each CPU's ring: pages, or a size such as 4M",
-		  .take = take_ring_size, .data = &rec->evlist },
+
 		{ 'q', "quiet", NULL, "no status line and no summary",
 		  .flag = &rec->quiet },
 		{ 0, "explain", NULL,

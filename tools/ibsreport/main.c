@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "cli/tui/tui.h"
 #include "host/host.h"
 #include "options.h"
 #include "util/text.h"
@@ -136,9 +137,11 @@ static int run_views(const struct options *options, struct engine *engine,
 	int status = EXIT_FAILURE;
 	size_t nr = 0;
 
-	for (const struct view_type *const *type = view_types; *type; type++)
-		if (options->view ? *type == options->view :
-				    !(*type)->only_on_request)
+	if (options->view)
+		types[nr++] = options->view;
+	for (const struct view_type *const *type = view_types;
+	     !options->view && *type; type++)
+		if (!(*type)->only_on_request)
 			types[nr++] = *type;
 	/* Backwards, so that the summary finds the views that it draws on. */
 	for (size_t i = nr; !error->code && i--;)
@@ -177,12 +180,35 @@ static int run_exporter(const struct options *options, struct engine *engine,
 	return status;
 }
 
+static int browse(struct options *options)
+{
+	static struct browser browser;
+	static struct tui_source source;
+
+	options->engine.progress = NULL;
+	browser = (struct browser){ .path = options->input,
+				    .given_options = &options->engine,
+				    .view_options = options->views };
+	source = (struct tui_source){
+		.browser = &browser,
+		.query = { .view = options->view ?: &waits_view,
+			   .sort = options->views.sort,
+			   .function = options->views.function }
+	};
+	tui__check_terminal();
+	tui__block_signals();
+	if (!tui__run(&source))
+		_exit(EXIT_SUCCESS);
+	browser__exit(&browser);
+	return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv)
 {
 	struct error error = {};
 	struct options options;
 	struct engine *engine;
-	int status = EXIT_FAILURE;
+	int status;
 
 	/* For the width of names. Numbers are the same in every locale. */
 	setlocale(LC_CTYPE, "");
@@ -194,10 +220,14 @@ int main(int argc, char **argv)
 	host__raise_file_limit();
 
 	engine = engine__new(options.input, &options.engine);
-	if (!engine__open(engine, &error))
-		status = options.exporter ?
-				 run_exporter(&options, engine, &error) :
-				 run_views(&options, engine, &error);
+	if (engine__open(engine, &error))
+		status = EXIT_FAILURE;
+	else if (options.format == FORMAT_TUI)
+		status = browse(&options);
+	else if (options.exporter)
+		status = run_exporter(&options, engine, &error);
+	else
+		status = run_views(&options, engine, &error);
 	engine__log_warnings(engine);
 	engine__delete(engine);
 	if (error.code)

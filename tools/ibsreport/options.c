@@ -8,6 +8,8 @@
 #include "cli/complete.h"
 #include "cli/message.h"
 #include "cli/options.h"
+#include "cli/tui/tui.h"
+#include "cli/view-names.h"
 #include "options.h"
 #include "util/text.h"
 #include "views/sort-keys.h"
@@ -31,40 +33,21 @@ static void print_views_and_sort_keys(void)
 
 static void complete_views(void)
 {
-	for (const struct view_type *const *view = view_types; *view; view++)
-		puts((*view)->name);
+	complete__views();
 	puts(dump_exporter.type.name);
 	complete__files();
 }
 
-static void complete_sort_keys(void)
-{
-	for (size_t i = 0; sort_keys[i].name; i++)
-		puts(sort_keys[i].name);
-}
-
 static void take_view(struct options *options, const char *name)
 {
-	struct suggester suggester = { .word = name, .len = strlen(name) };
-
-	if (!strcasecmp(dump_exporter.type.name, name)) {
+	if (!strcasecmp(dump_exporter.type.name, name))
 		options->exporter = &dump_exporter;
-		return;
-	}
-	suggester__offer(&suggester, dump_exporter.type.name);
-	for (const struct view_type *const *view = view_types; *view; view++) {
-		if (!strcasecmp((*view)->name, name)) {
-			options->view = *view;
-			return;
-		}
-		suggester__offer(&suggester, (*view)->name);
-	}
-	if (!access(name, F_OK))
+	else if (strpbrk(name, "./") && !access(name, F_OK))
 		die_usage(
 			"%s is not a view; to read that file, put -i before it",
 			name);
-	die_usage("no view is called %s; %s", name,
-		  suggester__text(&suggester, "try counts or top"));
+	else
+		options->view = cli__view(name, dump_exporter.type.name);
 }
 
 static void set_format(struct options *options, enum format format,
@@ -260,7 +243,7 @@ static void add_analysis_options(struct cli_command *command,
 		{ 's', "sort", "KEYS",
 		  "what top adds up by (default symbol,dso)",
 		  .string = &options->views.sort,
-		  .complete = complete_sort_keys },
+		  .complete = complete__sort_keys },
 		{ 'M', "metric", "METRIC", "rank top's rows by a metric",
 		  .string = &options->views.metric,
 		  .complete = complete__metrics },
@@ -456,10 +439,10 @@ void options__parse(struct options *options, int argc, char **argv)
 		return;
 	if (options->format == FORMAT_TEXT)
 		options->views.limit = ROWS_ON_TERMINAL;
+	else if (options->format == FORMAT_TUI)
+		options->views.limit = TUI_ROWS_MAX;
 	else
-		options->views.limit = options->format == FORMAT_HTML ||
-						       options->format ==
-							       FORMAT_TUI ?
+		options->views.limit = options->format == FORMAT_HTML ?
 					       ROWS_ON_PAGE :
 					       SIZE_MAX;
 }

@@ -109,6 +109,9 @@ static void print_title(const struct interval_counts *totals, double seconds,
 	if (uses_ibs(totals))
 		fprintf(out, ", from %llu interrupts",
 			totals->evlist->interrupts);
+	if (totals->nr_runs > 1)
+		fprintf(out, " in the last of %zu runs; figures are means",
+			totals->nr_runs);
 	fputs("\n\n", out);
 	free(target);
 }
@@ -135,6 +138,7 @@ void display__print(struct display *display,
 	struct tables tables = {
 		.for_people = display->format == FORMAT_TEXT,
 		.time = display->periodic ? seconds : NAN,
+		.totals = totals,
 	};
 	struct document doc = {};
 
@@ -143,15 +147,10 @@ void display__print(struct display *display,
 		add_audits(&doc, totals->evlist);
 	tables__init(&tables, &doc,
 		     tables.for_people && totals->selection->overview &&
-			     !totals->evlist->per_cpu);
-	for (size_t row = 0; row < totals->nr_rows; row++) {
-		struct reading reading = interval_counts__reading(totals, row);
-
-		if (!totals->evlist->per_cpu ||
-		    totals->evlist->cpus.at[row].was_online ||
-		    totals->evlist->cpus.at[row].enabled_ns)
-			tables__add(&tables, &reading);
-	}
+			     totals->aggregation == PER_RUN &&
+			     totals->nr_runs == 1);
+	array__for_each(row, &totals->rows)
+		tables__add(&tables, *row);
 	if (!display->nr_printed)
 		add_notes(&doc, totals, !display->periodic);
 

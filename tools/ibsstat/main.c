@@ -2,11 +2,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "ibsstat.h"
+#include "recorder/synth.h"
 
 #define INHERITED_FDS_MAX 256
 
@@ -22,6 +25,7 @@ static void prepare(struct ibsstat *stat)
 	limits = evlist__filter_limits(&stat->evlist, &stat->host.cpu,
 				       &stat->host, &stat->target);
 	selection__resolve(&stat->selection, &limits);
+	interval_counts__init(&stat->totals, &stat->selection, &stat->evlist);
 	selection__add_to(&stat->selection, &stat->evlist);
 }
 
@@ -53,11 +57,35 @@ static int started(struct run *run, struct error *error)
 {
 	const struct ibsstat *stat = (const struct ibsstat *)run;
 
-	if (stat->output && !stat->append && !is_inherited(stat->display.out) &&
+	if (stat->output && !stat->append && !stat->is_earlier_run &&
+	    !is_inherited(stat->display.out) &&
 	    ftruncate(fileno(stat->display.out), 0) && errno != EINVAL)
 		return error__set(error, -EIO, "cannot empty %s: %m",
 				  stat->output);
 	return 0;
+}
+
+static void print(struct ibsstat *stat)
+{
+	struct display *display = &stat->display;
+
+	interval_counts__settle(&stat->totals);
+	if (stat->is_earlier_run) {
+		display->error = interval_counts__save(&stat->totals,
+						       stat->earlier_runs) ?
+					 0 :
+					 errno;
+	} else if (stat->prometheus.path) {
+		display->error = prometheus__write(
+			&stat->prometheus, &stat->totals, stat->run.elapsed_ns);
+		display->nr_printed++;
+	} else {
+		if (stat->earlier_runs &&
+		    !interval_counts__load(&stat->totals, stat->earlier_runs,
+					   stat->repeat))
+			message("the runs had different CPUs or events, so these are the counts of the last alone");
+		display__print(display, &stat->totals, stat->run.elapsed_ns);
+	}
 }
 
 /* Returns whether all that was wanted has been printed. */
@@ -72,7 +100,7 @@ static bool watch(struct ibsstat *stat, u64 interval_ns)
 		if (!display->periodic || stat->run.elapsed_ns < due)
 			continue;
 
-		display__print(display, &stat->totals, stat->run.elapsed_ns);
+		print(stat);
 		interval_counts__clear(&stat->totals);
 		due = roundup(stat->run.elapsed_ns + 1, interval_ns);
 		if (display->nr_printed == stat->interval_count ||
@@ -80,6 +108,47 @@ static bool watch(struct ibsstat *stat, u64 interval_ns)
 			return true;
 	}
 	return false;
+}
+
+static void open_output(struct ibsstat *stat)
+{
+	const char *path = stat->output ?: stat->prometheus.path;
+	struct display *display = &stat->display;
+	struct stat st;
+
+	if (path && is_recording(path))
+		die("%s is a recording; name another file to write", path);
+	if (stat->prometheus.path && !lstat(path, &st) && !S_ISREG(st.st_mode))
+		die("%s is no plain file, and --prometheus would replace it; name one such as DIR/ibs.prom",
+		    path);
+	display->periodic = stat->interval_ns;
+	display->out = stat->output ? fopen(stat->output, "ae") :
+		       stat->log_fd ? fdopen((int)stat->log_fd, "w") :
+				      stdout;
+	if (!display->out && stat->log_fd)
+		die("--log-fd %llu: %m; have the shell open it, as with %llu>FILE",
+		    stat->log_fd, stat->log_fd);
+	if (!display->out)
+		die("cannot write %s: %m", stat->output);
+	/* A program reads CSV and JSON, and would choke on the workload's words. */
+	stat->run.workload.stdout_to_stderr = display->out == stdout &&
+					      display->format != FORMAT_TEXT;
+}
+
+static int start(struct ibsstat *stat, struct error *error)
+{
+	if (run__open(&stat->run, &stat->evlist, &stat->host, &stat->target,
+		      error))
+		return error->code;
+	interval_counts__start(&stat->totals);
+	if (stat->totals.aggregation == PER_CGROUP &&
+	    !stat->evlist.tracker.cgroup)
+		return error__set(
+			error, -EOPNOTSUPP,
+			"--per-cgroup needs Linux 5.7, and a mounted cgroup file system");
+	if (stat->totals.aggregation == PER_CGROUP)
+		synth__cgroups(&stat->evlist);
+	return run__start(&stat->run, error);
 }
 
 static int measure(struct ibsstat *stat)
@@ -92,28 +161,19 @@ static int measure(struct ibsstat *stat)
 	bool printed;
 	int status;
 
-	if (stat->output && is_recording(stat->output))
-		die("%s is a recording; give -o another name", stat->output);
-	display->periodic = stat->interval_ns;
-	display->out = stat->output ? fopen(stat->output, "ae") : stdout;
-	if (!display->out)
-		die("cannot write %s: %m", stat->output);
-
 	run->tick_ns = interval_ns / nr_slices;
 	run->started = started;
-	if (run__open(run, &stat->evlist, &stat->host, &stat->target, &error) ||
-	    run__start(run, &error)) {
+	if (start(stat, &error)) {
 		error__print(&error);
 		error__exit(&error);
 		return run__exit(run);
 	}
 
-	interval_counts__init(&stat->totals, &stat->selection, &stat->evlist);
 	printed = watch(stat, run->tick_ns * nr_slices);
 	run__stop(run);
 	if (!printed) {
 		interval_counts__update(&stat->totals);
-		display__print(display, &stat->totals, run->elapsed_ns);
+		print(stat);
 	}
 	evlist__warn(&stat->evlist);
 	status = run__exit(run);
@@ -121,8 +181,32 @@ static int measure(struct ibsstat *stat)
 	/* A reader such as head(1) may leave when it has had enough. */
 	if (!display->error || display->error == EPIPE)
 		return status;
-	message("cannot write the output: %s", strerror(display->error));
+	message("cannot write %s: %s", stat->prometheus.path ?: "the output",
+		strerror(display->error));
 	return EXIT_FAILURE;
+}
+
+/* Returns in a child for each earlier run, and then for the last one. */
+static void fork_earlier_runs(struct ibsstat *stat)
+{
+	stat->earlier_runs = fdopen(memfd_create("runs", MFD_CLOEXEC), "w+");
+	if (!stat->earlier_runs)
+		die("cannot keep the counts of the runs: %m");
+	for (u64 run = 1; run < stat->repeat; run++) {
+		off_t saved = lseek(fileno(stat->earlier_runs), 0, SEEK_END);
+		pid_t child = fork();
+		int status;
+
+		stat->is_earlier_run = !child;
+		if (!child)
+			return;
+		if (child < 0 || waitpid(child, &status, 0) < 0)
+			die("cannot start run %llu: %m", run);
+		if (lseek(fileno(stat->earlier_runs), 0, SEEK_END) == saved)
+			exit(WIFEXITED(status) && WEXITSTATUS(status) ?
+				     WEXITSTATUS(status) :
+				     EXIT_FAILURE);
+	}
 }
 
 int main(int argc, char **argv)
@@ -133,9 +217,14 @@ int main(int argc, char **argv)
 	print_library_messages();
 	ibsstat__parse_options(&stat, argc, argv);
 	prepare(&stat);
+	if (!stat.explain)
+		open_output(&stat);
+	if (!stat.explain && stat.repeat > 1)
+		fork_earlier_runs(&stat);
 	status = stat.explain ? explain(&stat) : measure(&stat);
 
 	interval_counts__exit(&stat.totals);
+	prometheus__exit(&stat.prometheus);
 	evlist__exit(&stat.evlist);
 	target__exit(&stat.target);
 	selection__exit(&stat.selection);

@@ -6,7 +6,7 @@
 #include "ibsstat.h"
 
 /* Weighted by what each sample added. */
-static double mean_period(const struct entry *entry)
+static double mean_period(const struct count_entry *entry)
 {
 	return entry->counts.squares ?
 		       entry->variance / (double)entry->counts.squares :
@@ -16,7 +16,7 @@ static double mean_period(const struct entry *entry)
 static struct estimate estimate_of(const struct reading *reading, size_t index)
 {
 	const struct evsel *evsel = &reading->evlist->evsels.at[index];
-	const struct entry *entry = &reading->entries[index];
+	const struct count_entry *entry = &reading->entries[index];
 	ssize_t reference = selection__reference_evsel(reading->selection,
 						       reading->evlist, index);
 	struct estimate estimate = {

@@ -250,7 +250,14 @@ void selection__add_to(const struct selection *selection, struct evlist *evlist)
 		/* The metrics' events have seen what their leader has. */
 		bool follows = i >= selection->nr_asked && spec->leader != i;
 
-		evlist__add(evlist, spec, follows ? EVSEL_TOTAL : EVSEL_COUNT);
+		if (evlist->sink && !spec->ibs)
+			die_usage(
+				"%s: --per-thread and --per-cgroup add up IBS samples; count other events with -t or -G",
+				spec->name);
+		evlist__add(evlist, spec,
+			    evlist->sink ? EVSEL_SAMPLE :
+			    follows	 ? EVSEL_TOTAL :
+					   EVSEL_COUNT);
 	}
 }
 
@@ -260,4 +267,17 @@ void selection__exit(struct selection *selection)
 		free(chosen->definition);
 	free(selection->metrics.at);
 	event_list__exit(&selection->events);
+}
+
+bool selection__is_repeat(const struct selection *selection, size_t index)
+{
+	const struct event_spec *specs = selection->events.at;
+
+	if (index < selection->nr_asked)
+		return false;
+	for (size_t i = 0; i < selection->nr_asked; i++)
+		if (!specs[i].filter_text &&
+		    !strcmp(specs[i].name, specs[index].name))
+			return true;
+	return false;
 }

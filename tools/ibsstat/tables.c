@@ -9,13 +9,30 @@
 /* Less time lost than this is the skew of reading one event after another. */
 #define ALWAYS_RUNNING 99.95
 
-static struct table *add_table(struct document *doc, const char *key,
-			       const char *kind, unsigned int flags)
+const struct aggregation_names aggregation_names[] = {
+	[PER_CPU] = { .id = "cpu" },
+	[PER_NODE] = { "node", "node", "cpus", "CPUs" },
+	[PER_SOCKET] = { "socket", "socket", "cpus", "CPUs" },
+	[PER_CACHE] = { "ccx", "CCX", "cpus", "CPUs" },
+	[PER_THREAD] = { "tid", "tid", "comm", "command" },
+	[PER_CGROUP] = { NULL, NULL, "cgroup", "cgroup" },
+};
+
+static struct table *add_table(const struct tables *tables,
+			       struct document *doc, const char *key,
+			       const char *kind)
 {
-	struct table *table = document__add_table(doc, key, NULL, flags);
+	const struct aggregation_names *names =
+		&aggregation_names[tables->totals->aggregation];
+	struct table *table = document__add_table(doc, key, NULL, 0);
 
 	table__column(table, "time", "time", COLUMN_OPTIONAL);
 	table__column(table, "cpu", "CPU", COLUMN_OPTIONAL);
+	if (names->id_heading)
+		table__column(table, names->id, names->id_heading, 0);
+	if (names->label)
+		table__column(table, names->label, names->label_heading,
+			      COLUMN_TRUNCATE);
 	table__column(table, "kind", "", COLUMN_DATA_ONLY);
 	table__column(table, "name", kind, 0);
 	table__column(table, "count", "count", COLUMN_OPTIONAL);
@@ -27,6 +44,8 @@ static struct table *add_table(struct document *doc, const char *key,
 	table__column(table, "seen", "", COLUMN_DATA_ONLY);
 	table__column(table, "running_percent", "ran",
 		      COLUMN_OPTIONAL | COLUMN_PERCENT);
+	if (tables->totals->nr_runs > 1)
+		table__column(table, "spread_percent", "+-", COLUMN_PERCENT);
 	table__column(table, "filter", "filter",
 		      COLUMN_OPTIONAL | COLUMN_TRUNCATE);
 	table__column(table, "description", "",
@@ -36,8 +55,8 @@ static struct table *add_table(struct document *doc, const char *key,
 
 void tables__init(struct tables *tables, struct document *doc, bool grid)
 {
-	tables->events = add_table(doc, "events", "event", 0);
-	tables->metrics = add_table(doc, "metrics", "metric", 0);
+	tables->events = add_table(tables, doc, "events", "event");
+	tables->metrics = add_table(tables, doc, "metrics", "metric");
 	if (!grid)
 		return;
 	tables->sources = document__add_table(doc, "sources", NULL, 0);
@@ -58,19 +77,24 @@ static void add_whole(struct table *table, double number)
 			     number < 0x1p64 ? (u64)round(number) : UINT64_MAX);
 }
 
-static void start_row(const struct tables *tables, struct table *table, int cpu,
+static void start_row(const struct tables *tables, struct table *table,
 		      const char *name)
 {
+	const struct aggregation_names *names =
+		&aggregation_names[tables->totals->aggregation];
+
 	if (isnan(tables->time))
 		table__blank(table);
 	else if (tables->for_people)
 		table__textf(table, "%.3f", tables->time);
 	else
 		table__number(table, tables->time);
-	if (cpu < 0)
+	if (tables->totals->aggregation != PER_CPU)
 		table__blank(table);
-	else
-		table__count(table, cpu);
+	if (names->id)
+		table__count(table, tables->row->id);
+	if (names->label)
+		table__text(table, tables->row->label);
 	table__text(table, table == tables->events ? "event" : "metric");
 	table__text(table, name);
 }
@@ -88,6 +112,8 @@ static void add_basis(const struct tables *tables, struct table *table,
 		table__blank(table);
 	else
 		table__number(table, figure->running_percent);
+	if (tables->totals->nr_runs > 1)
+		table__number(table, figure->spread_percent);
 }
 
 static bool counts_time(const struct event_spec *spec)
@@ -100,10 +126,10 @@ static void add_event(const struct tables *tables,
 		      const struct reading *reading, size_t index)
 {
 	const struct event_spec *spec = &reading->selection->events.at[index];
-	struct figure figure = reading__event(reading, index);
+	struct figure figure = reading__mean(reading, NULL, index);
 	struct table *table = tables->events;
 
-	start_row(tables, table, reading->cpu, spec->name);
+	start_row(tables, table, spec->name);
 	/* A double would round a long run's count. */
 	if (figure.value == (double)figure.count)
 		table__count(table, figure.count);
@@ -126,10 +152,10 @@ static void add_metric(const struct tables *tables,
 		       const struct reading *reading,
 		       const struct metric *metric)
 {
-	struct figure figure = reading__metric(reading, metric);
+	struct figure figure = reading__mean(reading, metric, 0);
 	struct table *table = tables->metrics;
 
-	start_row(tables, table, reading->cpu, metric->name);
+	start_row(tables, table, metric->name);
 	table__blank(table);
 	table__number(table, figure.interval.low);
 	table__number(table, figure.interval.high);
@@ -207,27 +233,17 @@ static void add_source(struct table *table, const struct reading *reading,
 	table__count(table, samples);
 }
 
-/* Whether it is a metric's event that -e has put on show already. */
-static bool is_repeat(const struct selection *selection, size_t index)
+void tables__add(struct tables *tables, const struct count_row *row)
 {
-	const struct event_spec *specs = selection->events.at;
-
-	if (index < selection->nr_asked)
-		return false;
-	for (size_t i = 0; i < selection->nr_asked; i++)
-		if (!specs[i].filter_text &&
-		    !strcmp(specs[i].name, specs[index].name))
-			return true;
-	return false;
-}
-
-void tables__add(struct tables *tables, const struct reading *reading)
-{
+	const struct reading whole = interval_counts__reading(tables->totals,
+							      row),
+			     *reading = &whole;
 	const struct selection *selection = reading->selection;
 
+	tables->row = row;
 	if (!tables->for_people || !selection->overview)
 		for (size_t i = 0; i < selection->nr_shown; i++)
-			if (!is_repeat(selection, i))
+			if (!selection__is_repeat(selection, i))
 				add_event(tables, reading, i);
 
 	array__for_each(chosen, &selection->metrics) {

@@ -12,9 +12,11 @@ struct tables {
 	struct table *sources; /* the overview's grid, for people; or NULL */
 	bool for_people;
 	double time; /* NAN without -I */
+	const struct interval_counts *totals;
+	const struct count_row *row; /* that is being added */
 };
 
 void tables__init(struct tables *tables, struct document *doc, bool grid);
-void tables__add(struct tables *tables, const struct reading *reading);
+void tables__add(struct tables *tables, const struct count_row *row);
 
 #endif

@@ -15,6 +15,29 @@
 #define BATCH 32
 #define EVENTS_LISTED 8
 
+void engine__start_interval(struct engine *engine)
+{
+	struct recording *recording = &engine->recording;
+
+	array__for_each(desc, &recording->events) {
+		(*desc)->samples = 0;
+		(*desc)->count = 0;
+		(*desc)->own_samples = 0;
+		(*desc)->own_count = 0;
+	}
+	recording->lost_records = 0;
+	recording->lost_samples = 0;
+	recording->throttles = 0;
+	data_resolver__zero_counts(&engine->resolver);
+	engine->dsos.nr_samples_looked_up = 0;
+	array__for_each(dso, &engine->dsos.all)
+		(*dso)->unnamed_samples = 0;
+	memset(engine->walker.nr_stacks, 0, sizeof(engine->walker.nr_stacks));
+	engine->first_time = 0;
+	engine->last_time = 0;
+	engine->nr_ibs_samples = 0;
+}
+
 static void init_run(struct engine *engine)
 {
 	recording__init(&engine->recording, &engine->pool, &engine->warnings);
@@ -27,11 +50,8 @@ static void init_run(struct engine *engine)
 	};
 	engine->narrowing = (struct narrowing){ .pool = &engine->pool };
 	engine->queries = (struct query_set){};
-	memset(engine->walker.nr_stacks, 0, sizeof(engine->walker.nr_stacks));
 	engine->should_stop = false;
-	engine->first_time = 0;
-	engine->last_time = 0;
-	engine->nr_ibs_samples = 0;
+	engine__start_interval(engine);
 }
 
 static void exit_run(struct engine *engine)
@@ -59,9 +79,6 @@ void engine__reset(struct engine *engine)
 {
 	exit_run(engine);
 	init_run(engine);
-	engine->dsos.nr_samples_looked_up = 0;
-	array__for_each(dso, &engine->dsos.all)
-		(*dso)->unnamed_samples = 0;
 }
 
 void engine__delete(struct engine *engine)

@@ -68,6 +68,9 @@ void engine__delete(struct engine *engine);
  */
 void engine__reset(struct engine *engine);
 
+/* Zeroes all that the engine has counted, for the next interval of a live run. */
+void engine__start_interval(struct engine *engine);
+
 /**
  * engine__open() - read a file's events, and settle the queries
  * @engine: a new one; its path names the file, or is "-" for standard input

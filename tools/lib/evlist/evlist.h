@@ -15,6 +15,7 @@
 #include "evlist/target.h"
 #include "host/host.h"
 #include "perfdata/metadata.h"
+#include "perfdata/sample.h"
 #include "util/pool.h"
 
 /* Interrupts a second on each CPU, both units together. */
@@ -138,6 +139,7 @@ struct evlist {
 	u64 enough_samples; /* end when each asked event has so many */
 	size_t ring_size;
 	bool per_cpu; /* keep CPUs apart, even when counting tasks */
+	bool shared; /* one source for each mode of a unit; evlist__open() sets it if it must */
 	bool callchains;
 	u32 user_stack_size; /* with @callchains: to copy, instead of following frame pointers */
 	bool data_mappings;
@@ -172,7 +174,6 @@ struct evlist {
 	size_t nr_sources;
 	struct in_tree_turns turns;
 	bool is_enabled;
-	bool shared; /* one source for each mode of a unit */
 	bool crowded; /* too many tasks to attach to each */
 	pid_t own_pid;
 	bool has_default_ring_size;
@@ -266,6 +267,10 @@ static inline size_t evlist__default_ring_size(const struct evlist *evlist)
 	return evlist->user_stack_size ? 8 * EVLIST_RING_SIZE :
 					 EVLIST_RING_SIZE;
 }
+
+/* The value that a sample of an IBS event adds to its sum; 1 if it has none. */
+u16 evsel__value(const struct evsel *evsel, const struct evlist *evlist,
+		 const struct sample *sample);
 
 /* Its counts are then the sum of the samples that arrived. */
 bool evsel__is_counted_by_us(const struct evsel *evsel);

@@ -174,3 +174,16 @@ void source__filter_sample(const struct source *source, struct evlist *evlist,
 		if (evsel->source == source)
 			filter_shared(evlist, evsel, &candidate, period);
 }
+
+u16 evsel__value(const struct evsel *evsel, const struct evlist *evlist,
+		 const struct sample *sample)
+{
+	struct ibs_image image;
+
+	if (!evsel->words.sum ||
+	    ibs_image_from_raw(&image, &evlist->host->cpu, evsel->spec->unit,
+			       sample->raw, sample->raw_size) ||
+	    !ibs_filter_match(&evsel->words, &image))
+		return 1;
+	return ibs_filter_value(&evsel->words, &image);
+}

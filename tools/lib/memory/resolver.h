@@ -59,6 +59,7 @@ data_resolver__namesake(struct data_resolver *resolver,
 /* For an address in the virtual machine that @process runs. */
 struct data_ref data_resolver__guest(const struct process *process,
 				     uint64_t address);
+void data_resolver__zero_counts(struct data_resolver *resolver);
 void data_resolver__exit(struct data_resolver *resolver);
 
 /* The resolvers, for resolver.c's table. */

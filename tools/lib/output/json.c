@@ -83,10 +83,17 @@ static void print_rows(const struct table *table, FILE *out)
 	fputs("\n  ]", out);
 }
 
-void document__print_json(const struct document *doc, FILE *out)
+static struct json_object *new_notes(const struct document *doc)
 {
 	struct json_object *notes = must(json_object_new_array());
 
+	array__for_each(note, &doc->notes)
+		json_object_array_add(notes, new_string(*note));
+	return notes;
+}
+
+void document__print_json(const struct document *doc, FILE *out)
+{
 	fputs("{\n  ", out);
 	array__for_each(table, &doc->tables) {
 		print_and_put(new_string((*table)->key), PRETTY, 1, out);
@@ -97,10 +104,8 @@ void document__print_json(const struct document *doc, FILE *out)
 			print_rows(*table, out);
 		fputs(",\n  ", out);
 	}
-	array__for_each(note, &doc->notes)
-		json_object_array_add(notes, new_string(*note));
 	fputs("\"notes\": ", out);
-	print_and_put(notes, PRETTY, 1, out);
+	print_and_put(new_notes(doc), PRETTY, 1, out);
 	fputs("\n}\n", out);
 }
 
@@ -111,4 +116,25 @@ void table__print_json_lines(const struct table *table, FILE *out)
 			      out);
 		fputc('\n', out);
 	}
+}
+
+void document__print_json_line(const struct document *doc, FILE *out)
+{
+	struct json_object *object = must(json_object_new_object());
+
+	array__for_each(table, &doc->tables) {
+		struct json_object *value =
+			(*table)->flags & TABLE_RECORD ?
+				new_row(*table, 0) :
+				must(json_object_new_array());
+
+		for (size_t row = 0; !((*table)->flags & TABLE_RECORD) &&
+				     row < table__rows(*table);
+		     row++)
+			json_object_array_add(value, new_row(*table, row));
+		json_object_object_add(object, (*table)->key, value);
+	}
+	json_object_object_add(object, "notes", new_notes(doc));
+	print_and_put(object, JSON_C_TO_STRING_PLAIN, 0, out);
+	fputc('\n', out);
 }

@@ -121,6 +121,8 @@ static inline const struct cell *table__cell(const struct table *table,
 void document__print_text(const struct document *doc, FILE *out);
 /* One object: each table under its key, and "notes". */
 void document__print_json(const struct document *doc, FILE *out);
+/* The same on one line. */
+void document__print_json_line(const struct document *doc, FILE *out);
 /* A self-contained page, with a section for each document. */
 void documents__print_html(const struct document *docs, size_t nr,
 			   const char *title, FILE *out);

@@ -73,6 +73,7 @@ void pairmap__exit(struct pairmap *map)
 void *pool__alloc(struct pool *pool, size_t size)
 {
 	size = roundup(size, sizeof(uint64_t));
+	pool->size += size;
 	if (size > POOL_BLOCK_SIZE / 4)
 		return *array__push(&pool->blocks) = zalloc(size);
 	if (size >= pool->nr_unused) {

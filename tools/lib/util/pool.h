@@ -93,6 +93,7 @@ struct pool {
 	ARRAY_OF(void *) blocks;
 	char *unused;
 	size_t nr_unused;
+	size_t size; /* of all that it has given out */
 	struct pairmap strings;
 };
 

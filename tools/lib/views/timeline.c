@@ -168,7 +168,7 @@ static void timeline__render(struct view *view, struct document *doc)
 			add_rows(timeline, table, i, axis);
 	document__note(
 		doc,
-		"Time runs from the first sample, in %zu slices of %.3g ms. `ibsreport --time 0.5s,1s` narrows any view to a part.",
+		"Time runs from the first sample, in %zu slices of %.4g ms. `ibsreport --time 0.5s,1s` narrows any view to a part.",
 		slices_used(timeline),
 		(double)(1ULL << timeline->shift) / NS_PER_MS);
 	events_shown__add_notes(&timeline->events, view, doc);
