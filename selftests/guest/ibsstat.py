@@ -109,6 +109,46 @@ class Replay(unittest.TestCase):
             totals[row["cpu"]] = totals.get(row["cpu"], 0) + int(row["count"])
         self.assertEqual(totals, {"0": 0, "1": 30 * PERIOD})
 
+    def counts_by(self, key, *options):
+        rows = json.loads(self.replay("--json", "-e", "LOAD,DC_LOAD_LAT", *options))["events"]
+        return {(row[key], row["name"][7:]): row["count"] // PERIOD for row in rows if row["count"]}
+
+    def test_by_the_machines_shape(self):
+        """CPU 1 is a node, a socket and a CCX of its own."""
+        for key, option in ("node", "--per-node"), ("socket", "--per-socket"), ("ccx", "--per-cache"):
+            with self.subTest(option):
+                self.assertEqual(self.counts_by(key, option),
+                                 {(1, "LOAD"): 30, (1, "DC_LOAD_LAT"): 3600})
+
+    def test_by_thread_and_by_cgroup(self):
+        for backend in "module", "kernel":
+            for key, name in ("comm", "ibs-machine"), ("cgroup", "/"):
+                option = "--per-thread" if key == "comm" else "--per-cgroup"
+                with self.subTest(backend=backend, option=option):
+                    self.assertEqual(self.counts_by(key, option, "--backend", backend),
+                                     {(name, "LOAD"): 30, (name, "DC_LOAD_LAT"): 3600})
+
+    def test_repeats_give_the_mean_and_its_spread(self):
+        """The runs have 30, 60 and 90 loads: the standard error of their mean is 30 / sqrt(3)."""
+        Path("more").write_text("")
+        [row] = json.loads(ibsstat("-a", "-r", 3, *EVERY_LOAD, "--", "sh", "-c",
+                                   "cat ops >>more; taskset -c 1 ibs-machine replay more").stdout)["events"]
+        self.assertEqual((row["count"], row["samples"]), (60 * PERIOD, 180))
+        self.assertAlmostEqual(row["spread_percent"], 28.8675, places=3)
+        self.assertAlmostEqual(row["high"] / PERIOD, 60 + 4.303 * 17.3205, places=1)
+
+    def test_prometheus(self):
+        """ibsstat.verify.sh gives the file to promtool."""
+        odd = CGROUPS / 'ibs "odd" \\name'
+        odd.mkdir()
+        self.addCleanup(odd.rmdir)
+        ibsstat("-a", "-c", PERIOD, "-e", "LOAD", "-M", "load_share", "--per-cgroup", "-I", 100,
+                "--prometheus", "ibs.prom", "--", "sh", "-c",
+                f'echo $$ >"$0/cgroup.procs"; {REPLAY}; sleep 0.3; {REPLAY}', odd)
+        self.assertIn(r'ibs_events_total{event="ibs_op:LOAD",cgroup="/ibs \"odd\" \\name"} '
+                      f"{60 * PERIOD}\n", Path("ibs.prom").read_text())
+        self.assertEqual(list(Path().glob("ibs.prom?*")), [])
+
     def test_a_thread_and_not_its_neighbour(self):
         for backend in "module", "kernel":
             with self.subTest(backend), waiting_replay() as chosen, waiting_replay() as other:
@@ -154,7 +194,7 @@ class Replay(unittest.TestCase):
 
 class Live(unittest.TestCase):
     def test_overview_fits_a_screen_and_shows_the_fault(self):
-        text = ibsstat("--all-user", "planted", "-n", 0.3, "remote-global").stdout
+        text = ibsstat("--all-user", "planted", "-n", 1, "remote-global").stdout
         self.assertLessEqual(len(text.splitlines()), 24)
         self.assertRegex(text, r"\nremote_dram +\d" if TWO_NODES else r"\nlocal_dram +\d")
 
@@ -192,6 +232,13 @@ class Live(unittest.TestCase):
     def test_the_status_is_the_workloads(self):
         text = ibsstat("-e", "ibs_op/LOAD,cycles/", "sh", "-c", "exit 7", status=7).stdout
         self.assertIn("is biased", text)
+
+    def test_the_workloads_output_stays_apart(self):
+        result = ibsstat("--json", "-e", "LOAD", "--", "echo", "hello")
+        self.assertEqual((len(by_name(result.stdout)), result.stderr.strip()[-5:]), (1, "hello"))
+        result = tap.run("sh", "-c", "ibsstat -e LOAD --log-fd 3 -- echo hello 3>log")
+        self.assertEqual(result.stdout, "hello\n")
+        self.assertIn("ibs_op:LOAD", Path("log").read_text())
 
     def test_output_that_cannot_be_written(self):
         result = ibsstat("-e", "cs", "-o", "/dev/full", "true", status=1)

@@ -8,7 +8,7 @@ installed() {
 	prefix=$PWD/$1$2
 	tap_exits "$1: ibsreport finds the remote array's reader" 0 walk_global \
 		"$prefix/bin/ibsreport" -i "$1.data" top --limit 1
-	for tool in ibslist ibsrec ibsstat ibsreport; do
+	for tool in ibslist ibsrec ibsstat ibstop ibsreport; do
 		tap_exits "$1: man $tool" 0 "^ +$tool" man -M "$prefix/share/man" $tool
 		tap_check "$1: completion of $tool" test -s "$prefix/share/bash-completion/completions/$tool"
 	done

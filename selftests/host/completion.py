@@ -60,6 +60,7 @@ class Completion(unittest.TestCase):
 
     def test_options_and_their_values(self):
         self.expect("ibsrec --dur", "--duration")
+        self.expect("ibstop --view loc", "locks")
         self.expect("ibsrec --backend k", "kernel")
         self.expect("ibslist --cpu fam10", "fam10h")
         self.assertEqual(after_tab("ibsstat --cpu fam10"), "ibsstat --cpu fam10")

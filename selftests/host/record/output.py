@@ -118,7 +118,7 @@ class Files(recording.Case):
                 (2, "names no folder", ["--archive=", "true"]),
                 (2, "not both", ["-c", "5000", "-F", "99", "true"]),
                 (2, "do not go with", ["-a", "-p", "1"]),
-                (2, "none of numa", ["--for", "speed", "true"]),
+                (2, "not one of numa", ["--for", "speed", "true"]),
                 (2, "-m", ["-m", "lots", "true"])]:
             with self.subTest(words):
                 self.assertIn(cause, ibsrec(*CLOCK, *words, status=status).stderr)

@@ -6,6 +6,7 @@
 from pathlib import Path
 
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.select import Select
 
 import browser
 import perfdata as pd
@@ -14,8 +15,8 @@ from reports import text
 
 SHIPPED = tap.SRC / "selftests/data/made-on-the-model.data"
 ARCHIVE = ("--archive", f"{SHIPPED}.archive")
-TABS = ["summary", "counts", "top", "memory", "tlb", "data", "numa", "sharing", "branches",
-        "source"]
+TABS = ["summary", "counts", "top", "memory", "tlb", "data", "types", "numa", "sharing",
+        "locks", "branches", "source", "flame-graph", "timeline"]
 CLIPPED = """return [...document.querySelectorAll("section:not([hidden]) :is(td, th)")]
     .filter(cell => cell.offsetParent && cell.getBoundingClientRect()
         .right > Math.min(innerWidth, cell.closest("article").getBoundingClientRect().right) + 1)
@@ -104,6 +105,58 @@ class Page(browser.Case):
         self.browser.execute_async_script("setTimeout(arguments[0], 100)")
         self.assertEqual(self.find("h2")[0].text, "Sharing")
         self.assertEqual(self.browser.execute_script("return scrollY"), 0)
+
+
+class Charts(browser.Case):
+    def setUp(self):
+        super().setUp()
+        text(SHIPPED, *ARCHIVE, "--html", "page.html")
+
+    def frames(self):
+        return {button.get_attribute("textContent"): button for button in self.find(".flame button")
+                if button.is_displayed()}
+
+    def test_widths_are_shares_and_a_click_zooms(self):
+        self.show("flame-graph")
+        frames = self.frames()
+        whole = frames["all"].size["width"]
+        # 1044 of the 7441 samples, as stock perf counts them.
+        self.assertAlmostEqual(frames["walk_shared"].size["width"] / whole, 1044 / 7441, delta=0.003)
+        frames["plant_tlb"].click()
+        self.assertEqual(self.frames()["walk_pages"].size["width"], whole)
+        self.assertNotIn("walk_shared", self.frames())
+        frames["all"].click()
+        self.assertIn("walk_shared", self.frames())
+
+    def test_search(self):
+        self.show("flame-graph")
+        self.find("input")[0].send_keys("WALK_SH")
+        self.assertEqual([frame.text for frame in self.find(".match")], ["walk_shared"])
+        self.assertEqual(self.find("[role=status]")[0].text, "14.0% matched")
+
+    def test_another_event(self):
+        self.show("flame-graph")
+        Select(self.find("select")[0]).select_by_value("ibs_op:MISPREDICTED_BRANCH")
+        self.assertEqual([name for name in self.frames() if "_branch" in name or "walk" in name],
+                         ["plant_branch", "random_branch"])
+
+    def test_the_timeline_by_thread_and_cpu(self):
+        self.show("timeline")
+        self.assertEqual([label.text for label in self.find(".lane span")],
+                         ["planted 195", "planted 198", "planted 197", "CPU 0", "CPU 1"])
+        counts = [int(cell.get_attribute("title").split()[-1]) for cell in self.find(".lane i")]
+        self.assertEqual(sum(counts), 2 * 7441 * 16384)
+
+    def test_names_stay_text(self):
+        run = pd.Recording()
+        run.event()
+        run.comm(7, "<img src=x>")
+        run.sample()
+        text(run.save(), "--html", "page.html")
+        for tab in "flame-graph", "timeline":
+            self.show(tab)
+            self.assertIn("<img src=x>", self.find(".chart")[0].text)
+            self.assertEqual(self.find("img"), [])
 
 
 tap.main()

@@ -136,7 +136,8 @@ int main(void) {}
         leaf, follows = binary.symbols["leaf"], binary.symbols["follows"]
         recording.sample(ip=leaf, chain=[pd.USER_CONTEXT, leaf, follows])
         # The first user address under a kernel stack is where the program stood: no return address.
-        recording.sample(ip=TEXT, chain=[pd.KERNEL_CONTEXT, TEXT, pd.USER_CONTEXT, follows], times=2)
+        recording.sample(ip=TEXT, chain=[pd.KERNEL_CONTEXT, TEXT, pd.USER_CONTEXT, follows],
+                         times=2)
         self.assertEqual(by("caller", report(recording.save(), "-s", "caller")["rows"], "samples"),
                          {"ends_in_call": 1, "follows": 2})
 
@@ -303,7 +304,7 @@ class Kernel(Case):
         recording.sample(pid=9)
         tap.run("strace", "-o", "trace", "-e", "trace=open,openat", "ibsreport", "--html", "x.html",
                 "-i", recording.save(), env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
-        opened = Path("trace").read_text().split('"ibs.data"')[1]
+        opened = Path("trace").read_text().split('"ibs.data"', 1)[1]
         self.assertIn("x.html", opened)
         self.assertNotRegex(opened, '"/(proc|sys)/|/tmp/perf-')
 

@@ -176,7 +176,12 @@ int narrowing__add(struct narrowing *narrowing,
 	} else if (argument->term == NARROW_TIME) {
 		add_times(narrowing, rest, error);
 	} else if (argument->term >= NARROW_PID) {
-		idlist__parse(&test.ids, rest, error);
+		if (idlist__parse(&test.ids, rest, error))
+			error__set(error, -EINVAL, "%s '%s': %s",
+				   argument->term == NARROW_CPU ? "-C" :
+				   argument->term == NARROW_PID ? "--pid" :
+								  "--tid",
+				   rest, error->message);
 		if (test.ids.nr)
 			*array__push(&narrowing->tests) = test;
 	} else {

@@ -3,6 +3,7 @@
 #include <ibs/facts.h>
 
 #include "export/exporter.h"
+#include "util/text.h"
 #include "views/columns.h"
 
 #define BRANCH_FLAGS (IBS_TYPE_RETURN | IBS_TYPE_TAKEN | IBS_TYPE_MISPREDICTED)
@@ -89,6 +90,7 @@ static void dump__init(struct view *view)
 	table__column(table, "type", "", 0);
 	table__column(table, "field", "", 0);
 	table__column(table, "element", "", 0);
+	table__column(table, "callers", "", 0);
 }
 
 static void dump__begin(struct export_view *export)
@@ -233,6 +235,19 @@ static void add_field(struct table *table, struct sample_ctx *ctx)
 	add_count_if(table, element, field && element != NO_ELEMENT);
 }
 
+/* Innermost first, with ';' between them. Inlined functions are left out. */
+static void add_callers(struct table *table, struct sample_ctx *ctx)
+{
+	const struct call_stack *callers = sample_ctx__callers(ctx);
+	char *text = NULL;
+
+	for (size_t i = 0; i < callers->nr; i++)
+		text__append(&text, ";", "%s",
+			     function_text(callers->frames[i]->symbol));
+	table__text(table, text);
+	free(text);
+}
+
 static void print_row(struct dump *dump)
 {
 	struct export_view *export = &dump->export;
@@ -263,6 +278,7 @@ static void dump__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 		add_registers(dump->table, ctx);
 		table__flag(dump->table, ctx->is_exact);
 		add_field(dump->table, ctx);
+		add_callers(dump->table, ctx);
 		print_row(dump);
 	}
 }

@@ -74,7 +74,9 @@ static bool end_round(struct evlist_sink *sink)
 	mapping_tracker__end_round(&recorder->mappings);
 	if (recorder->kernel_pages)
 		kernel_pages__end_round(recorder->kernel_pages);
-	if (writer->plain_size + writer->nr_pending > recorder->size_at_round)
+	/* A live reader shows a sample two rounds later, even if no other follows. */
+	if (recorder->output.receive ||
+	    writer->plain_size + writer->nr_pending > recorder->size_at_round)
 		writer__end_round(writer);
 	recorder->size_at_round = writer->plain_size;
 	if (!writer->error)

@@ -249,3 +249,55 @@ const struct call_site *elf_file__calls_of(struct elf_file *file,
 	}
 	return pairmap__get(&file->called, address, 0);
 }
+
+/* The second keys of elf_file.called. */
+#define ADDRESS_TAKEN 1
+
+static void take_relocation(const GElf_Rela *relocation, const GElf_Sym *symbol,
+			    const char *name __attribute__((unused)),
+			    void *data)
+{
+	struct elf_file *file = data;
+
+	pairmap__set(&file->called, symbol->st_value + relocation->r_addend,
+		     ADDRESS_TAKEN, file);
+}
+
+/* lea disp32(%rip), %r64: REX.W, 8D, then a ModRM byte with mod 0 and r/m 5. */
+static void find_addresses_in_code(struct elf_file *file,
+				   const GElf_Phdr *segment)
+{
+	size_t size = 0;
+	const uint8_t *bytes = elf_file__bytes(file, segment->p_vaddr, &size);
+	int32_t distance;
+
+	for (size_t i = 3; bytes && i + sizeof(distance) <= size; i++) {
+		uint64_t target;
+
+		if (bytes[i - 2] != 0x8d || (bytes[i - 3] & 0xf8) != 0x48 ||
+		    (bytes[i - 1] & 0xc7) != 0x05)
+			continue;
+		memcpy(&distance, bytes + i, sizeof(distance));
+		target = segment->p_vaddr + i + sizeof(distance) + distance;
+		if (target - segment->p_vaddr < size)
+			pairmap__set(&file->called, target, ADDRESS_TAKEN,
+				     file);
+	}
+}
+
+bool elf_file__takes_address(struct elf_file *file, uint64_t address)
+{
+	/* At a fixed address, any constant may be a pointer. */
+	if (elf_file__first_address(file) || file->is_relocatable)
+		return true;
+	elf_file__calls_of(file, address);
+	if (!pairmap__get(&file->called, ELF_NO_ADDRESS, ADDRESS_TAKEN)) {
+		pairmap__set(&file->called, ELF_NO_ADDRESS, ADDRESS_TAKEN,
+			     file);
+		elf_file__walk_relocations(file, take_relocation, file);
+		array__for_each(segment, &file->segments)
+			if (segment->p_flags & PF_X)
+				find_addresses_in_code(file, segment);
+	}
+	return pairmap__get(&file->called, address, ADDRESS_TAKEN);
+}

@@ -93,4 +93,7 @@ struct call_site {
 const struct call_site *elf_file__calls_of(struct elf_file *file,
 					   uint64_t address);
 
+/* Whether a pointer to the function at @address may be made, by the code or by the loader. */
+bool elf_file__takes_address(struct elf_file *file, uint64_t address);
+
 #endif

@@ -13,6 +13,11 @@
 #define SKID_USUAL 32
 #define SKID_MAX 192
 
+/* The least that a function takes whose code we do not follow. */
+#define UNSEEN_CALL_INSNS 6
+
+#define POINTED_TO_DEPTH 1
+#define CALL_SITES_MAX 16
 #define PLACES_MAX 512
 #define SEEN_BITS 8192
 #define RETURNS_MAX 4
@@ -70,26 +75,19 @@ static bool is_stub_of(const struct symbol *stub, struct symbol *function)
 		strstr(name, "memmove"));
 }
 
-/* Of a call through a pointer or a stub, only the tagged function is of interest. */
+/* NULL if @call's code is not at hand. Of a stub's, only the tagged function is of interest. */
 static const struct insn *callee_of(const struct skid_search *search,
 				    const struct insn *function,
 				    const struct code_step *call)
 {
 	const struct insn *target = insn__branch_target(function, call),
 			  *tagged = search->tagged;
-	const struct function_code *code = insn__function_code(tagged);
 
 	if (target && symbol__is_stub(target->symbol) &&
 	    target->symbol != tagged->symbol)
 		return is_stub_of(target->symbol, tagged->symbol) ? tagged :
 								    NULL;
-	if (target)
-		return target;
-	return tagged->dso == function->dso &&
-			       !elf_file__calls_of(code->file,
-						   code->steps->address) ?
-		       tagged :
-		       NULL;
+	return target;
 }
 
 static void add_returns(struct skid_search *search, struct earlier_place place,
@@ -111,6 +109,29 @@ static void add_returns(struct skid_search *search, struct earlier_place place,
 			add_returns(search, further, tail_calls + 1);
 		}
 	}
+}
+
+/* A call through a pointer may have gone to @function, or to one that calls it, if its address is taken. */
+static void add_pointed_to(struct skid_search *search,
+			   struct earlier_place place,
+			   const struct insn *function, int depth)
+{
+	const struct function_code *code = insn__function_code(function);
+	const struct call_site *site =
+		code ? elf_file__calls_of(code->file, code->steps->address) :
+		       NULL;
+
+	if (!code || function->dso != place.calls[place.nr_calls - 1]->dso)
+		return;
+	place.function = function;
+	if (!site || elf_file__takes_address(code->file, code->steps->address))
+		add_returns(search, place, 0);
+	for (int nr = 0;
+	     site && depth < POINTED_TO_DEPTH && nr < CALL_SITES_MAX;
+	     site = site->next, nr++)
+		add_pointed_to(search, place,
+			       insn__at(function, site->address - code->shift),
+			       depth + 1);
 }
 
 /* @place is at the start of a function, which @call entered, maybe by way of a tail call. */
@@ -180,6 +201,13 @@ static void add_predecessors(struct skid_search *search,
 			insn__call_frame(place->function, before);
 		inner.function = callee_of(search, place->function, before);
 		add_returns(search, inner, 0);
+		if (!before->target)
+			add_pointed_to(search, inner, search->tagged, 0);
+		if (!inner.function) {
+			inner = *place;
+			inner.distance += UNSEEN_CALL_INSNS;
+			add_place(search, inner, before);
+		}
 	}
 }
 
@@ -244,12 +272,13 @@ static size_t find_hits(struct skid_search *search,
 					.step = interrupted };
 	search->nr_places = 1;
 	for (const struct earlier_place *place = search->places;
-	     place < search->places + search->nr_places &&
-	     place->distance <= limit;
-	     place++) {
+	     place < search->places + search->nr_places; place++) {
+		if (place->distance > limit)
+			continue;
 		if (place->step == search->wanted && place->distance) {
 			hits[nr++] = place;
-			limit = MAX(place->distance, SKID_USUAL + 1);
+			limit = MIN(limit,
+				    MAX(place->distance, SKID_USUAL + 1));
 		}
 		add_predecessors(search, place);
 	}

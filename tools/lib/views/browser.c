@@ -9,8 +9,8 @@
 
 /* An engine keeps a little of every process, so it is made anew when it has grown by half and this. */
 #define GROWTH_BYTES (2UL << 20)
-/* A JIT's map is read once by each engine. */
-#define JIT_MAP_AGE_NS (30 * NS_PER_SECOND)
+/* A new one reads the history and the symbols again, so each lasts this many spans of history. */
+#define ENGINE_AGE_PER_SPAN 6
 
 static void feed(void *engine, const void *bytes, size_t size)
 {
@@ -59,9 +59,12 @@ static bool is_worn(const struct browser *browser)
 {
 	const struct engine *engine = browser->engine;
 
+	if (clock__now_ns() - browser->made_ns <
+	    ENGINE_AGE_PER_SPAN * browser->history->span_ns)
+		return false;
+	/* An engine reads a JIT's map only once. */
 	array__for_each(dso, &engine->dsos.all)
-		if ((*dso)->kind == DSO_JIT && (*dso)->code.symbols.nr &&
-		    clock__now_ns() - browser->made_ns > JIT_MAP_AGE_NS)
+		if ((*dso)->kind == DSO_JIT && (*dso)->code.symbols.nr)
 			return true;
 	return engine->pool.size >
 	       browser->settled_size + browser->settled_size / 2 + GROWTH_BYTES;

@@ -44,6 +44,16 @@ static bool is_part_of_something(const struct data_field *lock)
 	       (lock->root.is_variable || !data_type__is_lock(lock->type));
 }
 
+/* pthread_spinlock_t is a mere int, so only the function says that @passed is a lock. */
+static const struct data_field *plain_lock(const struct data_field *passed,
+					   struct symbol *function)
+{
+	return !passed->is_weak && passed->size == sizeof(int) &&
+			       strstr(symbol__name(function), "spin") ?
+		       passed :
+		       NULL;
+}
+
 /* A lock function knows only the lock's own type. Its caller's argument tells which it is. */
 static const struct data_field *field_of_lock(struct sample_ctx *ctx,
 					      const struct call_stack *callers,
@@ -56,7 +66,8 @@ static const struct data_field *field_of_lock(struct sample_ctx *ctx,
 				*passed;
 	struct symbol *symbol = sample_ctx__insn(ctx)->symbol;
 
-	if (is_part_of_something(lock) || !symbol__is_lock_function(symbol))
+	if (is_part_of_something(lock) || !symbol__is_lock_function(symbol) ||
+	    sample_ctx__data_ref(ctx)->object->variable)
 		return lock ?: own;
 	for (size_t i = 0; i < taker; i++)
 		symbol = strstr(symbol__name(symbol), "cond") ?
@@ -68,11 +79,14 @@ static const struct data_field *field_of_lock(struct sample_ctx *ctx,
 	for (size_t i = taker; i < callers->nr && i <= taker + WRAPPERS_MAX;
 	     i++) {
 		passed = insn__types(callers->frames[i])->argument;
-		passed = passed && passed->type ?
-				 data_field__enclosing(passed,
-						       data_type__is_lock) :
-				 NULL;
-		if (!passed || is_part_of_something(passed))
+		passed =
+			passed && passed->type ?
+				data_field__enclosing(passed, data_type__is_lock) ?:
+				plain_lock(passed, symbol) :
+				NULL;
+		if (!passed || is_part_of_something(passed) ||
+		    !strcasestr(symbol__name(callers->frames[i]->symbol),
+				"lock"))
 			return passed ?: lock;
 		lock = passed;
 	}
@@ -102,6 +116,12 @@ static struct lock_address *find_address(struct locks *locks,
 	*address = (struct lock_address){ ref->object, ref->position,
 					  ref->offset };
 	return pairmap__set(&locks->known, ref->space, ref->position, address);
+}
+
+static bool is_whole_variable(const struct data_ref *ref,
+			      const struct data_field *lock)
+{
+	return ref->object->variable && ref->object->size == lock->size;
 }
 
 static void locks__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
@@ -140,7 +160,8 @@ static void locks__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 		       (uintptr_t)taker, ALL, ctx->ops, cycles);
 	cost_tree__child(tree, cost_tree__child(tree, node, THREADS),
 			 ctx->sample->tid);
-	if (field && (is_part_of_something(field) || !field->type))
+	if (field && (!field->type || (is_part_of_something(field) &&
+				       !is_whole_variable(ref, field))))
 		cost_tree__add(tree, cost_tree__child(tree, node, FIELDS),
 			       (uintptr_t)field, ALL, 1, 0);
 }
@@ -249,7 +270,8 @@ static const char *name_of(struct locks *locks, struct lock_ranking *ranking,
 		return row->field->name;
 	if (row->object->size && !address->offset)
 		return row->object->name;
-	return pool__format(&locks->view.scratch, "%s+%#lx", row->object->name,
+	return pool__format(&locks->view.scratch, "%s%s%#lx", row->object->name,
+			    address->offset == address->position ? " at " : "+",
 			    address->offset);
 }
 

@@ -44,7 +44,7 @@ static void note_bias(const struct recorded_event *recorded_event,
 			desc->name);
 }
 
-static void add_audits(const struct meta *meta, struct document *doc)
+static void add_audits(const struct recording *recording, struct document *doc)
 {
 	static const char *const consequences[] = {
 		[VERDICT_UNDECIDED] =
@@ -53,6 +53,7 @@ static void add_audits(const struct meta *meta, struct document *doc)
 		[VERDICT_FAILED] =
 			" Every figure comes from the unfiltered samples.",
 	};
+	const struct meta *meta = &recording->meta;
 	struct table *table =
 		meta->nr_audits ? audit_table__add(doc, TABLE_DATA_ONLY) : NULL;
 
@@ -60,8 +61,17 @@ static void add_audits(const struct meta *meta, struct document *doc)
 		char *text = meta_audit__describe(&meta->audits[i]);
 
 		audit_table__add_row(table, &meta->audits[i]);
-		document__note(doc, "%s.%s", text,
-			       consequences[meta__verdict(meta, 1 + i)]);
+		/* A live stream tells of an audit only if it fails. */
+		if (recording->is_live &&
+		    meta__verdict(meta, 1 + i) != VERDICT_FAILED)
+			document__note(
+				doc,
+				"The hardware filter %s is on, and is audited all along.",
+				meta->audits[i].filter ?: "");
+		else
+			document__note(
+				doc, "%s.%s", text,
+				consequences[meta__verdict(meta, 1 + i)]);
 		free(text);
 	}
 }
@@ -146,7 +156,8 @@ static void note_overhead(const struct engine *engine, struct document *doc)
 	if (shares)
 		document__note(
 			doc,
-			"Overhead: ibsrec%s made %s. Every figure leaves that out.",
+			"Overhead: %s%s made %s. Every figure leaves that out.",
+			engine->recording.is_live ? "ibstop" : "ibsrec",
 			engine->queries.has_preload_samples ?
 				" and its --alloc" :
 				" itself",
@@ -299,11 +310,13 @@ void add_recording_notes(const struct engine *engine, struct document *doc)
 
 	if (!engine->nr_ibs_samples)
 		document__note(
-			doc,
-			"The recording holds no IBS samples: its events never matched. Record for longer.");
+			doc, "%s",
+			engine->recording.is_live ?
+				"No sample came in this interval." :
+				"The recording holds no IBS samples: its events never matched. Record for longer.");
 	array__for_each(recorded_event, &queries->recorded_events)
 		note_bias(*recorded_event, doc);
-	add_audits(&engine->recording.meta, doc);
+	add_audits(&engine->recording, doc);
 	note_losses(&engine->recording, doc);
 	add_gaps(&engine->recording.meta, doc);
 	note_overhead(engine, doc);

@@ -303,7 +303,8 @@ static double local_latency(const struct numa *numa)
 {
 	cost_node__for_each_child(node, numa->routes)
 		if (route_of(node).server == MEMORY &&
-		    route_of(node).distance == LOCAL)
+		    route_of(node).distance == LOCAL &&
+		    node->costs->samples >= ADVICE_SAMPLES_MIN)
 			return (double)node->costs->cycles /
 			       (double)node->costs->count;
 	return 0;

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# Completion for ibslist, ibsrec, ibsstat and ibsreport. Each command says what
+# Completion for ibslist, ibsrec, ibsstat, ibstop and ibsreport. Each says what
 # may follow a word, from its own table of options: see tools/cli/complete.h.
 
 # _ibs_names COMMAND events|metrics, from the ibslist beside COMMAND.
@@ -41,7 +41,7 @@ _ibs() {
 	local cur prev words cword split word names='' tool=${1##*/}
 
 	_init_completion -s -n : || return
-	[[ $tool != ibsrec && $tool != ibsstat ]] || ! _ibs_workload || return 0
+	[[ $tool == ibslist || $tool == ibsreport ]] || ! _ibs_workload || return 0
 
 	for word in $("$1" --completions "$prev" "$cur" 2>/dev/null); do
 		case $word in
@@ -57,4 +57,4 @@ _ibs() {
 	[[ -z $names ]] || _ibs_offer "$cur" $names
 }
 
-complete -F _ibs ibslist ibsrec ibsstat ibsreport
+complete -F _ibs ibslist ibsrec ibsstat ibstop ibsreport

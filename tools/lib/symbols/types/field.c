@@ -67,6 +67,23 @@ static const struct type_member *struct_member(const struct data_type *type,
 		       NULL;
 }
 
+/* To get at a bit-field, a compiler loads its whole unit, with any smaller members before it. */
+static const struct type_member *or_bit_field(const struct data_type *type,
+					      const struct type_member *member,
+					      unsigned int width)
+{
+	if (!member || member->bits || member->size >= width ||
+	    width > sizeof(uint64_t))
+		return member;
+	for (const struct type_member *next = member;
+	     next < type->members + type->nr_members &&
+	     next->offset < member->offset + width;
+	     next++)
+		if (next->bits)
+			return next;
+	return member;
+}
+
 /* Such a member only gives its union a size or an alignment. */
 static bool is_filler(const struct type_member *member)
 {
@@ -106,7 +123,8 @@ static void fold_pointer(struct type_reading *reading)
 }
 
 /* Moves @at into the element or member that holds it. False if there is none. */
-static bool step_down(struct path_step *step, struct type_reading *at)
+static bool step_down(struct path_step *step, struct type_reading *at,
+		      unsigned int width)
 {
 	struct data_type *type = at->type;
 
@@ -122,7 +140,8 @@ static bool step_down(struct path_step *step, struct type_reading *at)
 		return true;
 	}
 	if (type->kind == TYPE_STRUCT)
-		step->member = struct_member(type, at->offset);
+		step->member = or_bit_field(
+			type, struct_member(type, at->offset), width);
 	else if (type->kind == TYPE_UNION)
 		step->member = union_member(type, at->offset);
 	if (!step->member)
@@ -176,7 +195,7 @@ bool field_path__find(struct field_path *path,
 		else if (at.type->kind == TYPE_ARRAY)
 			path->is_in_member_array = true;
 		path->nr_steps++;
-	} while (step_down(step, &at));
+	} while (step_down(step, &at, width));
 
 	if (!fits(path, &at))
 		return false;

@@ -134,8 +134,11 @@ static void run_block(struct block_solver *solver, size_t first)
 	       state_size(&solver->entries[first]->state));
 	/* Registers that are copies on one path into the block need not be on another. */
 	for (size_t i = 0;
-	     code->steps[first].first_source && i < NR_GENERAL_REGISTERS; i++)
+	     code->steps[first].first_source && i < NR_GENERAL_REGISTERS; i++) {
 		state->registers[i].identity = 0;
+		state->registers[i].origin = 0;
+	}
+	flow->block = first;
 	flow->step = first;
 	find_frame(solver);
 	for (; type_flow__step(flow); flow->step++) {
@@ -204,6 +207,8 @@ static struct insn_types *analyse(const struct function_code *code,
 		dwarf_srclang(&place->unit) == DW_LANG_Go ?
 			1U << DWARF_SP | 1U << DWARF_BP :
 			CALLEE_SAVED_REGISTERS;
+	solver->flow.declared =
+		pool__alloc(&solver->pool, code->nr_steps * sizeof(void *));
 	locations__read(&solver->flow.locations, code, &place->function,
 			&solver->pool);
 	solve(solver, results);

@@ -176,6 +176,7 @@ static struct typed_access access_stack(struct type_flow *flow,
 		    !!typed_value__as(&spill->value, loaded->readings->type))
 		*loaded = spill->value;
 	loaded->identity = 0;
+	loaded->origin = 0;
 	return access;
 }
 

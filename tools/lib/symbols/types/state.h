@@ -28,8 +28,12 @@ struct type_flow {
 	struct insn_types
 		*results; /* by step; NULL until the states have settled */
 
+	/* By step: what DWARF says, later in the same block, of the value that it made; or NULL. */
+	const struct type_reading **declared;
+
 	struct type_state state;
-	size_t step;
+	size_t block,
+		step; /* the first step of the basic block, and the one in hand */
 };
 
 /* Takes flow.state past the instruction flow.step. False if that never returns. */

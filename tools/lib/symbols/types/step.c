@@ -78,6 +78,9 @@ static void set_register(struct type_flow *flow, struct typed_value *reg,
 			 struct typed_value value)
 {
 	*reg = value;
+	if (typed_value__is_number(reg) && !reg->identity &&
+	    flow->declared[flow->step])
+		typed_value__learn(reg, flow->declared[flow->step]);
 	/* Two registers that hold 0 are not the same pointer. */
 	if (typed_value__is_number(reg) && !reg->readings->stride)
 		reg->identity = 0;
@@ -248,8 +251,13 @@ static struct typed_value pointer_of_type(const struct data_type *type)
 		       any_value;
 }
 
-/* @returns is cleared if DWARF says that the callee does not. */
-static struct typed_value result_of_call(struct typed_insn *insn, bool *returns)
+/*
+ * @returns is cleared if DWARF says that the callee does not. GCC keeps values in
+ * whichever registers it knows a callee to leave alone, and reads no other after
+ * the call, so @kept becomes all but %rax if that holds the whole result.
+ */
+static struct typed_value result_of_call(struct typed_insn *insn, bool *returns,
+					 unsigned int *kept)
 {
 	struct type_flow *flow = insn->flow;
 	struct elf_file *file = flow->code->file;
@@ -257,6 +265,7 @@ static struct typed_value result_of_call(struct typed_insn *insn, bool *returns)
 	struct typed_value callee = read_operand(insn, insn->decoded.operands);
 	const struct symbol *stub = target ? elf_file__stub(file, target) :
 					     NULL;
+	const struct data_type *type;
 	struct dwarf_place place;
 
 	if (stub && !strcmp(stub->linkage_name, "__tls_get_addr@plt"))
@@ -270,7 +279,10 @@ static struct typed_value result_of_call(struct typed_insn *insn, bool *returns)
 	if (!elf_file__dwarf_place(file, target, &place) || !place.has_function)
 		return any_value;
 	*returns = !dwarf_hasattr_integrate(&place.function, DW_AT_noreturn);
-	return pointer_of_type(die__type(file, &place.function));
+	type = die__type(file, &place.function);
+	if (*kept == CALLEE_SAVED_REGISTERS && type->size <= WORD_BYTES)
+		*kept = ~(1U << DWARF_AX);
+	return pointer_of_type(type);
 }
 
 static bool take_call(struct typed_insn *insn)
@@ -278,14 +290,15 @@ static bool take_call(struct typed_insn *insn)
 	struct type_flow *flow = insn->flow;
 	struct typed_value *registers = flow->state.registers;
 	bool returns = true;
-	struct typed_value result = result_of_call(insn, &returns);
+	unsigned int kept = flow->saved_by_callees;
+	struct typed_value result = result_of_call(insn, &returns, &kept);
 
 	if (flow->results)
 		flow->results[flow->step].argument =
 			type_flow__access(flow, &registers[DWARF_DI], 0, NULL)
 				.field;
 	for (unsigned int i = 0; i < NR_GENERAL_REGISTERS; i++)
-		if (!(flow->saved_by_callees >> i & 1))
+		if (!(kept >> i & 1))
 			registers[i] = any_value;
 	set_register(flow, &registers[DWARF_AX], result);
 	return returns;
@@ -313,6 +326,20 @@ static void write_registers(struct typed_insn *insn)
 		set_register(insn->flow, target, value);
 }
 
+/* So that x * 8 - x is known to be a multiple of 7. */
+static void name_unknowns(struct type_flow *flow)
+{
+	for (unsigned int i = 0; i < NR_GENERAL_REGISTERS; i++) {
+		struct typed_value *reg = &flow->state.registers[i];
+
+		if (reg->origin || !typed_value__is_number(reg) ||
+		    !reg->readings->stride)
+			continue;
+		reg->origin = identity_of_step(flow) * NR_GENERAL_REGISTERS + i;
+		reg->factor = reg->readings->stride;
+	}
+}
+
 bool type_flow__step(struct type_flow *flow)
 {
 	struct typed_insn insn = { .flow = flow, .loaded = any_value };
@@ -321,8 +348,15 @@ bool type_flow__step(struct type_flow *flow)
 
 	for (const struct register_location *location =
 		     flow->locations.by_step[flow->step];
-	     location; location = location->next)
-		learn(flow, &registers[location->number], location->reading);
+	     location; location = location->next) {
+		struct typed_value *reg = &registers[location->number];
+
+		if (reg->identity > flow->block &&
+		    reg->identity <= flow->step && typed_value__is_number(reg))
+			flow->declared[reg->identity - 1] = location->reading;
+		learn(flow, reg, location->reading);
+	}
+	name_unknowns(flow);
 	elf_file__decode(flow->code->file,
 			 flow->code->steps[flow->step].address, &insn.decoded);
 	if (insn.decoded.zydis.mnemonic == ZYDIS_MNEMONIC_NOP)

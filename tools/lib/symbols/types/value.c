@@ -49,6 +49,17 @@ struct typed_value typed_value__add(const struct typed_value *a,
 		sum.readings[i].is_irregular |= number->is_irregular;
 	}
 	sum.identity = 0;
+	if (typed_value__is_number(&sum) && a->origin &&
+	    a->origin == b->origin) {
+		sum.factor = a->factor + b->factor;
+		sum.readings->stride = magnitude(sum.factor);
+	} else if (!typed_value__is_number(&sum) ||
+		   (a->readings->stride && b->readings->stride)) {
+		sum.origin = 0;
+	} else if (b->readings->stride) {
+		sum.origin = b->origin;
+		sum.factor = b->factor;
+	}
 	return sum;
 }
 
@@ -62,6 +73,7 @@ struct typed_value typed_value__times(const struct typed_value *value,
 		return *value;
 	product.readings->offset *= factor;
 	product.readings->stride *= magnitude(factor);
+	product.factor *= factor;
 	product.identity = 0;
 	return product;
 }
@@ -91,6 +103,7 @@ void typed_value__learn(struct typed_value *value,
 		relearn(known, reading);
 		return;
 	}
+	value->origin = 0;
 	if (typed_value__is_number(value))
 		value->nr = 0;
 	if (value->nr == READINGS_MAX)
@@ -170,6 +183,7 @@ bool typed_value__merge(struct typed_value *value,
 	bool changed = false;
 
 	value->identity = 0;
+	value->origin = 0;
 	/* A null pointer is never followed, so it takes nothing from the other's type. */
 	if (is_null(other) && !typed_value__is_number(value))
 		return false;

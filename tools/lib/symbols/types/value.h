@@ -11,6 +11,9 @@
 struct typed_value {
 	struct type_reading readings[READINGS_MAX];
 	unsigned int nr;
+	/* A number with an origin is its reading's offset plus @factor times that one unknown. */
+	unsigned int origin;
+	uint64_t factor;
 	unsigned int
 		identity; /* equal in copies of one value; 0 if there are none */
 };

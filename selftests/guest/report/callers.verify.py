@@ -1,0 +1,52 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Callers against the shadow stack, with the model's skid."""
+
+import unittest
+
+import tap
+from call_program import Program
+from reports import by, dump, notes, report
+
+
+class Callers(unittest.TestCase):
+    def judge(self, path, least_right):
+        verdicts, mistakes = Program(1).judge(dump(path))
+        total = verdicts["right"] + verdicts["unknown"] + verdicts["wrong"]
+        print(f"# {path}: {dict(verdicts)}")
+        self.assertGreater(total, 200)
+        self.assertLess(verdicts["wrong"], 0.01 * total, mistakes)
+        self.assertGreaterEqual(verdicts["right"], least_right * total, mistakes)
+        return verdicts
+
+    def test_frame_pointers(self):
+        self.judge("fp.data", 0.9)
+
+    def test_copied_stacks(self):
+        self.assertGreater(self.judge("dwarf.data", 0.9)["right in libc"], 0)
+
+    def test_calls_too_close_to_tell_apart(self):
+        self.judge("dense.data", 0.7)
+
+    def test_stock_perfs_recording(self):
+        self.judge("perf.data", 0.9)
+
+    def test_no_wrong_caller_without_frame_pointers(self):
+        self.judge("fp-omitted.data", 0)
+        self.assertRegex(notes(report("fp-omitted.data", "stacks")), "%.*no frame pointer")
+
+    def test_a_copy_that_is_too_short(self):
+        self.judge("short.data", 0)
+        self.assertRegex(notes(report("short.data", "stacks")), "% of the stacks.*dwarf,")
+
+    def test_children(self):
+        rows = by("symbol", report("dwarf.data", "top", "--children", "-d", "without-fp")["rows"])
+        self.assertGreater(rows["main"]["children"], 85)
+        self.assertLess(rows["main"]["share"] or 0, 5)
+
+    def test_a_librarys_access_names_the_programs_caller(self):
+        rows = report("dwarf.data", "data", "--filter", "data == shadow, dso == libc*")["lines"]
+        self.assertEqual(max(rows, key=lambda row: row["samples"])["caller"], "f3_0")
+
+
+tap.main()

@@ -1,0 +1,48 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Each lock goes by its field or variable, with those who take it, on the system's own libc."""
+
+import unittest
+
+import tap
+from reports import by, notes, report
+
+
+class Locks(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.document = report("app.data", "locks")
+        cls.locks = by("lock", [row for row in cls.document["locks"] if row["samples"] > 5])
+
+    def test_two_mutexes_of_one_object_are_told_apart(self):
+        busy, quiet = self.locks["struct server.busy"], self.locks["struct server.quiet"]
+        self.assertEqual(int(busy["address"], 16) - int(quiet["address"], 16), 48)
+        self.assertTrue(2 < busy["samples"] / quiet["samples"] < 8, (busy, quiet))
+        self.assertEqual(busy["threads"], 2)
+
+    def test_the_other_kinds(self):
+        for name in "server.cache", "server.spin", "server.references", "global_lock":
+            self.assertTrue(any(lock.endswith(name) for lock in self.locks), (name, self.locks))
+
+    def test_who_takes_them(self):
+        for lock, taker in ("busy", "count_bytes"), ("quiet", "count_request"):
+            rows = [row for row in self.document["callers"] if row["lock"].endswith(lock)]
+            right = sum(row["samples"] for row in rows if row["symbol"] == taker)
+            self.assertGreater(right, 0.8 * sum(row["samples"] for row in rows), rows)
+
+    def test_how_far_the_line_travels(self):
+        busy = self.locks["struct server.busy"]
+        self.assertGreater(sum(busy[key] or 0 for key in ("same_ccx", "same_node", "other_node")), 0)
+
+    def test_what_cannot_be_seen(self):
+        self.assertIn("time asleep", notes(self.document))
+
+    def test_the_kernels_locks_name_their_takers(self):
+        document = report("kernel.data", "locks")
+        self.assertTrue(any("[kernel" in row["lock"] for row in document["locks"]))
+        takers = {row["symbol"] for row in document["callers"]}
+        self.assertGreater(len(takers), 3)
+        self.assertNotIn("_raw_spin_lock", takers)
+
+
+tap.main()
