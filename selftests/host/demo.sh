@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# The demo runs the three commands, and its report names both faults first.
+# The demo runs the three commands, and its report names each fault first.
 # sanitize: no
 # hardware: no, it boots the machine
 # shellcheck source=selftests/lib/tap.sh
@@ -20,4 +20,5 @@ first_row() {
 tap_exits "the remote array" 0 'walk_global' first_row top
 tap_exits "the random branch" 0 'random_branch' first_row branches
 tap_check "it uses the hardware filter" grep -q 'hardware filter l3missonly' output
+tap_check "it ends on a field and a fix" grep -q 'In struct queue, separate head from tail' output
 tap_done

@@ -30,6 +30,7 @@ static const struct workload {
 	  "no fault: only loads from local memory" },
 	{ "tlb", plant_tlb, "a new page for every load" },
 	{ "false-sharing", plant_false_sharing, "two counters in one line" },
+	{ "queue", plant_queue, "two fields of a struct in one line" },
 	{ "true-sharing", plant_true_sharing, "two threads, one counter" },
 	{ "process-sharing", plant_process_sharing,
 	  "two processes, two counters in one line" },

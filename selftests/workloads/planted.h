@@ -44,6 +44,7 @@ void plant_rare_switching(const struct plan *plan);
 void plant_memory_bound(const struct plan *plan);
 void plant_tlb(const struct plan *plan);
 void plant_false_sharing(const struct plan *plan);
+void plant_queue(const struct plan *plan);
 void plant_true_sharing(const struct plan *plan);
 void plant_process_sharing(const struct plan *plan);
 void plant_migrating(const struct plan *plan);

@@ -152,3 +152,21 @@ void plant_forked_private(const struct plan *plan)
 	run_pair(plan, in_processes, bump_own, private_counter,
 		 private_counter);
 }
+
+void plant_queue(const struct plan *plan)
+{
+	static _Alignas(CACHE_LINE) struct queue {
+		unsigned long capacity;
+		atomic_ulong head;
+		atomic_ulong tail;
+	} queue;
+	static struct padded_queue {
+		_Alignas(CACHE_LINE) unsigned long capacity;
+		atomic_ulong head;
+		_Alignas(CACHE_LINE) atomic_ulong tail;
+	} padded;
+
+	run_pair(plan, in_threads, bump_own,
+		 plan->fixed ? &padded.head : &queue.head,
+		 plan->fixed ? &padded.tail : &queue.tail);
+}

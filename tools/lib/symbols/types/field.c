@@ -172,7 +172,7 @@ static bool fits(const struct field_path *path, const struct type_reading *leaf)
 	return !leaf->offset || leaf->offset + path->width <= type->size;
 }
 
-bool field_path__find(struct field_path *path,
+static bool walk_down(struct field_path *path,
 		      const struct type_reading *reading, unsigned int width)
 {
 	struct type_reading at = *reading;
@@ -206,6 +206,47 @@ bool field_path__find(struct field_path *path,
 		path->is_weak = at.type->kind == TYPE_UNION ||
 				(path->nr_steps == 1 && !reading->is_variable);
 	return true;
+}
+
+/* The one member array that a multiple of @stride can step through; else NULL. */
+static const struct type_member *only_array(const struct data_type *type,
+					    uint64_t stride)
+{
+	const struct type_member *found = NULL;
+
+	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->nr_members;
+	     i++) {
+		const struct data_type *member = type->members[i].type;
+
+		if (member->kind == TYPE_STRUCT && only_array(member, stride))
+			return NULL;
+		if (member->kind != TYPE_ARRAY || !member->target->size ||
+		    stride % member->target->size)
+			continue;
+		if (found)
+			return NULL;
+		found = &type->members[i];
+	}
+	return found;
+}
+
+/* In a[i - 1], the compiler folds the constant into the offset, which then lies before the array. */
+bool field_path__find(struct field_path *path,
+		      const struct type_reading *reading, unsigned int width)
+{
+	struct type_reading moved = *reading;
+	const struct type_member *array;
+
+	if (walk_down(path, reading, width))
+		return true;
+	array = reading->stride > 1 ?
+			only_array(reading->type, reading->stride) :
+			NULL;
+	if (!array)
+		return false;
+	moved.offset = array->offset + wrap(reading->offset - array->offset,
+					    array->type->target->size);
+	return walk_down(path, &moved, width);
 }
 
 /* The offset of the last step in the type of step @first, with each array index as 0. */

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "symbols/calls.h"
 #include "symbols/types/state.h"
 
 /* Values only ever lose detail, so real code settles in a few. */
@@ -254,6 +255,10 @@ static const struct insn_types *find_types(struct insn *insn)
 		UNKNOWN_TYPES(unknown_fields[UNKNOWN_INEXACT]);
 	static const struct insn_types no_code =
 		UNKNOWN_TYPES(unknown_fields[UNKNOWN_WITHOUT_CODE]);
+	static const struct insn_types stub = {
+		.load.field = &field_of_constant,
+		.store.field = &field_of_stack_operation
+	};
 	struct symbol *symbol = insn->symbol;
 	const struct function_code *code;
 	const struct code_step *step;
@@ -263,6 +268,8 @@ static const struct insn_types *find_types(struct insn *insn)
 
 	if (!file)
 		return insn->is_inexact ? &inexact : &no_code;
+	if (symbol__is_stub(symbol))
+		return &stub;
 	if (file->is_32_bit || !elf_file__dwarf_place(file, address, &place) ||
 	    !place.has_function)
 		return without_dwarf(file, address);

@@ -24,11 +24,10 @@ until [ -S /tmp/redis ]; do sleep 0.2; done
 kill $!; wait"""
 POSTGRESQL = """export PATH=$PWD/pg/bin:$PATH LD_LIBRARY_PATH=$PWD/pg/lib PGHOST=/tmp PGUSER=postgres LC_ALL=C
 owner="setpriv --reuid=nobody --regid=nogroup --clear-groups"
-cp -r pg /tmp; PATH=/tmp/pg/bin:$PATH; LD_LIBRARY_PATH=/tmp/pg/lib
 (cd /tmp; $owner initdb --no-sync -U postgres -A trust -D /tmp/data >/dev/null
  $owner pg_ctl -s -w -t 600 -D /tmp/data -l /tmp/log -o '-k /tmp -c listen_addresses= -c fsync=off' start)
 pgbench -i -q -s 1 2>/dev/null
-{record} -o {output} -p $(head -1 /tmp/data/postmaster.pid) -- pgbench -n -c 2 -t 150 >/dev/null"""
+{record} -o {output} -p $(head -1 /tmp/data/postmaster.pid) -- pgbench -n -c 2 -t 300 >/dev/null"""
 
 
 def record():
@@ -37,13 +36,13 @@ def record():
         shutil.copy(program, ".")
     shutil.copytree(real_program("postgresql"), "pg", ignore=shutil.ignore_patterns("source"))
     in_machine("\n".join([
-        REDIS.format(record=MISSES, output="redis.data", n=15000),
+        REDIS.format(record=MISSES, output="redis.data", n=40000),
         REDIS.format(record=TRACKED, output="redis-tracked.data", n=3000),
         f"{MISSES} -o leveldb.data -- ./leveldb-load /tmp/db1 20000",
         f"{TRACKED} -o leveldb-tracked.data -- ./leveldb-load /tmp/db2 8000",
-        f"{RECORD} -e ibs_op:ALL:u {DWARF} -o stacks.data -- ./leveldb-load /tmp/db3 20000",
-        f"{RECORD} -e LD_L1_DC_MISS:u {DWARF} -o filtered.data -- ./leveldb-load /tmp/db4 20000",
-        POSTGRESQL.format(record=f"{MISSES} --archive", output="postgresql.data")]))
+        f"{RECORD} -e ibs_op:ALL:u {DWARF} -o stacks.data -- ./leveldb-load /tmp/db3 10000",
+        f"{RECORD} -e LD_L1_DC_MISS:u {DWARF} -o filtered.data -- ./leveldb-load /tmp/db4 10000",
+        POSTGRESQL.format(record=MISSES, output="postgresql.data")]))
 
 
 def measure(*command):
@@ -54,18 +53,52 @@ def measure(*command):
     return runs[0].stdout, seconds, kibibytes / 1024
 
 
+def keep_only(path, ips):
+    """Turns every other sample into a record that perf skips."""
+    data = bytearray(Path(path).read_bytes())
+    at, size = struct.unpack_from("QQ", data, 40)
+    end = at + size
+    while at < end:
+        kind, _, size, _, ip = struct.unpack_from("IHHQQ", data, at)
+        if kind == 9 and ip not in ips:
+            struct.pack_into("I", data, at, 68)
+        at += size
+    Path("part.data").write_bytes(data)
+    return "part.data"
+
+
+def perf_types(path):
+    return ["perf-6.12", "report", "-i", path, "--stdio", "-n", "--show-total-period", "-s", "type,typeoff"]
+
+
+def perf_survives(path, functions):
+    """Perf 6.12 crashes on some functions. Returns the addresses of the others."""
+    ips = set().union(*functions)
+    if not tap.run(*perf_types(keep_only(path, ips)), status=None).returncode:
+        return ips
+    half = len(functions) // 2
+    return perf_survives(path, functions[:half]) | perf_survives(path, functions[half:]) if half else set()
+
+
 def coverage(name, binary):
-    path = f"{name}.data"
-    ours = report(path, "top", "-s", "type", "-d", binary)["rows"]
-    typed = sum(row["count"] for row in ours if row["type"] not in (None, "[unknown]"))
-    _, *our_cost = measure("ibsreport", "-i", path, "-s", "dso,type,field", "--limit", "0")
-    listing, *perfs_cost = measure("perf-6.12", "--buildid-dir", f"{path}.archive", "report", "-i", path,
-                                   "--stdio", "-F", "period,dso,type,typeoff", "-s", "dso,type,typeoff")
-    rows = [(int(period), rest) for period, rest in re.findall(rf"(?m)^ *(\d+) +{binary} +(.*)", listing)]
-    perfs = sum(period for period, rest in rows if not rest.startswith("(unknown)"))
-    print(f"{name:11} typed: {typed / sum(row['count'] for row in ours):6.1%}, "
-          f"perf {perfs / sum(period for period, _ in rows):6.1%};  "
-          "{:.2f} s {:.0f} MiB, perf {:.2f} s {:.0f} MiB".format(*our_cost, *perfs_cost))
+    path, functions = f"{name}.data", {}
+    samples = dump(path, "-d", binary)
+    for sample in samples:
+        functions.setdefault(sample["symbol"], set()).add(int(sample["ip"], 16))
+    ips = perf_survives(path, list(functions.values()))
+    part = [sample for sample in samples if int(sample["ip"], 16) in ips]
+    _, *our_cost = measure("ibsreport", "-i", keep_only(path, ips), "-s", "type,field", "--limit", "0")
+    listing, *perfs_cost = measure(*perf_types("part.data"))
+    perfs = sum(int(period) for period, rest in re.findall(r"(?m)^ *\S+% +\d+ +(\d+) +(.*)", listing)
+                if not rest.startswith("(unknown)"))
+
+    def cycles(samples, typed=False):
+        return sum(sample["period"] for sample in samples if sample["field"] or not typed)
+
+    print(f"{name}: {len(samples)} samples, {cycles(samples, True) / cycles(samples):.1%} typed. "
+          f"Perf survives {cycles(part) / cycles(samples):.1%} of the cycles, and types "
+          f"{perfs / cycles(part):.1%} of those; we {cycles(part, True) / cycles(part):.1%}. "
+          "There {:.2f} s {:.0f} MiB, perf {:.2f} s {:.0f} MiB".format(*our_cost, *perfs_cost))
 
 
 def without_heap_notes(path):
