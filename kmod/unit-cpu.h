@@ -45,8 +45,8 @@ struct ibs_unit_cpu {
 	u64 timer_due; /* TSC for which @turn_timer was last started */
 	unsigned int nr_clients;
 	unsigned int nr_unprivileged;
-	unsigned int
-		nr_copiers; /* unprivileged events that copy the user stack */
+	/* unprivileged events that copy the user stack */
+	unsigned int nr_copiers;
 	unsigned int nr_pinned;
 	const struct perf_event *exclusive; /* the leader of all clients */
 	struct ibs_client *starter; /* gets the unfinished interval at a stop */

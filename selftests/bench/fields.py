@@ -11,21 +11,24 @@ from collections import Counter
 from pathlib import Path
 
 import tap
-from machine import build_leveldb_load, in_machine, real_program
+from on_machine import build_leveldb_load, in_machine, real_program
 from reports import dump, report
 
 RECORD = "ibsrec -q -c 4096"
 MISSES = f"{RECORD} -e DC_LOAD_LAT:u"
 TRACKED = f"{RECORD} -e ALL_LOAD_STORE:u --alloc=1"
 DWARF = "--call-graph dwarf"
-REDIS = """{record} -o {output} -- ./redis-server --port 0 --unixsocket /tmp/redis --save '' >/dev/null &
+REDIS = """
+{record} -o {output} -- ./redis-server --port 0 --unixsocket /tmp/redis --save '' >/dev/null &
 until [ -S /tmp/redis ]; do sleep 0.2; done
 ./redis-benchmark -s /tmp/redis -q -n {n} -r 100000 -P 50 -t set,get,hset,zadd >/dev/null
 kill $!; wait"""
-POSTGRESQL = """export PATH=$PWD/pg/bin:$PATH LD_LIBRARY_PATH=$PWD/pg/lib PGHOST=/tmp PGUSER=postgres LC_ALL=C
+POSTGRESQL = """
+export PATH=$PWD/pg/bin:$PATH LD_LIBRARY_PATH=$PWD/pg/lib PGHOST=/tmp PGUSER=postgres LC_ALL=C
 owner="setpriv --reuid=nobody --regid=nogroup --clear-groups"
 (cd /tmp; $owner initdb --no-sync -U postgres -A trust -D /tmp/data >/dev/null
- $owner pg_ctl -s -w -t 600 -D /tmp/data -l /tmp/log -o '-k /tmp -c listen_addresses= -c fsync=off' start)
+ $owner pg_ctl -s -w -t 600 -D /tmp/data -l /tmp/log \\
+    -o '-k /tmp -c listen_addresses= -c fsync=off' start)
 pgbench -i -q -s 1 2>/dev/null
 {record} -o {output} -p $(head -1 /tmp/data/postmaster.pid) -- pgbench -n -c 2 -t 300 >/dev/null"""
 
@@ -47,8 +50,8 @@ def record():
 
 def measure(*command):
     """The best of three: the output, seconds and MiB."""
-    runs = [tap.run("/usr/bin/time", "-f", "%e %M", *command, env={**os.environ, "HOME": os.getcwd()})
-            for _ in range(3)]
+    environment = {**os.environ, "HOME": os.getcwd()}
+    runs = [tap.run("/usr/bin/time", "-f", "%e %M", *command, env=environment) for _ in range(3)]
     seconds, kibibytes = min(tuple(map(float, run.stderr.split()[-2:])) for run in runs)
     return runs[0].stdout, seconds, kibibytes / 1024
 
@@ -68,7 +71,8 @@ def keep_only(path, ips):
 
 
 def perf_types(path):
-    return ["perf-6.12", "report", "-i", path, "--stdio", "-n", "--show-total-period", "-s", "type,typeoff"]
+    return ["perf-6.12", "report", "-i", path, "--stdio", "-n", "--show-total-period",
+            "-s", "type,typeoff"]
 
 
 def perf_survives(path, functions):
@@ -77,7 +81,9 @@ def perf_survives(path, functions):
     if not tap.run(*perf_types(keep_only(path, ips)), status=None).returncode:
         return ips
     half = len(functions) // 2
-    return perf_survives(path, functions[:half]) | perf_survives(path, functions[half:]) if half else set()
+    if not half:
+        return set()
+    return perf_survives(path, functions[:half]) | perf_survives(path, functions[half:])
 
 
 def coverage(name, binary):
@@ -87,10 +93,11 @@ def coverage(name, binary):
         functions.setdefault(sample["symbol"], set()).add(int(sample["ip"], 16))
     ips = perf_survives(path, list(functions.values()))
     part = [sample for sample in samples if int(sample["ip"], 16) in ips]
-    _, *our_cost = measure("ibsreport", "-i", keep_only(path, ips), "-s", "type,field", "--limit", "0")
-    listing, *perfs_cost = measure(*perf_types("part.data"))
-    perfs = sum(int(period) for period, rest in re.findall(r"(?m)^ *\S+% +\d+ +(\d+) +(.*)", listing)
-                if not rest.startswith("(unknown)"))
+    path = keep_only(path, ips)
+    _, *our_cost = measure("ibsreport", "-i", path, "-s", "type,field", "--limit", "0")
+    listing, *perfs_cost = measure(*perf_types(path))
+    rows = re.findall(r"(?m)^ *\S+% +\d+ +(\d+) +(.*)", listing)
+    perfs = sum(int(period) for period, rest in rows if not rest.startswith("(unknown)"))
 
     def cycles(samples, typed=False):
         return sum(sample["period"] for sample in samples if sample["field"] or not typed)
@@ -116,7 +123,8 @@ def against_blocks(name):
     layout = report(untracked, "types")
     sizes = {row["type"]: row["size"] for row in layout["types"]}
     members = {f"{row['type']}.{row['member']}": row for row in layout["fields"] if row["member"]}
-    blocks = {row["data"]: row["size"] for row in report(tracked, "data")["objects"] if row["kind"] == "heap"}
+    blocks = {row["data"]: row["size"] for row in report(tracked, "data")["objects"]
+              if row["kind"] == "heap"}
     verdicts = Counter()
     for guess, truth in zip(dump(untracked), dump(tracked)):
         member = members.get(guess["field"])
@@ -124,13 +132,14 @@ def against_blocks(name):
             is_right = 0 <= truth["data_offset"] - member["offset"] < member["size"]
             verdicts[is_right or guess["field"]] += 1
     right = verdicts.pop(True, 0)
-    print(f"{name:11} against tracked blocks: {verdicts.total()} wrong of {right + verdicts.total()}",
-          dict(verdicts) or "")
+    print(f"{name:11} against tracked blocks: {verdicts.total()} wrong of",
+          right + verdicts.total(), dict(verdicts) or "")
 
 
 def unwinding():
     _, *ours = measure("ibsreport", "-i", "stacks.data", "top", "--children")
-    _, *perfs = measure("perf-6.12", "report", "-i", "stacks.data", "--stdio", "--children", "-g", "none")
+    _, *perfs = measure("perf-6.12", "report", "-i", "stacks.data", "--stdio", "--children",
+                        "-g", "none")
     print("unwinding", report("stacks.data")["events"][0]["samples"],
           "stacks: {:.2f} s {:.0f} MiB, perf {:.2f} s {:.0f} MiB".format(*ours, *perfs))
     print("bytes with every op's stack:", os.path.getsize("stacks.data"),

@@ -11,7 +11,7 @@
 
 long syscall(long number, long a, long b, long c, long d, long e, long f)
 {
-	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
+	long (*real)(long number, ...) = dlsym(RTLD_NEXT, "syscall");
 	const struct perf_event_attr *attr = (void *)a;
 
 	if (number == SYS_perf_event_open &&

@@ -115,7 +115,8 @@ class Replay(unittest.TestCase):
 
     def test_by_the_machines_shape(self):
         """CPU 1 is a node, a socket and a CCX of its own."""
-        for key, option in ("node", "--per-node"), ("socket", "--per-socket"), ("ccx", "--per-cache"):
+        options = {"node": "--per-node", "socket": "--per-socket", "ccx": "--per-cache"}
+        for key, option in options.items():
             with self.subTest(option):
                 self.assertEqual(self.counts_by(key, option),
                                  {(1, "LOAD"): 30, (1, "DC_LOAD_LAT"): 3600})
@@ -132,7 +133,8 @@ class Replay(unittest.TestCase):
         """The runs have 30, 60 and 90 loads: the standard error of their mean is 30 / sqrt(3)."""
         Path("more").write_text("")
         [row] = json.loads(ibsstat("-a", "-r", 3, *EVERY_LOAD, "--", "sh", "-c",
-                                   "cat ops >>more; taskset -c 1 ibs-machine replay more").stdout)["events"]
+                                   "cat ops >>more; "
+                                   "taskset -c 1 ibs-machine replay more").stdout)["events"]
         self.assertEqual((row["count"], row["samples"]), (60 * PERIOD, 180))
         self.assertAlmostEqual(row["spread_percent"], 28.8675, places=3)
         self.assertAlmostEqual(row["high"] / PERIOD, 60 + 4.303 * 17.3205, places=1)

@@ -63,10 +63,12 @@ class Live(terminal.Case):
         self.assertRegex(output, r"(?s)At \d.*NB_REMOTE_DRAM.*walk_heap")
 
     def test_the_kernels_names_outlive_our_privilege(self):
-        output = tap.run("ibstop", "--json", "-s", "symbol,dso", "-e", "ibs_op:ALL:k", "-d", 60, "--",
-                         "dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=200000").stdout
+        output = tap.run("ibstop", "--json", "-s", "symbol,dso", "-e", "ibs_op:ALL:k", "-d", 60,
+                         "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=1",
+                         "count=200000").stdout
         rows = json.loads(output)["rows"]
-        self.assertEqual((rows[0]["dso"], rows[0]["symbol"][0] == "["), ("[kernel.kallsyms]", False))
+        self.assertEqual(rows[0]["dso"], "[kernel.kallsyms]")
+        self.assertNotEqual(rows[0]["symbol"][0], "[")
 
 
 tap.main()

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 import tap
-from machine import diff, in_machine
+from on_machine import diff, in_machine
 from reports import by, report
 
 MEMBERS = {"queue": "long head; long tail;",
@@ -86,7 +86,8 @@ class Summary(tap.InOwnFolder):
             static _Atomic long total;
             static void *add(void *cpu) { cpu_set_t set; CPU_ZERO(&set); CPU_SET((long)cpu, &set);
                 sched_setaffinity(0, sizeof(set), &set); for (;;) total++; }
-            int main(void) { pthread_t other; pthread_create(&other, 0, add, (void *)2); add(0); }""")
+            pthread_t other;
+            int main(void) { pthread_create(&other, 0, add, (void *)2); add(0); }""")
         tap.run("cc", "-D_GNU_SOURCE", "-O2", "-g", "-pthread", "share.c", "-o", "share")
         in_machine(f"""./share & sleep 0.5
             {self.RECORD} -p $! --samples 1500 -o before.data

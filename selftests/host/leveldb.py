@@ -6,7 +6,7 @@
 """The recipe for locks, on a real program."""
 
 import tap
-from machine import build_leveldb_load, in_machine
+from on_machine import build_leveldb_load, in_machine
 from reports import dump, report
 
 

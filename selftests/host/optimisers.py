@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import tap
-from machine import in_machine, real_program
+from on_machine import in_machine, real_program
 from reports import text
 
 INPUT = (tap.SRC / "LICENSE").read_bytes() * 4 + b"".join(

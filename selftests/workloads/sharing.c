@@ -161,9 +161,9 @@ void plant_queue(const struct plan *plan)
 		atomic_ulong tail;
 	} queue;
 	static struct padded_queue {
-		_Alignas(CACHE_LINE) unsigned long capacity;
+		unsigned long capacity __attribute__((aligned(CACHE_LINE)));
 		atomic_ulong head;
-		_Alignas(CACHE_LINE) atomic_ulong tail;
+		atomic_ulong tail __attribute__((aligned(CACHE_LINE)));
 	} padded;
 
 	run_pair(plan, in_threads, bump_own,

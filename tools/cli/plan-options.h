@@ -7,7 +7,10 @@
 #include "events/presets.h"
 #include "evlist/evlist.h"
 
-/* Declares -e, --filter, --for, -g, --call-graph and -m, and the sampling options, in a new section. */
+/*
+ * Declares -e, --filter, --for, -g, --call-graph and -m, and the sampling
+ * options, in a new section.
+ */
 void cli__add_plan_options(struct cli_command *command,
 			   struct recording_plan *plan, struct evlist *evlist);
 

@@ -76,8 +76,8 @@ static inline bool aggregation__needs_samples(enum aggregation aggregation)
 struct count_row {
 	u64 id;
 	char *label; /* its CPUs, its command or its path; or NULL */
-	struct count_entry
-		*entries; /* by run, then by evsel; this run's come first */
+	/* by run, then by evsel; this run's come first */
+	struct count_entry *entries;
 };
 
 struct interval_counts {
@@ -128,7 +128,10 @@ void interval_counts__exit(struct interval_counts *totals);
 void task_rows__init(struct interval_counts *totals);
 void task_rows__settle(struct interval_counts *totals);
 
-/* repeat.c. Each earlier run saves its counts to one file, which the last loads. False on failure. */
+/*
+ * repeat.c. Each earlier run saves its counts to one file, which the last
+ * loads. False on failure.
+ */
 bool interval_counts__save(const struct interval_counts *totals, FILE *file);
 bool interval_counts__load(struct interval_counts *totals, FILE *file,
 			   size_t nr_runs);

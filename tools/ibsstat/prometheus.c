@@ -54,7 +54,10 @@ static int compare_series(const void *left, const void *right)
 		      ((const struct series *)right)->labels);
 }
 
-/* Adds the rows' counts to the series. A cgroup that is made again has a new id, but the same series. */
+/*
+ * Adds the rows' counts to the series. A cgroup that is made again has a new
+ * id, but the same series.
+ */
 static void update_series(struct prometheus *prometheus,
 			  const struct interval_counts *totals, u64 now_ns)
 {

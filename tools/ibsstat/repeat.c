@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* -r: the mean of several runs. A run gives up its capabilities, so each has a process of its own. */
+/*
+ * -r: the mean of several runs. A run gives up its capabilities, so each has a
+ * process of its own.
+ */
 #include <math.h>
 #include <string.h>
 
@@ -47,7 +50,10 @@ bool interval_counts__load(struct interval_counts *totals, FILE *file,
 	return true;
 }
 
-/* The 97.5% quantile of Student's t. Past the table, the first term of its series is within 0.5%. */
+/*
+ * The 97.5% quantile of Student's t. Past the table, the first term of its
+ * series is within 0.5%.
+ */
 static double student_95(size_t freedom)
 {
 	static const double first[] = { NAN,   12.706, 4.303, 3.182,
@@ -68,7 +74,10 @@ static struct figure figure_of_run(struct reading reading, size_t run,
 			reading__event(&reading, index);
 }
 
-/* The spread of the runs holds the sampling error too. Where they all agree, as on 0, each one's interval stands. */
+/*
+ * The spread of the runs holds the sampling error too. Where they all agree, as
+ * on 0, each one's interval stands.
+ */
 struct figure reading__mean(const struct reading *reading,
 			    const struct metric *metric, size_t index)
 {

@@ -77,7 +77,7 @@ static int start(struct ibstop *top, char **argv, struct error *error)
 	if (run__start(&top->run, error))
 		return error->code;
 	err = pthread_create(&top->thread, NULL, record, top);
-	return err ? error__set(error, -err, "cannot start a thread: %s",
+	return err ? error__set(error, -err, "cannot create a thread: %s",
 				strerror(err)) :
 		     0;
 }

@@ -45,57 +45,64 @@ find_next(struct next_operator *next, const char *name, uintptr_t caller)
 	return (operator_fn)found;
 }
 
-static __attribute__((noinline)) void *
-tracked_new(operator_fn function, uintptr_t size, uintptr_t second,
-	    uintptr_t third, struct caller caller)
+static inline operator_fn next_function(struct next_operator *next,
+					const char *name, struct caller caller)
 {
-	void *block = function(size, second, third);
+	return __atomic_load_n(&next->function, __ATOMIC_ACQUIRE) ?:
+		       find_next(next, name, caller.ip);
+}
 
+static inline __attribute__((always_inline)) void *
+call_new(struct next_operator *next, const char *name, uintptr_t size,
+	 uintptr_t second, uintptr_t third, struct caller caller)
+{
+	operator_fn function = next_function(next, name, caller);
+	void *block;
+
+	/* A tail call, so that our frame is not among the callers of malloc(). */
+	if (!next->is_allocators)
+		return function(size, second, third);
+	block = function(size, second, third);
 	allocator__obtained(block, size, caller);
 	return block;
 }
 
-#define OPERATOR(name, body)                                                   \
-	EXPORT void *name(uintptr_t first, uintptr_t second, uintptr_t third); \
-	EXPORT void *name(uintptr_t first, uintptr_t second, uintptr_t third)  \
-	{                                                                      \
-		static struct next_operator next;                              \
-		operator_fn function =                                         \
-			__atomic_load_n(&next.function, __ATOMIC_ACQUIRE) ?:   \
-				find_next(&next, #name, CALLER.ip);            \
-                                                                               \
-		return next.is_allocators ? body :                             \
-					    function(first, second, third);    \
-	}
-
-static void *tracked_delete(operator_fn function, uintptr_t block,
-			    uintptr_t second, uintptr_t third)
+static inline __attribute__((always_inline)) void *
+call_delete(struct next_operator *next, const char *name, uintptr_t block,
+	    uintptr_t second, uintptr_t third, struct caller caller)
 {
-	allocator__releasing(
-		(void *)block); /* NOLINT(performance-no-int-to-ptr) */
+	operator_fn function = next_function(next, name, caller);
+
+	if (next->is_allocators)
+		allocator__releasing((void *)block);
 	return function(block, second, third);
 }
 
-#define NEW(arguments)                                                \
-	OPERATOR(_Znwm##arguments,                                    \
-		 tracked_new(function, first, second, third, CALLER)) \
-	OPERATOR(_Znam##arguments,                                    \
-		 tracked_new(function, first, second, third, CALLER))
-#define DELETE(arguments)                                        \
-	OPERATOR(_ZdlPv##arguments,                              \
-		 tracked_delete(function, first, second, third)) \
-	OPERATOR(_ZdaPv##arguments,                              \
-		 tracked_delete(function, first, second, third))
+#define OPERATOR(call, name)                                                   \
+	static struct next_operator next##name;                                \
+	EXPORT void *name(uintptr_t first, uintptr_t second, uintptr_t third); \
+	EXPORT void *name(uintptr_t first, uintptr_t second, uintptr_t third)  \
+	{                                                                      \
+		return call(&next##name, #name, first, second, third, CALLER); \
+	}
 
-/* clang-format off */
-NEW()
-NEW(RKSt9nothrow_t)
-NEW(St11align_val_t)
-NEW(St11align_val_tRKSt9nothrow_t)
-DELETE()
-DELETE(m)
-DELETE(RKSt9nothrow_t)
-DELETE(St11align_val_t)
-DELETE(mSt11align_val_t)
-DELETE(St11align_val_tRKSt9nothrow_t)
-/* clang-format on */
+OPERATOR(call_new, _Znwm)
+OPERATOR(call_new, _Znam)
+OPERATOR(call_new, _ZnwmRKSt9nothrow_t)
+OPERATOR(call_new, _ZnamRKSt9nothrow_t)
+OPERATOR(call_new, _ZnwmSt11align_val_t)
+OPERATOR(call_new, _ZnamSt11align_val_t)
+OPERATOR(call_new, _ZnwmSt11align_val_tRKSt9nothrow_t)
+OPERATOR(call_new, _ZnamSt11align_val_tRKSt9nothrow_t)
+OPERATOR(call_delete, _ZdlPv)
+OPERATOR(call_delete, _ZdaPv)
+OPERATOR(call_delete, _ZdlPvm)
+OPERATOR(call_delete, _ZdaPvm)
+OPERATOR(call_delete, _ZdlPvRKSt9nothrow_t)
+OPERATOR(call_delete, _ZdaPvRKSt9nothrow_t)
+OPERATOR(call_delete, _ZdlPvSt11align_val_t)
+OPERATOR(call_delete, _ZdaPvSt11align_val_t)
+OPERATOR(call_delete, _ZdlPvmSt11align_val_t)
+OPERATOR(call_delete, _ZdaPvmSt11align_val_t)
+OPERATOR(call_delete, _ZdlPvSt11align_val_tRKSt9nothrow_t)
+OPERATOR(call_delete, _ZdaPvSt11align_val_tRKSt9nothrow_t)

@@ -32,7 +32,7 @@ class Locks(unittest.TestCase):
 
     def test_how_far_the_line_travels(self):
         busy = self.locks["struct server.busy"]
-        self.assertGreater(sum(busy[key] or 0 for key in ("same_ccx", "same_node", "other_node")), 0)
+        self.assertTrue(any(busy[key] for key in ("same_ccx", "same_node", "other_node")))
 
     def test_what_cannot_be_seen(self):
         self.assertIn("time asleep", notes(self.document))

@@ -26,7 +26,8 @@ class Memory(tap.InOwnFolder):
         self.assertEqual(row["pages_by_node"], f"N{FAR.node}={row['resident'] // 4096}")
         self.assertGreaterEqual(row["resident"], 8 << 20)
         self.assertIsNotNone(row["huge_share"])
-        nodes = by("memory_node", report("ibs.data", "-s", "memory_node", "-e", "NB_REMOTE_DRAM")["rows"])
+        rows = report("ibs.data", "-s", "memory_node", "-e", "NB_REMOTE_DRAM")["rows"]
+        nodes = by("memory_node", rows)
         self.assertEqual(list(nodes), [FAR.node])
 
     def test_the_kernels_kinds_of_memory(self):

@@ -103,7 +103,8 @@ class Pack(tap.InOwnFolder):
         text(path, "--pack", "sources.tar.zst", "--sources")
         self.assertNotIn("secret", text("plain.tar.zst", "annotate").stdout)
         shutil.rmtree("work")
-        self.assertRegex(text("plain.tar.zst", "top", "-s", "symbol,srcline").stdout, "main +app.c:1")
+        self.assertRegex(text("plain.tar.zst", "top", "-s", "symbol,srcline").stdout,
+                         "main +app.c:1")
         self.assertIn("secret", text("sources.tar.zst", "annotate", env=self.environment).stdout)
         self.assertEqual(os.listdir("tmp"), [])
 
@@ -123,7 +124,8 @@ class Pack(tap.InOwnFolder):
                 entry.type, entry.linkname = kind, "" if kind == tarfile.REGTYPE else str(SHIPPED)
                 with tarfile.open("bad.tar", "w") as archive:
                     archive.addfile(entry, io.BytesIO())
-                self.assertIn("cannot unpack", text("bad.tar", status=1, env=self.environment).stderr)
+                self.assertIn("cannot unpack",
+                              text("bad.tar", status=1, env=self.environment).stderr)
                 self.assertEqual((os.path.exists(outside), os.listdir("tmp")), (False, []))
 
     def test_a_cut_pack(self):

@@ -25,7 +25,8 @@ class Narrowing(tap.InOwnFolder):
         run = pd.Recording(nodes=(0, 0, 1, 1))
         run.event()
         run.extra_features[20] = struct.pack("<II", 1, 2) + b"".join(
-            struct.pack("<4I", 3, 64, 1, 1) + pd.string("Unified") + pd.string("32M") + pd.string(cpus)
+            struct.pack("<4I", 3, 64, 1, 1) + pd.string("Unified") + pd.string("32M") +
+            pd.string(cpus)
             for cpus in ("0", "1-3"))
         tasks = [(7, 7, "one"), (7, 8, "two words"), (9, 9, "a,b"), (10, 10, "other")]
         for pid, tid, name in tasks:

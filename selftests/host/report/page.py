@@ -121,7 +121,8 @@ class Charts(browser.Case):
         frames = self.frames()
         whole = frames["all"].size["width"]
         # 1044 of the 7441 samples, as stock perf counts them.
-        self.assertAlmostEqual(frames["walk_shared"].size["width"] / whole, 1044 / 7441, delta=0.003)
+        self.assertAlmostEqual(frames["walk_shared"].size["width"] / whole, 1044 / 7441,
+                               delta=0.003)
         frames["plant_tlb"].click()
         self.assertEqual(self.frames()["walk_pages"].size["width"], whole)
         self.assertNotIn("walk_shared", self.frames())

@@ -98,7 +98,8 @@ class Screens(terminal.Case):
                 self.tmux("kill-server")
 
     def test_without_a_terminal(self):
-        self.assertIn("need a terminal", tap.run("ibsreport", "--tui", "-i", SHIPPED, status=1).stderr)
+        self.assertIn("need a terminal",
+                      tap.run("ibsreport", "--tui", "-i", SHIPPED, status=1).stderr)
 
 
 tap.main()

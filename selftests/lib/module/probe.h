@@ -44,7 +44,10 @@ struct probe_sample {
 
 int probe__pmu_type(const char *name);
 
-/* An enabled event of that id at PROBE_PERIOD, on the PMU of its unit. Without one, skips the test. */
+/*
+ * An enabled event of that id at PROBE_PERIOD, on the PMU of its unit. Without
+ * one, skips the test.
+ */
 struct perf_event_attr probe__attr(unsigned int id);
 /* The same for the kernel's own "ibs_op" or "ibs_fetch". */
 struct perf_event_attr probe__intree_attr(const char *pmu);

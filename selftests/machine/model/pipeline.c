@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows each core through blocks of code, interrupts and resets. An instruction is one op, unless fused. */
+/*
+ * Follows each core through blocks of code, interrupts and resets. An
+ * instruction is one op, unless fused.
+ */
 #include "model.h"
 #include "exec/helper-proto.h"
 #include "hw/boards.h"

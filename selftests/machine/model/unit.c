@@ -203,7 +203,10 @@ static void play_late_nmi(struct core *core, enum machine_unit id)
 	struct unit *unit = &core->units[id];
 	bool by_ctl2 = core->msr[layouts[id].ctl2] & CTL2_DISABLE;
 
-	/* Ctl2 stops a unit without erasing Val, so there the NMI comes with a sample or not at all. */
+	/*
+	 * Ctl2 stops a unit without erasing Val, so there the NMI comes with a
+	 * sample or not at all.
+	 */
 	if (by_ctl2 && knobs[MACHINE_HOLD])
 		return;
 	core->counters.late_nmis++;
@@ -342,7 +345,10 @@ bool ibs_wrmsr(CPUX86State *env, uintptr_t host_pc)
 	core->counters.writes[msr]++;
 	core->counters.nmi_writes[msr] += core->in_nmi;
 
-	/* The ops before the write ran under the old value. One may set a Val that is now erased. */
+	/*
+	 * The ops before the write ran under the old value. One may set a Val
+	 * that is now erased.
+	 */
 	pipeline_retire(core);
 	if (msr == MACHINE_FETCH_CTL || msr == MACHINE_FETCH_CTL2)
 		write_control(core, MACHINE_FETCH, msr, value);

@@ -68,8 +68,8 @@ static const char *next_of(const char *const *list, size_t nr,
 
 static void next_event(struct screen *screen)
 {
-	struct browser_query *query = &screen__place(screen)->query;
 	ARRAY_OF(const char *) events = {};
+	struct browser_query *query = &screen__place(screen)->query;
 
 	for (size_t i = 0; i < ARRAY_SIZE(usual_events); i++)
 		*array__push(&events) = usual_events[i];
@@ -97,7 +97,10 @@ static void next_sort_order(struct screen *screen)
 	show_view(screen, &top_view);
 }
 
-/* Where Enter leads from a row. A cgroup has processes, those have functions, and data has fields. */
+/*
+ * Where Enter leads from a row. A cgroup has processes, those have functions,
+ * and data has fields.
+ */
 static const struct {
 	enum narrowing_term term;
 	const struct view_type *view;

@@ -233,8 +233,10 @@ static void drop_column(struct table_layout *t)
 		    !(t->table->columns.at[column->index].flags & COLUMN_CODE))
 			name = column;
 	}
-	victim = number ?: name ?: end - 1;
-	memmove(victim, victim + 1, (end - victim - 1) * sizeof(*victim));
+	victim = number ?: name;
+	if (victim)
+		memmove(victim, victim + 1,
+			(end - victim - 1) * sizeof(*victim));
 	t->columns.nr--;
 }
 

@@ -48,7 +48,10 @@ void layout__add_document(struct layout *layout, const struct document *doc,
 void layout__add_text(struct layout *layout, const char *text, size_t width);
 void layout__exit(struct layout *layout);
 
-/* @text in exactly @width cells; what this locale cannot show is spelled as \xNN. The caller frees it. */
+/*
+ * @text in exactly @width cells; what this locale cannot show is spelled as
+ * \xNN. The caller frees it.
+ */
 char *fit_text(const char *text, size_t width, bool to_right);
 
 #endif

@@ -227,8 +227,8 @@ static bool has_hung_up(void)
 
 bool tui__run(struct tui_source *source)
 {
-	static struct screen
-		screen; /* a worker that is left running still uses it */
+	/* a worker that is left running still uses it */
+	static struct screen screen;
 	bool has_changed = true;
 
 	screen = (struct screen){ .source = source,

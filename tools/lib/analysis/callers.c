@@ -45,7 +45,10 @@ static bool is_libc(const struct insn *insn)
 	       !strncmp(insn->dso->name, "libpthread", strlen("libpthread"));
 }
 
-/* The C library has no frame pointers, and nothing of interest lies beyond its call of a thread's function. */
+/*
+ * The C library has no frame pointers, and nothing of interest lies beyond its
+ * call of a thread's function.
+ */
 static bool has_reached_start(const struct call_stack *stack)
 {
 	const struct insn *last = outermost(stack),
@@ -58,7 +61,7 @@ static bool has_reached_start(const struct call_stack *stack)
 		return true;
 	return is_libc(last) && !is_libc(callee) &&
 	       (last->is_unnamed ||
-		strstr(last->symbol->linkage_name, "start"));
+		strstr(last->symbol->linkage_name ?: "", "start"));
 }
 
 /* Each link of the chain is believed only if the frame's own rule says that %rbp was one. */

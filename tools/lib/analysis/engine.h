@@ -18,8 +18,8 @@
 struct engine_options {
 	struct selector_arguments selectors; /* -e and --filter */
 
-	ARRAY_OF(struct narrowing_argument)
-	narrowings; /* --symbols and its like */
+	/* --symbols and its like */
+	ARRAY_OF(struct narrowing_argument) narrowings;
 	ARRAY_OF(const char *) regions; /* the files of --regions */
 	const char *archive, *symfs; /* folders, or NULL */
 	const struct ibs_cpu *cpu; /* overrides the recording's, or NULL */

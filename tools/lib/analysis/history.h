@@ -25,8 +25,8 @@ struct history {
 
 	pthread_mutex_t lock; /* for all below */
 	struct history_chunk *oldest, *newest;
-	struct history_chunk
-		*unread; /* the first of those; it outlives @span_ns */
+	/* the first of those; it outlives @span_ns */
+	struct history_chunk *unread;
 	bool has_reader; /* whose next bytes are those of @unread */
 	size_t size;
 
@@ -34,8 +34,8 @@ struct history {
 	struct blob preamble;
 	struct side_band side_band;
 
-	ARRAY_OF(struct history_record)
-	unsorted; /* side-band that an earlier one may yet precede */
+	/* side-band that an earlier one may yet precede */
+	ARRAY_OF(struct history_record) unsorted;
 	uint64_t sorted_until, nr_kept;
 };
 

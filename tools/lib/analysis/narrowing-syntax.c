@@ -17,7 +17,10 @@ static const char *const term_names[NR_NARROWING_TERMS] = {
 	"field",  "pid", "tid",	 "cpu",	   "time",
 };
 
-/* The first @separator outside quotes and brackets, or the end. A '<' that follows a letter opens a template. */
+/*
+ * The first @separator outside quotes and brackets, or the end. A '<' that
+ * follows a letter opens a template.
+ */
 static const char *find_separator(const char *text, const char *separator)
 {
 	int depth = 0, templates = 0;

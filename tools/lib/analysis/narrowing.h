@@ -60,7 +60,10 @@ struct narrowing {
 int narrowing__add(struct narrowing *narrowing,
 		   const struct narrowing_argument *argument,
 		   struct error *error);
-/* Takes the terms that only a report knows out of *@filter. What is left is in the pool, or NULL. */
+/*
+ * Takes the terms that only a report knows out of *@filter. What is left is in
+ * the pool, or NULL.
+ */
 int narrowing__take_from_filter(struct narrowing *narrowing,
 				const char **filter, struct error *error);
 

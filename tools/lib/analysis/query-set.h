@@ -54,8 +54,8 @@ struct recorded_event {
 	enum bias bias;
 	double density; /* larger if sampled more often */
 	bool is_partial; /* a hardware filter dropped some samples of its event */
-	const struct recorded_event
-		*twin; /* unfiltered, of the same samples; or NULL */
+	/* unfiltered, of the same samples; or NULL */
+	const struct recorded_event *twin;
 };
 
 struct query {
@@ -64,8 +64,8 @@ struct query {
 	bool ignores_selectors; /* of -e, or as recorded; no other -e narrows it */
 	bool is_unsupported; /* on this CPU */
 
-	const struct recorded_event
-		*recorded_event; /* NULL if none holds any such sample */
+	/* NULL if none holds any such sample */
+	const struct recorded_event *recorded_event;
 	bool is_complete; /* it holds all of them, as far as selected */
 	bool has_denominator; /* and the selectors cut none: fit for a rate */
 	unsigned int cache_slot; /* in pattern.matches */
@@ -93,8 +93,8 @@ struct query_set {
 	struct pairmap by_words[IBS_NR_UNITS]; /* queries, by their words */
 	unsigned int nr_cache_slots;
 	struct patterns patterns;
-	struct pattern
-		no_pattern; /* for all samples, while no query has a slot */
+	/* for all samples, while no query has a slot */
+	struct pattern no_pattern;
 
 	ARRAY_OF(struct filter *) filters;
 	struct probe_samples *probes[IBS_NR_UNITS];

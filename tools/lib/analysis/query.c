@@ -13,8 +13,8 @@ struct wanted_samples {
 	const struct query_set *queries;
 	const struct sample_set *wanted;
 
-	ARRAY_OF(const struct sample_set *)
-	selectors; /* a lone NULL: all of it */
+	/* a lone NULL: all of it */
+	ARRAY_OF(const struct sample_set *) selectors;
 };
 
 static bool is_narrowed(const struct query *query,
@@ -247,9 +247,10 @@ static bool is_total_of(const struct query_set *queries,
 static bool is_usable(const struct query_set *queries, size_t index)
 {
 	const struct meta_event *note = &queries->recording->meta.events[index];
+	const struct event_desc *desc = queries->totals[index].desc;
 
-	return !(note->lost && (note->from_samples ||
-				queries->totals[index].desc->in_tree)) &&
+	return !(note->lost &&
+		 (note->from_samples || (desc && desc->in_tree))) &&
 	       (note->id || !queries->has_preload_samples);
 }
 

@@ -13,8 +13,8 @@ struct preset {
 	const char *events[PRESET_EVENTS_MAX];
 	bool data_mappings;
 	bool suits_l3_filter; /* its view is about loads that miss L3 */
-	unsigned int
-		user_stack_size; /* that its view needs, unless the user chose a call graph */
+	/* that its view needs, unless the user chose a call graph */
+	unsigned int user_stack_size;
 };
 
 #define PRESET_NAMES "numa, sharing, locks, branches, memory or tlb"

@@ -81,8 +81,8 @@ struct evsel {
 	/* Private. */
 	struct source *source;
 	struct ibs_filter words;
-	struct user_filter_state
-		*user_filter; /* by CPU, if we and not the kernel count */
+	/* by CPU, if we and not the kernel count */
+	struct user_filter_state *user_filter;
 };
 
 struct evlist_cpu {
@@ -163,8 +163,8 @@ struct evlist {
 	int epoll; /* readable when evlist__drain() or evlist__follow() has work */
 
 	ARRAY_OF(struct filter_audit *) audits;
-	ARRAY_OF(struct meta_gap)
-	gaps; /* complete after the last evlist__drain() */
+	/* complete after the last evlist__drain() */
+	ARRAY_OF(struct meta_gap) gaps;
 
 	/* From evlist__read() on: */
 	u64 interrupts; /* of both units, on all CPUs, as far as we saw them */

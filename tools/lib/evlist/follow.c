@@ -20,7 +20,10 @@
 #include "host/sysfs.h"
 #include "util/clock.h"
 
-/* Without a notification, as after a suspend or in a container. The second reads each CPU's clock. */
+/*
+ * Without a notification, as after a suspend or in a container. The second
+ * reads each CPU's clock.
+ */
 #define LOOK_INTERVAL_NS (100 * NS_PER_MS)
 #define CLOCK_INTERVAL_NS NS_PER_SECOND
 #define CLOCK_PAUSE_US 1000

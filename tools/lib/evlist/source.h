@@ -36,8 +36,8 @@ struct source {
 	int *fds; /* by thread, then by CPU; -1 where the thread or CPU has gone */
 	size_t nr_fds;
 	struct read_value *readings; /* by CPU */
-	struct read_value *
-		closed; /* by CPU: of the events that were opened before these */
+	/* by CPU: of the events that were opened before these */
+	struct read_value *closed;
 };
 
 /* Whose records bear one of the kernel's ids. Sorted by id. */

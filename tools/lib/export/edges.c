@@ -19,10 +19,10 @@ enum { EXECUTED, MISPREDICTED, NR_COSTS };
 struct edges {
 	struct export_view export;
 	const struct query *branches;
-	struct cost_node
-		*sources; /* by dso, the branch's address, and its target */
-	struct cost_node *
-		entries; /* by dso, and the address at which a branch went on */
+	/* by dso, the branch's address, and its target */
+	struct cost_node *sources;
+	/* by dso, and the address at which a branch went on */
+	struct cost_node *entries;
 	uint64_t nr_rejected;
 };
 
@@ -169,7 +169,10 @@ static void bolt__render(struct view *view, struct document *doc)
 	}
 }
 
-/* What runs for certain after a branch to @address ends with the next branch. 0 if there is no code. */
+/*
+ * What runs for certain after a branch to @address ends with the next branch. 0
+ * if there is no code.
+ */
 static uint64_t end_of_range(struct elf_file *file, uint64_t address)
 {
 	struct code_step step;

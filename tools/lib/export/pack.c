@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording and every file that a report on it reads, as one tar.zst. search.c knows the layout. */
+/*
+ * A recording and every file that a report on it reads, as one tar.zst.
+ * search.c knows the layout.
+ */
 #include <archive.h>
 #include <archive_entry.h>
 #include <elfutils/libdwelf.h>

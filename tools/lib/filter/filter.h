@@ -61,8 +61,8 @@ char *filter__text(const struct filter *filter);
  */
 struct filter_split {
 	u64 config1, config2;
-	struct filter
-		*remainder; /* NULL if the words do it all; else delete it */
+	/* NULL if the words do it all; else delete it */
+	struct filter *remainder;
 };
 
 /* Only with @privileged may the words look at addresses. */

@@ -26,7 +26,10 @@ struct call_path *call_path__of(struct pairmap *known, struct tasks *tasks,
  */
 const char *call_path__name(struct call_path *path);
 
-/* The struct that a block of @size from @path starts with, by what its caller does with it; or NULL. */
+/*
+ * The struct that a block of @size from @path starts with, by what its caller
+ * does with it; or NULL.
+ */
 struct data_type *call_path__type(struct call_path *path, uint64_t size);
 
 /* Whether it is malloc's own request for memory, which it will hand out. */

@@ -17,11 +17,14 @@ struct data_object {
 	struct symbol *variable;
 	struct call_path *allocation; /* of its first block */
 
-	const struct data_object
-		*mapping; /* that it was first seen in; NULL for a mapping */
+	/* that it was first seen in; NULL for a mapping */
+	const struct data_object *mapping;
 	const struct data_object *namesake; /* the first object of this name */
 
-	/* Of a mapping: where it was first seen, and what the recorder found out about it, or NULL. */
+	/*
+	 * Of a mapping: where it was first seen, and what the recorder found
+	 * out about it, or NULL.
+	 */
 	uint32_t seen_by;
 	uint64_t seen_at;
 	const struct meta_mapping *details;

@@ -26,7 +26,7 @@ enum region_column {
 };
 
 /* What a table's heading says of the lines below it. */
-struct table_layout {
+struct heading {
 	char separator; /* a space stands for any run of white space */
 	size_t nr_fields; /* 0 before a heading */
 	size_t places[NR_COLUMNS]; /* counted from 1; 0 if there is no such column */
@@ -34,7 +34,7 @@ struct table_layout {
 
 struct regions_parser {
 	struct regions *regions;
-	struct table_layout layout;
+	struct heading layout;
 	uint32_t pid;
 	const char *within;
 	/* What follows a bad line of either kind would land in the wrong place. */
@@ -244,7 +244,7 @@ static enum region_column column_headed(const char *title)
 /* A heading holds no digit, and names a START column and one more that we know. */
 static bool take_heading(struct regions_parser *parser, const char *line)
 {
-	struct table_layout layout = {
+	struct heading layout = {
 		.separator = *(strpbrk(line, SEPARATORS "\t") ?: " ")
 	};
 	char *copy = must(strdup(line)), *rest = copy, *title;
@@ -270,7 +270,7 @@ static bool take_heading(struct regions_parser *parser, const char *line)
 
 static const char *take_row(struct regions_parser *parser, char *line)
 {
-	const struct table_layout *layout = &parser->layout;
+	const struct heading *layout = &parser->layout;
 	const char *fields[NR_COLUMNS] = { "", "", "", "", "" }, *why;
 	struct region region = {};
 	uint64_t size;
@@ -290,9 +290,9 @@ static const char *take_row(struct regions_parser *parser, char *line)
 	if (layout->places[COLUMN_END]) {
 		if (!take_address(&fields[COLUMN_END], &region.end))
 			return "expected a number under the heading's END; a hexadecimal one needs 0x";
-	} else if (number__parse(fields[COLUMN_SIZE], NUMBER_SIZE, &size)) {
-		return "expected a SIZE, such as 4096, 0x1000 or 4K";
 	} else {
+		if (number__parse(fields[COLUMN_SIZE], NUMBER_SIZE, &size))
+			return "expected a SIZE, such as 4096, 0x1000 or 4K";
 		region.end = region.start + size;
 	}
 	if (region.end < region.start)

@@ -20,8 +20,8 @@ struct regions {
 	ARRAY_OF(const char *) withins;
 	ARRAY_OF(struct region) all;
 	struct pairmap scopes; /* by pid and @within */
-	struct pairmap
-		matches; /* from an object's name to those of @withins in it */
+	/* from an object's name to those of @withins in it */
+	struct pairmap matches;
 	bool indexed, was_searched, used;
 };
 

@@ -18,8 +18,8 @@ struct kept_process {
 	size_t nr_threads;
 	size_t nr_after_pruning;
 
-	ARRAY_OF(struct kept_record *)
-	mappings; /* a later one replaces what it overlaps */
+	/* a later one replaces what it overlaps */
+	ARRAY_OF(struct kept_record *) mappings;
 };
 
 static struct kept_record *keep(const struct perf_event_header *record)
@@ -160,7 +160,10 @@ static void exit_task(struct side_band *side_band,
 	free(process);
 }
 
-/* No record tells of a cgroup's end. Past the limit, the first half stays, and the latest of the rest. */
+/*
+ * No record tells of a cgroup's end. Past the limit, the first half stays, and
+ * the latest of the rest.
+ */
 static void add_cgroup(struct side_band *side_band,
 		       const struct perf_record_cgroup *cgroup)
 {

@@ -13,8 +13,8 @@
 struct side_band {
 	struct pairmap processes; /* by pid */
 	struct pairmap threads; /* their PERF_RECORD_COMM, by pid and tid */
-	struct pairmap
-		others; /* cgroups and ksymbols, by type and number or address */
+	/* cgroups and ksymbols, by type and number or address */
+	struct pairmap others;
 	size_t nr_cgroups; /* ever */
 };
 

@@ -24,8 +24,8 @@ struct binary_tracker {
 	struct pidset *sampled;
 	void *processes;
 
-	ARRAY_OF(struct tracked_process *)
-	jits; /* those with code in anonymous memory */
+	/* those with code in anonymous memory */
+	ARRAY_OF(struct tracked_process *) jits;
 
 	ARRAY_OF(struct process_change) changes;
 	bool has_kernel;

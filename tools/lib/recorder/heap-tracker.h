@@ -16,8 +16,8 @@ struct heap_tracker {
 	struct heap_totals totals;
 	time_t stuck_since; /* when the slot at @tail was first found empty */
 
-	ARRAY_OF(uint64_t)
-	passed; /* tickets behind @tail whose senders may yet finish */
+	/* tickets behind @tail whose senders may yet finish */
+	ARRAY_OF(uint64_t) passed;
 	struct {
 		uint32_t pid;
 		uint32_t uses; /* how often the page was announced */

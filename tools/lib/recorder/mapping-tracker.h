@@ -29,8 +29,8 @@ struct mapping_tracker {
 
 	ARRAY_OF(uint32_t) due; /* pids */
 
-	ARRAY_OF(struct mapping_look)
-	looks; /* the thread's, while there are any */
+	/* the thread's, while there are any */
+	ARRAY_OF(struct mapping_look) looks;
 	pthread_t thread;
 };
 

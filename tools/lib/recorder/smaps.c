@@ -74,7 +74,7 @@ static void add_placement(struct smaps *smaps, char *line)
 					       sizeof(*mapping), compare_start);
 	char *word;
 
-	while (mapping && (word = strtok_r(line, " \n", &line))) {
+	while (mapping && (word = strtok_r(line, "\n ", &line))) {
 		if (!mapping->policy || *word == '(' ||
 		    !strcmp(mapping->policy, "weighted"))
 			text__append(&mapping->policy, " ", "%s", word);

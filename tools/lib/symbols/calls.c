@@ -81,7 +81,10 @@ static struct insn *frame_of_site(const struct insn *callee,
 		       NULL;
 }
 
-/* Whether @owner, or anyone if it is NULL, can reach @callee through a function that leaves %rbp alone. */
+/*
+ * Whether @owner, or anyone if it is NULL, can reach @callee through a function
+ * that leaves %rbp alone.
+ */
 static bool has_frameless_way(const struct symbol *owner,
 			      const struct insn *callee, int depth)
 {
@@ -101,7 +104,10 @@ static bool has_frameless_way(const struct symbol *owner,
 	return false;
 }
 
-/* The call of @callee in @owner; or, with no @owner, in the one function that is only called through pointers. */
+/*
+ * The call of @callee in @owner; or, with no @owner, in the one function that
+ * is only called through pointers.
+ */
 static struct insn *find_direct_caller(const struct symbol *owner,
 				       const struct insn *callee)
 {

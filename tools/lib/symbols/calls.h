@@ -28,7 +28,10 @@ static inline struct insn *dsos__unknown_caller(struct dsos *dsos)
 
 /* The step that holds @insn; NULL if its code is not at hand. */
 const struct code_step *insn__step(const struct insn *insn);
-/* The first instruction of what @branch, a step of @insn's function, leads to; NULL unless it is direct. */
+/*
+ * The first instruction of what @branch, a step of @insn's function, leads to;
+ * NULL unless it is direct.
+ */
 struct insn *insn__branch_target(const struct insn *insn,
 				 const struct code_step *branch);
 /* The frame that the step @call of @insn's function makes. */

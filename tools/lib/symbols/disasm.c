@@ -152,8 +152,8 @@ static void list_exits(struct function_code *code, struct pool *pool)
 static void decode_function(struct function_code *code,
 			    const struct symbol *symbol)
 {
-	uint64_t address = symbol->start + code->shift;
 	ARRAY_OF(struct code_step) steps = {};
+	uint64_t address = symbol->start + code->shift;
 	struct decoded_insn decoded;
 
 	while (address < symbol->end + code->shift &&
@@ -180,7 +180,7 @@ const struct function_code *insn__function_code(const struct insn *insn)
 		const struct insn start = { .dso = insn->dso,
 					    .symbol = symbol,
 					    .address = symbol->start };
-		uint64_t address;
+		uint64_t address = 0;
 
 		code = pool__new(insn->dso->dsos->pool, struct function_code);
 		symbol->code = code;
@@ -253,13 +253,12 @@ const struct call_site *elf_file__calls_of(struct elf_file *file,
 /* The second keys of elf_file.called. */
 #define ADDRESS_TAKEN 1
 
-static void take_relocation(const GElf_Rela *relocation, const GElf_Sym *symbol,
-			    const char *name __attribute__((unused)),
-			    void *data)
+static void take_relocation(const struct relocation *relocation, void *context)
 {
-	struct elf_file *file = data;
+	struct elf_file *file = context;
 
-	pairmap__set(&file->called, symbol->st_value + relocation->r_addend,
+	pairmap__set(&file->called,
+		     relocation->symbol.st_value + relocation->rela.r_addend,
 		     ADDRESS_TAKEN, file);
 }
 

@@ -13,8 +13,8 @@
 struct decoded_insn {
 	uint64_t address;
 	ZydisDecodedInstruction zydis;
-	ZydisDecodedOperand
-		operands[ZYDIS_MAX_OPERAND_COUNT]; /* the implicit ones too */
+	/* the implicit ones too */
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
 enum __attribute__((packed)) flow {

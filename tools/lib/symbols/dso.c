@@ -198,13 +198,12 @@ static void load(struct dso *dso)
 		return;
 	dso->loaded = true;
 
-	if (dso->kind == DSO_KERNEL) {
+	if (dso->kind == DSO_KERNEL)
 		load_kernel(dso);
-	} else if (dso->kind == DSO_JIT) {
+	else if (dso->kind == DSO_JIT)
 		load_jit(dso);
-	} else if (dso->kind == DSO_FILE) {
+	else if (dso->kind == DSO_FILE)
 		load_file(dso);
-	}
 	symtab__index(&dso->code, dso);
 	symtab__index(&dso->data, dso);
 	if (dso->file && dso->kind == DSO_FILE)

@@ -25,8 +25,8 @@ struct dso {
 	const char *build_id; /* in hex, or NULL */
 	const char *inode; /* "MAJ-MIN-INO", or NULL */
 
-	struct dso *
-		parent; /* of a JIT's map: that of the process that forked it */
+	/* of a JIT's map: that of the process that forked it */
+	struct dso *parent;
 	bool was_deleted; /* so the file that has its path now is another */
 	bool has_doubtful_build_id; /* it is that of the path, not of the mapping */
 	bool is_recorders; /* ibsrec's preloaded library */
@@ -35,10 +35,10 @@ struct dso {
 	bool loaded, file_searched;
 	struct elf_file *file;
 
-	const char *
-		why_unnamed; /* of its code: a clause with the cause and the fix */
-	const char *
-		unreadable; /* a file that was found for it but not opened, and why */
+	/* of its code: a clause with the cause and the fix */
+	const char *why_unnamed;
+	/* a file that was found for it but not opened, and why */
+	const char *unreadable;
 
 	ARRAY_OF(const char *) mangled; /* the C++ names of @code, sorted */
 	struct symtab code, data;

@@ -57,12 +57,10 @@ static void begin_dwfl(struct elf_file *file)
 	file->debug_folders =
 		strfmt(":.debug:%s/usr/lib/debug:/usr/lib/debug%s%s",
 		       root ?: "", archive ? ":" : "", archive ?: "");
-	file->callbacks = (Dwfl_Callbacks){
-		.find_elf = find_elf,
-		.find_debuginfo = find_debug_file,
-		.section_address = dwfl_offline_section_address,
-		.debuginfo_path = &file->debug_folders,
-	};
+	file->callbacks.find_elf = find_elf;
+	file->callbacks.find_debuginfo = find_debug_file;
+	file->callbacks.section_address = dwfl_offline_section_address;
+	file->callbacks.debuginfo_path = &file->debug_folders;
 	file->dwfl = must(dwfl_begin(&file->callbacks));
 	free(archive);
 	free(root);

@@ -45,11 +45,16 @@ static inline struct symbol *elf_file__stub(const struct elf_file *file,
 	return symtab__find(&file->stubs, address);
 }
 
-typedef void (*relocation_fn)(const GElf_Rela *relocation,
-			      const GElf_Sym *symbol, const char *name,
+struct relocation {
+	GElf_Rela rela;
+	GElf_Sym symbol; /* zeroed if it has none */
+	const char *name; /* of @symbol, or NULL */
+};
+
+typedef void (*relocation_fn)(const struct relocation *relocation,
 			      void *context);
 
-/* Of those that the dynamic linker applies. A relocation without a symbol gets a zeroed one. */
+/* Visits the relocations that the dynamic linker applies. */
 void elf_file__walk_relocations(struct elf_file *file, relocation_fn visit,
 				void *context);
 /* For an address without a symbol: its function, as "[app+0x1230]"; or NULL. */

@@ -28,7 +28,7 @@ void elf_file__walk_relocations(struct elf_file *file, relocation_fn visit,
 	GElf_Shdr header, symbols;
 
 	while ((section = elf_nextscn(file->elf, section))) {
-		GElf_Rela relocation;
+		GElf_Rela rela;
 		Elf_Scn *table;
 
 		if (!gelf_getshdr(section, &header) ||
@@ -37,38 +37,38 @@ void elf_file__walk_relocations(struct elf_file *file, relocation_fn visit,
 			continue;
 		table = elf_getscn(file->elf, header.sh_link);
 		for (int i = 0;
-		     gelf_getrela(elf_getdata(section, NULL), i, &relocation);
-		     i++) {
-			const char *name = NULL;
-			GElf_Sym symbol = {};
+		     gelf_getrela(elf_getdata(section, NULL), i, &rela); i++) {
+			struct relocation found = { .rela = rela };
 
 			if (gelf_getshdr(table, &symbols) &&
 			    gelf_getsym(elf_getdata(table, NULL),
-					GELF_R_SYM(relocation.r_info), &symbol))
-				name = elf_strptr(file->elf, symbols.sh_link,
-						  symbol.st_name);
-			visit(&relocation, &symbol, name, context);
+					GELF_R_SYM(rela.r_info), &found.symbol))
+				found.name = elf_strptr(file->elf,
+							symbols.sh_link,
+							found.symbol.st_name);
+			visit(&found, context);
 		}
 	}
 }
 
-static void add_slot(const GElf_Rela *slot,
-		     const GElf_Sym *symbol __attribute__((unused)),
-		     const char *callee, void *context)
+static void add_slot(const struct relocation *relocation, void *context)
 {
+	const char *callee = relocation->name;
 	struct slot_names *names = context;
 	const struct symbol *ifunc;
 
-	switch (GELF_R_TYPE(slot->r_info)) {
+	switch (GELF_R_TYPE(relocation->rela.r_info)) {
 	case R_X86_64_IRELATIVE:
-		ifunc = symtab__find(&names->file->dso->code, slot->r_addend);
+		ifunc = symtab__find(&names->file->dso->code,
+				     relocation->rela.r_addend);
 		callee = ifunc ? ifunc->linkage_name : "";
 		/* fallthrough */
 	case R_X86_64_JUMP_SLOT:
 	case R_X86_64_GLOB_DAT:
 		if (callee)
-			symtab__add(&names->slots, callee, slot->r_offset,
-				    sizeof(uint64_t), SYMBOL_GLOBAL);
+			symtab__add(&names->slots, callee,
+				    relocation->rela.r_offset, sizeof(uint64_t),
+				    SYMBOL_GLOBAL);
 	}
 }
 

@@ -30,8 +30,8 @@ struct earlier_place {
 	unsigned int distance;
 	unsigned int base; /* the interrupt's frame in which @calls start */
 	unsigned int nr_calls;
-	struct insn *
-		calls[RETURNS_MAX]; /* that have returned since; outermost first */
+	/* that have returned since; outermost first */
+	struct insn *calls[RETURNS_MAX];
 };
 
 struct skid_search {
@@ -111,7 +111,10 @@ static void add_returns(struct skid_search *search, struct earlier_place place,
 	}
 }
 
-/* A call through a pointer may have gone to @function, or to one that calls it, if its address is taken. */
+/*
+ * A call through a pointer may have gone to @function, or to one that calls it,
+ * if its address is taken.
+ */
 static void add_pointed_to(struct skid_search *search,
 			   struct earlier_place place,
 			   const struct insn *function, int depth)

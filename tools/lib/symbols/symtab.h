@@ -15,13 +15,13 @@ struct symbol {
 	const char *name; /* see symbol__name() */
 	struct dso *dso;
 	const char *module; /* in kallsyms: its tag, without brackets; or NULL */
-	struct symbol *
-		outer; /* the nearest that starts earlier and holds its start */
+	/* the nearest that starts earlier and holds its start */
+	struct symbol *outer;
 	struct insn *somewhere; /* see symbol__some_insn() */
 	struct function_code *code; /* see insn__function_code() */
 	struct insn_types *types; /* by step of @code; see insn__types() */
-	const struct static_variable
-		*variable; /* in DWARF, once @knows_variable */
+	/* in DWARF, once @knows_variable */
+	const struct static_variable *variable;
 	const char *text; /* interned, for a caller to keep its own name for it */
 	bool knows_variable;
 	bool is_lock,

@@ -8,7 +8,7 @@
 #define OPERANDS_MAX 8
 #define NEEDED (1U << DWARF_IP | 1U << DWARF_SP)
 
-struct evaluation {
+struct dwarf_machine {
 	struct unwinder *unwinder;
 	uint64_t cfa;
 	uint64_t operands[OPERANDS_MAX];
@@ -51,7 +51,7 @@ static bool read_stack(struct unwinder *unwinder, uint64_t address,
 	return false;
 }
 
-static bool push(struct evaluation *evaluation, uint64_t operand)
+static bool push(struct dwarf_machine *evaluation, uint64_t operand)
 {
 	if (evaluation->nr == OPERANDS_MAX)
 		return false;
@@ -59,7 +59,7 @@ static bool push(struct evaluation *evaluation, uint64_t operand)
 	return true;
 }
 
-static bool push_register(struct evaluation *evaluation, uint64_t number,
+static bool push_register(struct dwarf_machine *evaluation, uint64_t number,
 			  uint64_t offset)
 {
 	const struct unwinder *unwinder = evaluation->unwinder;
@@ -84,7 +84,7 @@ static bool combine(uint8_t atom, uint64_t *a, uint64_t b)
 	return true;
 }
 
-static bool execute(struct evaluation *evaluation, const Dwarf_Op *op)
+static bool execute(struct dwarf_machine *evaluation, const Dwarf_Op *op)
 {
 	uint64_t *top =
 		evaluation->operands + evaluation->nr - !!evaluation->nr;
@@ -118,7 +118,7 @@ static bool evaluate(struct unwinder *unwinder,
 		     struct dwarf_expression expression, uint64_t cfa,
 		     uint64_t *result)
 {
-	struct evaluation evaluation = { .unwinder = unwinder, .cfa = cfa };
+	struct dwarf_machine evaluation = { .unwinder = unwinder, .cfa = cfa };
 
 	for (size_t i = 0; i < expression.nr; i++)
 		if (!execute(&evaluation, &expression.ops[i]))

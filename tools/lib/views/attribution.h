@@ -7,8 +7,8 @@
 
 struct attribution {
 	struct view *view;
-	struct cost_node
-		*code; /* srcloc, then object; its own cost is the total */
+	/* srcloc, then object; its own cost is the total */
+	struct cost_node *code;
 	struct cost_node *data; /* object, then srcloc */
 	const char *heading; /* of the count: "Loads" */
 	bool has_denominator; /* the recording covers all of this cost */

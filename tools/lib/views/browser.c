@@ -7,7 +7,10 @@
 #include "util/clock.h"
 #include "views/browser.h"
 
-/* An engine keeps a little of every process, so it is made anew when it has grown by half and this. */
+/*
+ * An engine keeps a little of every process, so it is made anew when it has
+ * grown by half and this.
+ */
 #define GROWTH_BYTES (2UL << 20)
 /* A new one reads the history and the symbols again, so each lasts this many spans of history. */
 #define ENGINE_AGE_PER_SPAN 6

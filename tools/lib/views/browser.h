@@ -17,8 +17,8 @@ struct browser_query {
 };
 
 struct browser_page {
-	struct document
-		doc; /* for a query that failed, only a note that says why */
+	/* for a query that failed, only a note that says why */
+	struct document doc;
 	uint64_t samples, lost;
 	double seconds; /* from the first sample to the last */
 

@@ -89,8 +89,10 @@ void add_site_cells(struct table *table, const struct srcloc *site)
 const char *data_text(struct pool *pool, const struct data_field *field,
 		      const struct data_object *object)
 {
-	if (!field || !field->type)
-		return object ? object->name : field->name;
+	if (object && (!field || !field->type))
+		return object->name;
+	if (!field)
+		return NULL;
 	if (!object ||
 	    !strncmp(field->name, object->name, strlen(object->name)))
 		return field->name;

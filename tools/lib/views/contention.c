@@ -190,7 +190,10 @@ static bool find_conflicts(struct contention *contention,
 	return found;
 }
 
-/* Zen 1 to 3 do not tell whose cache it was, and within a CCX no CPU does; a locked miss will do. */
+/*
+ * Zen 1 to 3 do not tell whose cache it was, and within a CCX no CPU does; a
+ * locked miss will do.
+ */
 static bool shows_movement(const struct contention *contention,
 			   struct sample_ctx *ctx,
 			   const struct line_access *access)

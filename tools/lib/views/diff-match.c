@@ -9,8 +9,8 @@ struct same_name_dsos {
 	bool mapped[NR_SIDES], sampled[NR_SIDES];
 	const char *build_ids[NR_SIDES];
 	bool has_symbols[NR_SIDES], has_lines[NR_SIDES];
-	const struct dso
-		*stripped[NR_SIDES]; /* one with samples in unnamed code */
+	/* one with samples in unnamed code */
+	const struct dso *stripped[NR_SIDES];
 	bool names_listed[NR_SIDES];
 };
 

@@ -276,6 +276,20 @@ static void add_rows(struct diff_rows *rows,
 	}
 }
 
+/* Whether @cost is also an event of the recording, which has rows of its own. */
+static bool is_recorded(const struct diff_match *diff_match,
+			const struct diff_measure *cost)
+{
+	array__for_each(pair, &diff_match->pairs[BY_EVENT]) {
+		const struct diff_measure *event =
+			measure_of(diff_match, *pair);
+
+		if (!event->view && !strcmp(event->name, cost->name))
+			return true;
+	}
+	return false;
+}
+
 static void add_level(const struct diff_match *diff_match, struct document *doc,
 		      enum diff_level level, double z)
 {
@@ -288,7 +302,11 @@ static void add_level(const struct diff_match *diff_match, struct document *doc,
 		add_rows(&rows, diff_match, level, true, z);
 	array__sort(&rows, compare_rows);
 	array__for_each(row, &rows) {
-		if (measure_of(diff_match, row->pair)->view && !is_real(row))
+		const struct diff_measure *cost =
+			measure_of(diff_match, row->pair);
+
+		if (cost->view &&
+		    (!is_real(row) || is_recorded(diff_match, cost)))
 			continue;
 		shown = row->pair->events[AFTER] == event ? shown + 1 : 1;
 		event = row->pair->events[AFTER];

@@ -46,11 +46,11 @@ struct numa {
 	struct accesses accesses;
 	const struct query *local, *remote;
 	struct cost_node *routes;
-	struct cost_node
-		*objects; /* of loads from memory: the object, then the route */
+	/* of loads from memory: the object, then the route */
+	struct cost_node *objects;
 	struct attribution traffic;
-	struct attribution
-		misplaced; /* without cache hits, which sharing explains */
+	/* without cache hits, which sharing explains */
+	struct attribution misplaced;
 };
 
 static const struct query *query_timed_loads(struct view *view,

@@ -52,15 +52,15 @@ struct sharing {
 	struct view view;
 	struct accesses accesses;
 	struct contention contention;
-	struct cost_node
-		*lines; /* cache_line, accessor, object_place, then site */
-	struct cost_node *
-		transfers; /* the CCX of a store, then that of the next access */
+	/* cache_line, accessor, object_place, then site */
+	struct cost_node *lines;
+	/* the CCX of a store, then that of the next access */
+	struct cost_node *transfers;
 	uint64_t last_transfer; /* contention.nr_accesses when one was counted */
 	struct pairmap known_lines, known_places;
 };
 
-struct line_kind {
+struct line_access_kind {
 	const char *name;
 	uint64_t threads, readers, writers;
 	uint64_t offsets; /* a bit for each at which an access starts */
@@ -106,7 +106,10 @@ static void count_access(struct sharing *sharing, struct cache_line *line,
 	}
 }
 
-/* The hardware does not name the cache that a line came from; the last sampled store stands for it. */
+/*
+ * The hardware does not name the cache that a line came from; the last sampled
+ * store stands for it.
+ */
 static void count_transfer(struct sharing *sharing,
 			   const struct conflict *conflict)
 {
@@ -181,7 +184,7 @@ struct footprint {
 /* Returns the bytes that one thread writes and another touches. */
 static uint64_t find_shared_bytes(struct pool *scratch,
 				  const struct cost_node *line,
-				  struct line_kind *kind)
+				  struct line_access_kind *kind)
 {
 	uint64_t touched = 0, touched_twice = 0, written = 0;
 	struct pairmap by_tid = {};
@@ -225,13 +228,13 @@ static bool is_by_lock_function(const struct cost_node *accessor)
 	return symbol__is_lock_function(site->symbol);
 }
 
-static struct line_kind classify_line(struct pool *scratch,
-				      const struct cost_node *line)
+static struct line_access_kind classify_line(struct pool *scratch,
+					     const struct cost_node *line)
 {
 	uint64_t all = line->costs->samples, on_shared_bytes = 0;
 	const struct cost_node *object =
 		cost_node__costliest_child(cost_node__costliest_child(line));
-	struct line_kind kind = {
+	struct line_access_kind kind = {
 		.place = object->key.pointer,
 		.srcloc = cost_node__costliest_child(object)->key.pointer,
 	};
@@ -297,7 +300,8 @@ static void add_place_cells(struct table *table,
 }
 
 static void add_line(struct sharing *sharing, struct table *table,
-		     const struct cost_node *line, const struct line_kind *kind)
+		     const struct cost_node *line,
+		     const struct line_access_kind *kind)
 {
 	uint64_t modified = line->costs[FOUND_MODIFIED].samples;
 	struct view *view = &sharing->view;
@@ -381,7 +385,7 @@ static void add_accesses(struct sharing *sharing, struct table *table,
 }
 
 static const char *advice_for(struct view *view, const struct cost_node *line,
-			      const struct line_kind *kind)
+			      const struct line_access_kind *kind)
 {
 	const struct cost_node *ccxs =
 		((struct cache_line *)line->key.pointer)->ccxs;
@@ -404,7 +408,8 @@ static const char *advice_for(struct view *view, const struct cost_node *line,
 }
 
 static void add_finding(struct view *view, const struct cost_node *line,
-			const struct line_kind *kind, struct findings *findings)
+			const struct line_access_kind *kind,
+			struct findings *findings)
 {
 	*array__push(findings) = (struct finding){
 		.view = "sharing",
@@ -531,7 +536,7 @@ static void sharing__render(struct view *view, struct document *doc)
 	size_t nr_doubtful = 0;
 
 	array__for_each(line, &ranking) {
-		struct line_kind kind;
+		struct line_access_kind kind;
 
 		nr_doubtful += !is_contended(*line);
 		if (!is_contended(*line))
@@ -568,7 +573,7 @@ static void sharing__add_findings(struct view *view, struct findings *findings)
 
 	array__for_each(line, &ranking) {
 		if (is_contended(*line)) {
-			struct line_kind kind =
+			struct line_access_kind kind =
 				classify_line(&view->scratch, *line);
 
 			add_finding(view, *line, &kind, findings);

@@ -12,11 +12,14 @@ struct top {
 	struct sort_order order;
 	size_t nr_events;
 
-	/* A level for each key. A cost for each event; with --children, first that with its callees. */
+	/*
+	 * A level for each key. A cost for each event; with --children, first
+	 * that with its callees.
+	 */
 	struct cost_node *root;
 	size_t own; /* the index of the first event's own cost */
-	struct cost_node
-		*callers; /* a row, then the symbols of its callers, outwards */
+	/* a row, then the symbols of its callers, outwards */
+	struct cost_node *callers;
 	bool has_chains;
 };
 

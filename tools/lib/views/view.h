@@ -15,8 +15,8 @@
 /* The caller owns it, and it must outlive the views. */
 struct view_options {
 	size_t limit; /* rows of a ranking */
-	const char *
-		input; /* what -i gave, for commands to paste; NULL for the engine's path */
+	/* what -i gave, for commands to paste; NULL for the engine's path */
+	const char *input;
 	const char *sort; /* top: the keys, or NULL */
 	const char *metric; /* top_metric_view: its name */
 	bool children,
@@ -60,8 +60,8 @@ struct view {
 	struct pool pool; /* lasts as long as the view */
 	struct pool scratch; /* lasts until the end of a rendering */
 	struct cost_tree tree;
-	struct cost_buffer
-		buffer; /* flushed to view_type.apply() before use of @tree */
+	/* flushed to view_type.apply() before use of @tree */
+	struct cost_buffer buffer;
 };
 
 struct view_type {

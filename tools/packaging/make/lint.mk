@@ -3,6 +3,7 @@
 .PHONY: lint format
 lint: ## check style and run the static analysers [FILES=...]
 	$(Q)tools/packaging/deps/install build lint
+	$(Q)$(MAKE) $(PPROF).h
 	$(Q)TOOL_FLAGS='$(LANGUAGE)' selftests/scripts/lint $(FILES)
 
 format: ## put C into the kernel's style [FILES=...]

@@ -27,8 +27,8 @@ struct pprof {
 	struct events_shown shown;
 	const struct query *const *events;
 	size_t nr_events;
-	struct cost_node *
-		root; /* a level for each label, then the frames from the outermost */
+	/* a level for each label, then the frames from the outermost */
+	struct cost_node *root;
 	struct pprof_writer writer;
 };
 
@@ -105,25 +105,22 @@ static void write_types(struct pprof *pprof)
 	const struct engine *engine = pprof->export.view.engine;
 	const struct meta_run *run = &engine->recording.meta.run;
 	struct pprof_writer *writer = &pprof->writer;
-	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT, *types = &type;
+	Pprof__Profile piece = { .n_sample_type = 1, .sample_type = &types };
 
 	for (size_t i = 0; i < pprof->nr_events; i++) {
 		type.type = type_name(pprof, pprof->events[i]->name);
 		type.unit = pprof_writer__string(
 			writer, pprof->events[i]->wanted.words.sum ? "cycles" :
 								     "count");
-		pprof_writer__add(
-			writer,
-			(Pprof__Profile){ .n_sample_type = 1,
-					  .sample_type = &(Pprof__ValueType *){
-						  &type } });
+		pprof_writer__add(writer, piece);
 	}
 	/* The values are estimates already, so nothing is to scale them. */
 	type.type = pprof_writer__string(writer, "events");
 	type.unit = pprof_writer__string(writer, "count");
 	pprof_writer__add(
 		writer,
-		(Pprof__Profile){
+		(struct Pprof__Profile){
 			.period_type = &type,
 			.period = 1,
 			.default_sample_type =
@@ -165,10 +162,10 @@ static void write_sample(struct pprof *pprof, const struct cost_node *node,
 	sample.label = pointers;
 	sample.n_value = pprof->nr_events;
 	sample.value = values;
-	pprof_writer__add(
-		writer,
-		(Pprof__Profile){ .n_sample = 1,
-				  .sample = &(Pprof__Sample *){ &sample } });
+	pprof_writer__add(writer, (struct Pprof__Profile){
+					  .n_sample = 1,
+					  .sample = &(struct Pprof__Sample *){
+						  &sample } });
 }
 
 static void write_samples(struct pprof *pprof, const struct cost_node *node,

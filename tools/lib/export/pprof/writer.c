@@ -47,9 +47,9 @@ int64_t pprof_writer__string(struct pprof_writer *writer, const char *text)
 		    &id)) {
 		char *valid = escape__utf8(text ?: "");
 
-		pprof_writer__add(writer,
-				  (Pprof__Profile){ .n_string_table = 1,
-						    .string_table = &valid });
+		pprof_writer__add(writer, (struct Pprof__Profile){
+						  .n_string_table = 1,
+						  .string_table = &valid });
 		free(valid);
 	}
 	return (int64_t)id - 1;
@@ -77,9 +77,9 @@ static uint64_t mapping_id(struct pprof_writer *writer, const struct insn *insn)
 	mapping.has_filenames = !!insn->srcloc->line;
 	mapping.has_line_numbers = mapping.has_filenames;
 	mapping.has_inline_frames = mapping.has_filenames;
-	pprof_writer__add(
-		writer,
-		(Pprof__Profile){ .n_mapping = 1,
+	pprof_writer__add(writer,
+			  (struct Pprof__Profile){
+				  .n_mapping = 1,
 				  .mapping = &(Pprof__Mapping *){ &mapping } });
 	return mapping.id;
 }
@@ -99,9 +99,9 @@ static Pprof__Line make_line(struct pprof_writer *writer, const char *name,
 		function.system_name =
 			pprof_writer__string(writer, linkage_name);
 		function.filename = pprof_writer__string(writer, file);
-		pprof_writer__add(
-			writer,
-			(Pprof__Profile){ .n_function = 1,
+		pprof_writer__add(writer,
+				  (struct Pprof__Profile){
+					  .n_function = 1,
 					  .function = &(Pprof__Function *){
 						  &function } });
 	}
@@ -135,10 +135,10 @@ uint64_t pprof_writer__location(struct pprof_writer *writer, struct insn *insn)
 	location.line = pointers;
 	location.address = insn->is_inexact ? 0 : insn->address;
 	location.mapping_id = mapping_id(writer, insn);
-	pprof_writer__add(writer,
-			  (Pprof__Profile){ .n_location = 1,
-					    .location = &(Pprof__Location *){
-						    &location } });
+	pprof_writer__add(writer, (struct Pprof__Profile){
+					  .n_location = 1,
+					  .location = &(Pprof__Location *){
+						  &location } });
 	return location.id;
 }
 

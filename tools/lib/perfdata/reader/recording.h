@@ -34,8 +34,8 @@ struct event_desc {
 	bool in_tree; /* recorded through the kernel's own driver */
 	size_t audit; /* 1 + an index in meta.audits; 0 if none */
 	bool is_twin;
-	struct event_desc *
-		twin; /* the same event with, or without, the hardware filter */
+	/* the same event with, or without, the hardware filter */
+	struct event_desc *twin;
 
 	/* From its first sample's registers, if they look like IBS. */
 	uint32_t caps;
@@ -62,8 +62,8 @@ struct recording {
 	uint64_t lost_records, lost_samples, throttles;
 
 	/* The reader's own. */
-	struct input input;
 	ARRAY_OF(struct input_part) parts; /* those that have records left */
+	struct input input;
 	bool is_folder;
 	struct order order;
 	struct deferred_chains deferred;

@@ -230,7 +230,10 @@ static const struct type_member *only_array(const struct data_type *type,
 	return found;
 }
 
-/* In a[i - 1], the compiler folds the constant into the offset, which then lies before the array. */
+/*
+ * In a[i - 1], the compiler folds the constant into the offset, which then lies
+ * before the array.
+ */
 bool field_path__find(struct field_path *path,
 		      const struct type_reading *reading, unsigned int width)
 {

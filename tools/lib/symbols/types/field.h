@@ -10,8 +10,8 @@
 /* One way to see an address: @offset bytes into a @type, plus any multiple of @stride. */
 struct type_reading {
 	struct data_type *type;
-	const char *
-		name; /* interned: of the variable, or of the pointer to it; or NULL */
+	/* interned: of the variable, or of the pointer to it; or NULL */
+	const char *name;
 	uint64_t offset, stride;
 	bool is_variable; /* @type is all there is; else it may be one of an array */
 	bool is_irregular; /* no loop with a constant step gives that multiple */
@@ -19,11 +19,11 @@ struct type_reading {
 
 /* What an access touched, or why that is not known. Equal fields have equal addresses. */
 struct data_field {
-	const char *
-		name; /* "struct session.stats.hits", "rows[].key"; NULL if not known */
+	/* "struct session.stats.hits", "rows[].key"; NULL if not known */
+	const char *name;
 	const char *type_name; /* with @name */
-	const char *
-		why_unknown; /* without it: a clause with the cause and the fix */
+	/* without it: a clause with the cause and the fix */
+	const char *why_unknown;
 
 	/* Only for what the source declares, and not for a spill or a push. */
 	struct data_type *type; /* the outermost one that is no array */
@@ -54,8 +54,8 @@ struct field_path {
 	struct path_step {
 		struct data_type *type;
 		uint64_t offset; /* in @type */
-		const struct type_member *
-			member; /* NULL for an array's element, and in the last step */
+		/* NULL for an array's element, and in the last step */
+		const struct type_member *member;
 	} steps[FIELD_DEPTH_MAX];
 	size_t nr_steps;
 	unsigned int width; /* of the access; 0 if not known */

@@ -182,15 +182,13 @@ static void walk_units(struct index_walk *walk, Dwarf *dwarf)
 	}
 }
 
-static void add_got_slot(const GElf_Rela *relocation, const GElf_Sym *symbol,
-			 const char *name __attribute__((unused)),
-			 void *context)
+static void add_got_slot(const struct relocation *relocation, void *context)
 {
-	struct got_slot slot = { .value = symbol->st_value +
-					  relocation->r_addend };
+	struct got_slot slot = { .value = relocation->symbol.st_value +
+					  relocation->rela.r_addend };
 	struct index_walk *walk = context;
 
-	switch (GELF_R_TYPE(relocation->r_info)) {
+	switch (GELF_R_TYPE(relocation->rela.r_info)) {
 	case R_X86_64_GLOB_DAT:
 		slot.kind = GOT_ADDRESS;
 		break;
@@ -204,10 +202,11 @@ static void add_got_slot(const GElf_Rela *relocation, const GElf_Sym *symbol,
 		return;
 	}
 	/* Another file's variable is at no address of this one. */
-	if (GELF_R_SYM(relocation->r_info) && symbol->st_shndx == SHN_UNDEF)
+	if (GELF_R_SYM(relocation->rela.r_info) &&
+	    relocation->symbol.st_shndx == SHN_UNDEF)
 		slot.value = INT64_MAX / 2;
 	*(struct got_slot *)pairmap__set(
-		&walk->index->got, relocation->r_offset, 0,
+		&walk->index->got, relocation->rela.r_offset, 0,
 		pool__new(walk->pool, struct got_slot)) = slot;
 }
 

@@ -14,8 +14,8 @@ struct insn_types {
 
 	/* Of a call; either may be NULL. */
 	const struct data_field *argument; /* that its first argument points to */
-	struct data_type
-		*result; /* the struct that the caller takes its result for */
+	/* the struct that the caller takes its result for */
+	struct data_type *result;
 };
 
 /* For insn__types(). It works out the whole function. */

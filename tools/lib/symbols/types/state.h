@@ -25,8 +25,8 @@ struct type_flow {
 	const struct function_code *code;
 	struct locations locations;
 	unsigned int saved_by_callees; /* a bit for each register */
-	struct insn_types
-		*results; /* by step; NULL until the states have settled */
+	/* by step; NULL until the states have settled */
+	struct insn_types *results;
 
 	/* By step: what DWARF says, later in the same block, of the value that it made; or NULL. */
 	const struct type_reading **declared;

@@ -17,14 +17,28 @@ struct typed_insn {
 	struct typed_value address, loaded; /* of its explicit memory operand */
 };
 
+static int register_number(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ?
+		       dwarf_register_of(operand->reg.value) :
+		       -1;
+}
+
 static struct typed_value *register_of(struct typed_insn *insn,
 				       const ZydisDecodedOperand *operand)
 {
-	int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ?
-			     dwarf_register_of(operand->reg.value) :
-			     -1;
+	int number = register_number(operand);
 
 	return number < 0 ? NULL : &insn->flow->state.registers[number];
+}
+
+static void forget_register(struct typed_insn *insn,
+			    const ZydisDecodedOperand *operand)
+{
+	int number = register_number(operand);
+
+	if (number >= 0)
+		insn->flow->state.registers[number] = any_value;
 }
 
 /* A value's identity is the step that made it; 1 is added, since 0 is none. */
@@ -318,10 +332,9 @@ static void write_registers(struct typed_insn *insn)
 		value = compute(insn);
 	for (const ZydisDecodedOperand *operand = first;
 	     operand < first + insn->decoded.zydis.operand_count; operand++)
-		if (register_of(insn, operand) &&
-		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+		if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
 		    !(is_pop && target))
-			*register_of(insn, operand) = any_value;
+			forget_register(insn, operand);
 	if (target)
 		set_register(insn->flow, target, value);
 }

@@ -14,8 +14,8 @@ struct typed_value {
 	/* A number with an origin is its reading's offset plus @factor times that one unknown. */
 	unsigned int origin;
 	uint64_t factor;
-	unsigned int
-		identity; /* equal in copies of one value; 0 if there are none */
+	/* equal in copies of one value; 0 if there are none */
+	unsigned int identity;
 };
 
 /*

@@ -165,18 +165,19 @@ static int compare_addresses(const void *left, const void *right)
 void annotate__add_instructions(struct annotate *annotate,
 				struct cost_node *function)
 {
+	ARRAY_OF(struct insn *) shown = {};
 	struct insn *any = function->child->key.pointer;
 	const struct function_code *code = insn__function_code(any);
 	bool is_whole = code && (annotate->view.options->function ||
 				 code->nr_steps <= WHOLE_FUNCTION_INSNS);
 	const struct srcline *line = NULL;
-	ARRAY_OF(struct insn *) shown = {};
 
 	for (size_t i = 0; is_whole && i < code->nr_steps; i++)
 		*array__push(&shown) =
 			insn__at(any, code->steps[i].address - code->shift);
 	cost_node__for_each_child(node, function) {
-		const struct code_step *step = insn__step(node->key.pointer);
+		const struct code_step *step =
+			code ? insn__step(node->key.pointer) : NULL;
 		size_t at = step ? step - code->steps : 0;
 
 		*array__push(&shown) = node->key.pointer;

@@ -42,7 +42,10 @@ static const struct type_member *member_at(const struct data_type *type,
 	return found;
 }
 
-/* Counts it for the innermost struct in which the two are different members. False if there is none. */
+/*
+ * Counts it for the innermost struct in which the two are different members.
+ * False if there is none.
+ */
 static bool add_between_fields(struct types_view *view,
 			       const struct data_type *type, uint64_t a,
 			       uint64_t b, uint64_t ops)
@@ -155,7 +158,10 @@ static bool is_movable(const struct data_type *type, size_t index)
 	       !(type->has_open_end && index + 1 == type->nr_members);
 }
 
-/* Members in order of their group. The first group starts a cache line, and with @aligns_all each does. */
+/*
+ * Members in order of their group. The first group starts a cache line, and
+ * with @aligns_all each does.
+ */
 static void propose_groups(struct adviser *adviser,
 			   const struct data_type *type, const size_t *groups,
 			   size_t nr_groups, bool aligns_all)

@@ -14,7 +14,7 @@
 /* With a limit on rows, a struct with more members shows only the sampled ones. */
 #define MEMBERS_PER_LIMIT 3
 
-struct layout {
+struct type_layout {
 	struct types_view *view;
 	const struct cost_node *type;
 	struct table *table;
@@ -40,8 +40,9 @@ const char *type_member__declaration(const struct type_member *member,
 			    member->bits ? ":" : "", member->bits);
 }
 
-static void add_row(struct layout *layout, const char *kind, uint64_t offset,
-		    uint64_t size, const char *name, const char *text)
+static void add_row(struct type_layout *layout, const char *kind,
+		    uint64_t offset, uint64_t size, const char *name,
+		    const char *text)
 {
 	const struct accesses *accesses = &layout->view->accesses;
 	struct table *table = layout->table;
@@ -75,7 +76,8 @@ static void add_row(struct layout *layout, const char *kind, uint64_t offset,
 		       accesses->stores->is_complete);
 }
 
-static void advance_to(struct layout *layout, uint64_t offset, const char *gap)
+static void advance_to(struct type_layout *layout, uint64_t offset,
+		       const char *gap)
 {
 	struct pool *pool = &layout->view->view.scratch;
 
@@ -85,8 +87,9 @@ static void advance_to(struct layout *layout, uint64_t offset, const char *gap)
 	layout->end = MAX(layout->end, offset);
 }
 
-static void add_members(struct layout *layout, const struct data_type *type,
-			uint64_t base, const char *prefix, int depth)
+static void add_members(struct type_layout *layout,
+			const struct data_type *type, uint64_t base,
+			const char *prefix, int depth)
 {
 	struct pool *pool = &layout->view->view.scratch;
 
@@ -147,9 +150,9 @@ void types_view__add_layouts(struct types_view *view,
 	array__for_each(node, types) {
 		const struct data_type *type =
 			type_usage__any_field(*node)->type;
-		struct layout layout = { .view = view,
-					 .type = *node,
-					 .table = table };
+		struct type_layout layout = { .view = view,
+					      .type = *node,
+					      .table = table };
 
 		if (!type || !data_type__has_members(type) || !left)
 			continue;

@@ -28,8 +28,8 @@ struct types_view {
 
 	/* Conflicts. */
 	struct cost_node *same_bytes; /* the type, then the offset */
-	struct cost_node *
-		between_fields; /* the innermost struct that has both, then two member indexes */
+	/* the innermost struct that has both, then two member indexes */
+	struct cost_node *between_fields;
 	struct cost_node *between_elements; /* the field */
 	struct cost_node *between_variables; /* one data_object, then the other */
 	struct pairmap types; /* a field of each */
