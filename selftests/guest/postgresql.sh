@@ -4,16 +4,14 @@
 # memory on the last node and then on node 0. It listens on a Unix socket only.
 # check: no
 # check-all: zen4
+# hardware: no, it builds a server
 # timeout: 3000
 # shellcheck source=selftests/lib/tap.sh
 . "$IBS_SRC/selftests/lib/tap.sh"
 # shellcheck source=selftests/lib/budget.sh
 . "$IBS_SRC/selftests/lib/budget.sh"
 
-PATH=$(printf '%s:' /usr/lib/postgresql/*/bin)$PATH
-for program in initdb numactl; do
-	command -v $program >/dev/null || tap_skip_all "$program is not installed"
-done
+export PATH="$PWD/pg/bin:$PATH" LD_LIBRARY_PATH="$PWD/pg/lib"
 far=$(sed 's/.*[,-]//' /sys/devices/system/node/has_cpu)
 [ "${far:-0}" != 0 ] || tap_skip_all "there is only one NUMA node"
 size=$((IBS_PERIOD / 4096)) # of 15 MB each
@@ -53,6 +51,10 @@ record() {
 			--archive -p "$(head -1 "$PGDATA/postmaster.pid")" -o "$1" --
 }
 
+record_locks() {
+	bench ibsrec --for locks -c "$IBS_PERIOD" -p "$(head -1 "$PGDATA/postmaster.pid")" -o locks.data --
+}
+
 list_regions() {
 	psql -At -c '\echo in shared memory' \
 		-c 'SELECT off, size, name FROM pg_shmem_allocations WHERE name IS NOT NULL AND off IS NOT NULL' \
@@ -68,6 +70,7 @@ tap_check "record" record remote.data
 tap_check "stop" as_owner pg_ctl stop -s -t 600
 tap_check "start, with local memory" start_server 0
 tap_check "record again" record local.data
+tap_check "record the locks" record_locks
 tap_check "stop again" as_owner pg_ctl stop -s -t 600
 rm -r "$home"
 budget_restore

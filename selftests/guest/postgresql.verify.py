@@ -30,14 +30,18 @@ class PostgreSQL(unittest.TestCase):
         self.assertNotIn("regions.txt", str(document["notes"]))
 
     def test_the_functions_that_read_them(self):
-        """Debian's server is stripped: its static functions have only an address."""
         document = report("remote.data", "numa", *REGIONS)
         self.assertEqual(pick(document["code"][0], "dso", "data"), ("postgres", "Buffer Blocks"))
         readers = [row["symbol"] for row in document["code"] if row["data"] == "Buffer Blocks"]
         self.assertTrue(any(map(PAGE_READERS.match, readers)), readers)
-        self.assertNotIn("[unknown]", readers[0])
-        if readers[0].startswith("[postgres+"):
-            self.assertIn("postgres is stripped", str(document["notes"]))
+
+    def test_the_fields_that_they_read(self):
+        first = report("remote.data", "numa", *REGIONS)["code"][0]
+        self.assertRegex(first["field"], "HeapTupleHeaderData|PageHeaderData|ItemIdData")
+
+    def test_lightweight_locks(self):
+        locks = [row["lock"] for row in report("locks.data", "locks")["locks"]]
+        self.assertRegex(" ".join(locks), r"content_lock|struct LWLock\b")
 
     def test_the_summary_says_so(self):
         self.assertRegex(" ".join(text("remote.data", *REGIONS).stdout.split()),

@@ -15,7 +15,7 @@ class LevelDb(tap.InOwnFolder):
         build_leveldb_load()
         in_machine("ibsrec -q --for locks,sharing -c 4096 -- ./leveldb-load /tmp/db 20000")
         document = report("ibs.data", "locks", "--filter", "dso != [kernel*")
-        self.assertEqual(document["locks"][0]["lock"], "leveldb::DBImpl.mutex_")
+        self.assertEqual(document["locks"][0]["lock"], "class leveldb::DBImpl.mutex_")
         self.assertIn("leveldb::DBImpl::Get",
                       [row["symbol"] for row in document["callers"] if row["rank"] == 1])
         self.assertTrue(report("ibs.data", "sharing")["lines"])

@@ -261,11 +261,20 @@ static int foreign_nmi(char **args)
 	return 0;
 }
 
+/* Two pending NMIs are one, so each waits until a CPU that the host has put aside runs again. */
 static int send_nmis(char **args)
 {
+	int cpu = (int)parse_u64(args[0], 10);
+
 	for (uint64_t left = parse_u64(args[1], 10); left; left--) {
-		machine__send_nmi((int)parse_u64(args[0], 10));
-		usleep(2500 + left % 11 * 300);
+		uint64_t taken = machine__counters(cpu).nmis;
+
+		machine__send_nmi(cpu);
+		do
+			usleep(500);
+		while (machine__counters(cpu).nmis == taken);
+
+		usleep(2000 + left % 11 * 300);
 	}
 	return 0;
 }

@@ -153,6 +153,8 @@ void plant_forked_private(const struct plan *plan)
 		 private_counter);
 }
 
+#define ____cacheline_aligned __attribute__((aligned(CACHE_LINE)))
+
 void plant_queue(const struct plan *plan)
 {
 	static _Alignas(CACHE_LINE) struct queue {
@@ -161,9 +163,9 @@ void plant_queue(const struct plan *plan)
 		atomic_ulong tail;
 	} queue;
 	static struct padded_queue {
-		unsigned long capacity __attribute__((aligned(CACHE_LINE)));
+		unsigned long capacity ____cacheline_aligned;
 		atomic_ulong head;
-		atomic_ulong tail __attribute__((aligned(CACHE_LINE)));
+		atomic_ulong tail ____cacheline_aligned;
 	} padded;
 
 	run_pair(plan, in_threads, bump_own,

@@ -33,7 +33,7 @@ libgcc_frame_state(uintptr_t pc,
 enum frame_base { BASE_UNKNOWN, BASE_SP, BASE_BP, BASE_NONE };
 
 /* How to get from a frame to its caller's. */
-union frame_rule {
+union return_rule {
 	uint64_t bits;
 	struct {
 		uint32_t size; /* from the base to the caller's stack pointer */
@@ -50,9 +50,9 @@ static struct {
 /* Any other model may call malloc() at a thread's first access. */
 static __thread bool is_reading __attribute__((tls_model("initial-exec")));
 
-static union frame_rule read_rule(uintptr_t ip)
+static union return_rule read_rule(uintptr_t ip)
 {
-	union frame_rule rule = { .base = BASE_NONE };
+	union return_rule rule = { .base = BASE_NONE };
 	struct frame_state state;
 	long bp;
 
@@ -76,10 +76,10 @@ static union frame_rule read_rule(uintptr_t ip)
 	return rule;
 }
 
-static __attribute__((noinline)) union frame_rule learn_rule(uintptr_t ip,
-							     size_t slot)
+static __attribute__((noinline)) union return_rule learn_rule(uintptr_t ip,
+							      size_t slot)
 {
-	union frame_rule rule = { .base = BASE_NONE };
+	union return_rule rule = { .base = BASE_NONE };
 
 	if (is_reading) /* a signal handler that maps memory */
 		return rule;
@@ -96,7 +96,7 @@ static __attribute__((noinline)) union frame_rule learn_rule(uintptr_t ip,
 	return rule;
 }
 
-static union frame_rule find_rule(uintptr_t ip)
+static union return_rule find_rule(uintptr_t ip)
 {
 	uint64_t hash = ip * HASH_FACTOR;
 	size_t slot = hash >> (64 - RULE_BITS);
@@ -108,7 +108,7 @@ static union frame_rule find_rule(uintptr_t ip)
 		if ((__atomic_load_n(&rules[slot ^ way].check,
 				     __ATOMIC_RELAXED) ^
 		     bits) == hash)
-			return (union frame_rule){ bits };
+			return (union return_rule){ bits };
 	}
 	return learn_rule(ip, slot);
 }
@@ -131,7 +131,7 @@ void stack__capture(struct heap_event *event, struct caller caller)
 	bp = word_at(bp);
 
 	while (ip) {
-		union frame_rule rule;
+		union return_rule rule;
 		uintptr_t next;
 
 		event->frames[nr++] = ip;

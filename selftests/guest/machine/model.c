@@ -129,7 +129,7 @@ TEST_F(model, samples_describe_what_ran)
 		if (rip == walk_branch && regs[2] >> 35 & 1 &&
 		    !host__cpu_is("fam10h fam15h"))
 			ASSERT_EQ((uintptr_t)walk_start, regs[7]);
-		if (rip != walk_load || !(regs[4] & DATA3_ADDRESSES))
+		if (rip != walk_load || !(regs[4] & DATA3_LINEAR_VALID))
 			continue;
 		loads++;
 		ASSERT_EQ(DATA3_LOAD | DATA3_ADDRESSES,

@@ -39,6 +39,11 @@ class Callers(unittest.TestCase):
         self.judge("short.data", 0)
         self.assertRegex(notes(report("short.data", "stacks")), "% of the stacks.*dwarf,")
 
+    def test_the_same_file_gives_the_same_callers(self):
+        first = dump("dense.data")
+        for _ in range(4):
+            self.assertTrue(dump("dense.data") == first)
+
     def test_children(self):
         rows = by("symbol", report("dwarf.data", "top", "--children", "-d", "without-fp")["rows"])
         self.assertGreater(rows["main"]["children"], 85)

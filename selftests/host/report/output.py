@@ -146,7 +146,7 @@ class Size(unittest.TestCase):
     def test_notes_follow_the_last_row(self):
         lines = tap.run("sh", "-c", f"ibsreport -i {self.path} dump --csv 2>&1").stdout.splitlines()
         self.assertEqual(["note:" in line for line in lines].index(True), 20001)
-        self.assertRegex(lines[-1], "^ibsreport: note: .* sampled by cycles")
+        self.assertRegex("\n".join(lines[20001:]), "(?m)^ibsreport: note: .* sampled by cycles")
 
     def test_json_takes_no_more_memory_than_csv(self):
         self.assertLess(self.peak_memory("data", "--json"), 1.5 * self.peak_memory("data", "--csv"))

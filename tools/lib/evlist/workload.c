@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,6 +22,8 @@ await_start(const struct workload *workload, int socket)
 	char go;
 	int err;
 
+	/* As perf-exec: what leads up to the exec is neither ours nor yet the program's. */
+	prctl(PR_SET_NAME, "ibs-exec");
 	if (read(socket, &go, sizeof(go)) != sizeof(go))
 		_exit(EXIT_FAILURE);
 	if (workload->stdout_to_stderr)

@@ -134,6 +134,7 @@ void elf_file__close(struct elf_file *file)
 	free(file->stubs.symbols.at);
 	free(file->unnamed.symbols.at);
 	pairmap__exit(&file->called);
+	pairmap__exit(&file->stubs_of);
 	type_index__delete(file->type_index);
 	debug_info__delete(file->debug_info);
 	free(file->debug_folders);

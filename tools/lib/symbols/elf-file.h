@@ -28,6 +28,7 @@ struct elf_file {
 	struct debug_info *debug_info; /* see elf_file__debug_info() */
 	struct type_index *type_index; /* see elf_file__type_index() */
 	struct pairmap called; /* see elf_file__calls_of() */
+	struct pairmap stubs_of; /* by a function of another binary; see skid.c */
 };
 
 /* NULL if no file has the recorded build id. */

@@ -19,9 +19,10 @@
 #define POINTED_TO_DEPTH 1
 #define CALL_SITES_MAX 16
 #define PLACES_MAX 512
-#define SEEN_BITS 8192
+#define PLACE_SLOTS (2 * PLACES_MAX)
 #define RETURNS_MAX 4
 #define TAIL_CALLS_MAX 2
+#define STUBS_MAX 2
 
 /* Where the program may have been, before it executed @step. */
 struct earlier_place {
@@ -41,38 +42,51 @@ struct skid_search {
 	size_t nr_frames;
 
 	size_t nr_places;
-	uint64_t seen[SEEN_BITS / 64];
+	uint16_t slots
+		[PLACE_SLOTS]; /* a hash table of indices in @places; 0 is free */
 	struct earlier_place places[PLACES_MAX];
 };
+
+static bool is_same_place(const struct earlier_place *a,
+			  const struct earlier_place *b)
+{
+	return a->step == b->step && a->base == b->base &&
+	       a->nr_calls == b->nr_calls &&
+	       !memcmp(a->calls, b->calls, a->nr_calls * sizeof(*a->calls));
+}
 
 static void add_place(struct skid_search *search, struct earlier_place place,
 		      const struct code_step *step)
 {
-	uint64_t call = place.nr_calls ?
-				(uintptr_t)place.calls[place.nr_calls - 1] ^
-					(uintptr_t)place.calls[0] << 8 :
-				0;
-	uint64_t bit =
-		pair_hash((uintptr_t)step + place.base, call) % SEEN_BITS;
+	const struct insn *call =
+		place.nr_calls ? place.calls[place.nr_calls - 1] : NULL;
+	size_t slot = pair_hash((uintptr_t)step + place.base, (uintptr_t)call) %
+		      PLACE_SLOTS;
 
-	if (search->nr_places == PLACES_MAX ||
-	    (search->seen[bit / 64] >> bit % 64 & 1 && step != search->wanted))
+	if (search->nr_places == PLACES_MAX)
 		return;
-	search->seen[bit / 64] |= 1ULL << bit % 64;
 	place.step = step;
 	place.distance++;
+	for (; search->slots[slot]; slot = (slot + 1) % PLACE_SLOTS)
+		if (is_same_place(&search->places[search->slots[slot]], &place))
+			return;
+	search->slots[slot] = search->nr_places;
 	search->places[search->nr_places++] = place;
 }
 
-/* A library's function goes by the name of the variant that it chose for this CPU. */
-static bool is_stub_of(const struct symbol *stub, struct symbol *function)
+/* A library's function goes by the name of the variant that it chose for this CPU: __memcpy_avx. */
+static bool is_stub_of(const struct symbol *stub, const struct symbol *function)
 {
+	const char *name = function->linkage_name ?: "", *at = name;
 	size_t len = strcspn(stub->linkage_name, "@");
-	const char *name = symbol__name(function);
 
-	return memmem(name, strlen(name), stub->linkage_name, len) ||
-	       (!strncmp(stub->linkage_name, "memcpy", len) &&
-		strstr(name, "memmove"));
+	while (len && (at = memmem(at, strlen(at), stub->linkage_name, len))) {
+		if ((at == name || at[-1] == '_') && strchr("_@", at[len]))
+			return true;
+		at++;
+	}
+	return len && !strncmp(stub->linkage_name, "memcpy", len) &&
+	       strstr(name, "memmove");
 }
 
 /* NULL if @call's code is not at hand. Of a stub's, only the tagged function is of interest. */
@@ -112,8 +126,8 @@ static void add_returns(struct skid_search *search, struct earlier_place place,
 }
 
 /*
- * A call through a pointer may have gone to @function, or to one that calls it,
- * if its address is taken.
+ * A call through a pointer may have gone to @function, or to one up to @depth
+ * calls above it, if its address is taken.
  */
 static void add_pointed_to(struct skid_search *search,
 			   struct earlier_place place,
@@ -124,17 +138,57 @@ static void add_pointed_to(struct skid_search *search,
 		code ? elf_file__calls_of(code->file, code->steps->address) :
 		       NULL;
 
-	if (!code || function->dso != place.calls[place.nr_calls - 1]->dso)
+	if (!code)
 		return;
 	place.function = function;
 	if (!site || elf_file__takes_address(code->file, code->steps->address))
 		add_returns(search, place, 0);
-	for (int nr = 0;
-	     site && depth < POINTED_TO_DEPTH && nr < CALL_SITES_MAX;
+	for (int nr = 0; site && depth && nr < CALL_SITES_MAX;
 	     site = site->next, nr++)
 		add_pointed_to(search, place,
 			       insn__at(function, site->address - code->shift),
-			       depth + 1);
+			       depth - 1);
+}
+
+/* Those of one binary's stubs that lead to one function: memcpy and memmove may. */
+struct stubs_of {
+	size_t nr;
+	const struct insn *stubs[STUBS_MAX];
+};
+
+static const struct stubs_of *find_stubs(const struct insn *caller,
+					 struct symbol *function)
+{
+	const struct function_code *code = insn__function_code(caller);
+	struct stubs_of *found =
+		pairmap__get(&code->file->stubs_of, (uintptr_t)function, 0);
+
+	if (found)
+		return found;
+	found = pool__new(caller->dso->dsos->pool, struct stubs_of);
+	array__for_each(stub, &code->file->stubs.symbols)
+		if (found->nr < STUBS_MAX && is_stub_of(stub, function))
+			found->stubs[found->nr++] =
+				insn__at(caller, stub->start - code->shift);
+	return pairmap__set(&code->file->stubs_of, (uintptr_t)function, 0,
+			    found);
+}
+
+/* @caller called through a pointer. A function of another binary is reached by its stubs. */
+static void add_indirect_callees(struct skid_search *search,
+				 struct earlier_place place,
+				 const struct insn *caller)
+{
+	const struct stubs_of *found;
+
+	if (caller->dso == search->tagged->dso) {
+		add_pointed_to(search, place, search->tagged, POINTED_TO_DEPTH);
+		return;
+	}
+	found = find_stubs(caller, search->tagged->symbol);
+	for (size_t i = 0; i < found->nr; i++)
+		add_pointed_to(search, place, found->stubs[i],
+			       POINTED_TO_DEPTH + 1);
 }
 
 /* @place is at the start of a function, which @call entered, maybe by way of a tail call. */
@@ -205,7 +259,7 @@ static void add_predecessors(struct skid_search *search,
 		inner.function = callee_of(search, place->function, before);
 		add_returns(search, inner, 0);
 		if (!before->target)
-			add_pointed_to(search, inner, search->tagged, 0);
+			add_indirect_callees(search, inner, place->function);
 		if (!inner.function) {
 			inner = *place;
 			inner.distance += UNSEEN_CALL_INSNS;
@@ -269,7 +323,7 @@ static size_t find_hits(struct skid_search *search,
 
 	if (!interrupted || !search->wanted)
 		return 0;
-	memset(search->seen, 0, sizeof(search->seen));
+	memset(search->slots, 0, sizeof(search->slots));
 	search->places[0] =
 		(struct earlier_place){ .function = search->frames[0],
 					.step = interrupted };
