@@ -12,7 +12,7 @@ import rare
 import tap
 
 DENSE = rare.planted("-g", 64, "-n", 3, "rare-remote")
-ONLY_MISSES = rare.planted("-n", 30, "remote-global")
+ONLY_MISSES = rare.planted("-n", 90, "remote-global")
 
 
 class Filtered(tap.InOwnFolder):
@@ -96,7 +96,7 @@ class Filtered(tap.InOwnFolder):
         result = tap.run("ibsrec", "--for", "numa", "--", "planted", "remote-global")
         self.assertIn("hardware filter l3missonly", result.stderr)
         routes = {row["distance"]: row["share"] for row in rare.report("numa")["routes"]
-                  if row["served_by"] == "memory"}
+                  if row["served_by"] == "memory" and row["cpu_node"] == 0}
         self.assertEqual(len(routes), 2)
         self.assertTrue(all(20 < share < 70 for share in routes.values()), routes)
 
