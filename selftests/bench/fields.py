@@ -14,6 +14,8 @@ import tap
 from on_machine import build_leveldb_load, in_machine, real_program
 from reports import dump, report
 
+FOLDER = tap.BUILD / "bench-types"
+ENVIRONMENT = {**os.environ, "HOME": str(FOLDER)}
 RECORD = "ibsrec -q -c 4096"
 MISSES = f"{RECORD} -e DC_LOAD_LAT:u"
 TRACKED = f"{RECORD} -e ALL_LOAD_STORE:u --alloc=1"
@@ -50,8 +52,7 @@ def record():
 
 def measure(*command):
     """The best of three: the output, seconds and MiB."""
-    environment = {**os.environ, "HOME": os.getcwd()}
-    runs = [tap.run("/usr/bin/time", "-f", "%e %M", *command, env=environment) for _ in range(3)]
+    runs = [tap.run("/usr/bin/time", "-f", "%e %M", *command, env=ENVIRONMENT) for _ in range(3)]
     seconds, kibibytes = min(tuple(map(float, run.stderr.split()[-2:])) for run in runs)
     return runs[0].stdout, seconds, kibibytes / 1024
 
@@ -75,15 +76,16 @@ def perf_types(path):
             "-s", "type,typeoff"]
 
 
-def perf_survives(path, functions):
-    """Perf 6.12 crashes on some functions. Returns the addresses of the others."""
-    ips = set().union(*functions)
-    if not tap.run(*perf_types(keep_only(path, ips)), status=None).returncode:
+def perf_survives(path, functions, kept=frozenset()):
+    """Perf 6.12 crashes on some functions. Adds the addresses of the others to `kept`."""
+    ips = kept.union(*functions)
+    command = perf_types(keep_only(path, ips))
+    if not any(tap.run(*command, status=None, env=ENVIRONMENT).returncode for _ in range(2)):
         return ips
     half = len(functions) // 2
     if not half:
-        return set()
-    return perf_survives(path, functions[:half]) | perf_survives(path, functions[half:])
+        return kept
+    return perf_survives(path, functions[half:], perf_survives(path, functions[:half], kept))
 
 
 def coverage(name, binary):
@@ -146,11 +148,10 @@ def unwinding():
           "; with only L1 misses':", os.path.getsize("filtered.data"))
 
 
-folder = tap.BUILD / "bench-types"
 if "--again" not in sys.argv:
-    shutil.rmtree(folder, ignore_errors=True)
-folder.mkdir(exist_ok=True)
-os.chdir(folder)
+    shutil.rmtree(FOLDER, ignore_errors=True)
+FOLDER.mkdir(exist_ok=True)
+os.chdir(FOLDER)
 if "--again" not in sys.argv:
     record()
 coverage("postgresql", "postgres")

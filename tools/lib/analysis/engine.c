@@ -365,9 +365,16 @@ static void look_up_batch(struct engine *engine, const struct record *records,
 	}
 	for (size_t i = 0; i < nr; i++) {
 		ctxs[i].known_insn = dso_offset__known_insn(ctxs[i].dso_offset);
-		if (ctxs[i].known_insn)
+		if (ctxs[i].known_insn) {
 			__builtin_prefetch(&ctxs[i].known_insn->symbol);
+			if (engine->dsos.fields.nr)
+				__builtin_prefetch(
+					&ctxs[i].known_insn->last_site);
+		}
 	}
+	for (size_t i = 0; engine->dsos.fields.nr && i < nr; i++)
+		if (ctxs[i].known_insn)
+			__builtin_prefetch(ctxs[i].known_insn->types);
 }
 
 static bool take_side_band(struct engine *engine, const struct record *record)

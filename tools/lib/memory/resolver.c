@@ -53,13 +53,13 @@ data_resolver__namesake(struct data_resolver *resolver,
 }
 
 struct data_ref data_resolver__resolve(struct data_resolver *resolver,
-				       const struct process *process,
+				       struct process *process,
 				       uint64_t address)
 {
 	struct data_lookup lookup = {
 		.process = process,
 		.address = address,
-		.map = maps__search(&process->space.all, address).found,
+		.map = maps__find(&process->space.all, address),
 	};
 
 	run_resolvers(resolver, &lookup);

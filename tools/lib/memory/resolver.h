@@ -45,7 +45,7 @@ bool data_resolver__take_heap_note(struct data_resolver *resolver,
 
 /* The objects in the result last as long as the pool. */
 struct data_ref data_resolver__resolve(struct data_resolver *resolver,
-				       const struct process *process,
+				       struct process *process,
 				       uint64_t address);
 /* For a kernel address. @name, which is static, says what kind of memory it is. */
 struct data_ref data_resolver__resolve_kernel(struct data_resolver *resolver,

@@ -117,6 +117,7 @@ static void replace(struct maps *maps, uint64_t start, uint64_t end,
 	split(high, end, &covered, &high);
 	put(covered);
 	maps->root = join(join(low, middle), high);
+	maps->recent = NULL;
 }
 
 void maps__remove(struct maps *maps, uint64_t start, uint64_t end)
@@ -151,6 +152,15 @@ struct map_search maps__search(const struct maps *maps, uint64_t address)
 	return result;
 }
 
+const struct map *maps__find(struct maps *maps, uint64_t address)
+{
+	const struct map *map = maps->recent;
+
+	if (!map || address - map->start >= map->end - map->start)
+		maps->recent = maps__search(maps, address).found;
+	return maps->recent;
+}
+
 static void walk(const struct map_node *node,
 		 void (*visit)(const struct map *map, void *context),
 		 void *context)
@@ -170,11 +180,11 @@ void maps__walk(const struct maps *maps,
 
 struct maps maps__copy(const struct maps *maps)
 {
-	return (struct maps){ get(maps->root) };
+	return (struct maps){ .root = get(maps->root) };
 }
 
 void maps__exit(struct maps *maps)
 {
 	put(maps->root);
-	maps->root = NULL;
+	*maps = (struct maps){};
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -6,6 +7,18 @@
 #include "util/pool.h"
 
 #define POOL_BLOCK_SIZE (64UL << 10)
+
+/* A small table is kept sparse, since a second probe costs a mispredicted branch. */
+#define SPARSE_SLOTS_MIN 64
+#define SPARSE_SLOTS_MAX 4096
+
+static bool pairmap__is_full(const struct pairmap *map)
+{
+	bool is_sparse = map->nr_slots >= SPARSE_SLOTS_MIN &&
+			 map->nr_slots <= SPARSE_SLOTS_MAX;
+
+	return map->nr * (is_sparse ? 16 : 2) >= map->nr_slots;
+}
 
 static void pairmap__grow(struct pairmap *map)
 {
@@ -24,7 +37,7 @@ void *pairmap__set(struct pairmap *map, uint64_t a, uint64_t b, void *value)
 {
 	struct pair_slot *slot;
 
-	if (map->nr * 2 >= map->nr_slots)
+	if (pairmap__is_full(map))
 		pairmap__grow(map);
 	slot = pairmap__probe(map, a, b);
 	map->nr += !slot->value;
@@ -53,6 +66,13 @@ void pairmap__remove(struct pairmap *map, uint64_t a, uint64_t b)
 		slot->value = NULL;
 		*pairmap__probe(map, moved.a, moved.b) = moved;
 	}
+}
+
+void pairmap__clear(struct pairmap *map)
+{
+	if (map->nr)
+		memset(map->slots, 0, map->nr_slots * sizeof(*map->slots));
+	map->nr = 0;
 }
 
 void memo__grow(struct memo *memo, size_t index)

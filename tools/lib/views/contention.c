@@ -32,19 +32,31 @@ void contention__init(struct contention *contention, struct view *view,
 
 static void age(struct line_table *table, uint64_t now)
 {
-	pairmap__exit(&table->old.histories);
-	pool__exit(&table->old.pool);
+	struct generation oldest = table->old;
+
+	/* After a burst, clearing a large table again and again would cost more than growing one. */
+	if (oldest.histories.nr * 64 < oldest.histories.nr_slots)
+		pairmap__exit(&oldest.histories);
+	pairmap__clear(&oldest.histories);
+	pool__exit(&oldest.pool);
 	table->old = table->young;
-	table->young = (struct generation){};
+	table->young = oldest;
 	table->young_since = now;
+}
+
+static void line_table__exit(struct line_table *table)
+{
+	pairmap__exit(&table->old.histories);
+	pairmap__exit(&table->young.histories);
+	pool__exit(&table->old.pool);
+	pool__exit(&table->young.pool);
+	*table = (struct line_table){};
 }
 
 void contention__exit(struct contention *contention)
 {
-	for (int i = 0; i < 2; i++) {
-		age(&contention->recent, 0);
-		age(&contention->moving, 0);
-	}
+	line_table__exit(&contention->recent);
+	line_table__exit(&contention->moving);
 }
 
 static struct line_history *find_history(const struct line_table *table,
@@ -130,8 +142,8 @@ static bool came_from_other_ccx(struct sample_ctx *ctx, u16 access)
 			IBS_SNOOP_MODIFIED);
 }
 
-static struct line_access access_of(struct sample_ctx *ctx,
-				    const struct data_ref *ref)
+static void read_access(struct line_access *access, struct sample_ctx *ctx,
+			const struct data_ref *ref)
 {
 	u16 kind = sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS);
 	uint8_t offset = ref->position % LINE_BYTES;
@@ -139,30 +151,30 @@ static struct line_access access_of(struct sample_ctx *ctx,
 	bool has_cpu = ctx->recorded_event->desc->attr.sample_type &
 		       PERF_SAMPLE_CPU;
 
-	return (struct line_access){
-		.time = sample->time,
-		.ops = ctx->ops,
-		.accessor = { .tid = sample->tid,
-			      .offset = offset,
-			      .width = MIN(sample_ctx__op_fact(
-						   ctx, IBS_FACT_OP_WIDTH),
-					   LINE_BYTES - offset),
-			      .loads = kind & IBS_ACCESS_LOAD,
-			      .stores = kind & IBS_ACCESS_STORE },
-		.object = ref->object,
-		.object_offset = ref->offset,
-		.insn = sample_ctx__insn(ctx),
-		.caller = sample__has_stack(sample) ?
-				  sample_ctx__program_caller(ctx) :
-				  NULL,
-		.is_locked = kind & IBS_ACCESS_LOCKED,
-		.cpu = has_cpu ? sample->cpu : sample->tid,
-		.latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY),
-		.pid = sample->pid,
-		.transferred = came_from_other_ccx(ctx, kind),
-		.found_modified = sample_ctx__op_fact(ctx, IBS_FACT_OP_SNOOP) &
-				  IBS_SNOOP_MODIFIED,
+	access->time = sample->time;
+	access->ops = ctx->ops;
+	access->accessor = (union accessor){
+		.tid = sample->tid,
+		.offset = offset,
+		.width = MIN(sample_ctx__op_fact(ctx, IBS_FACT_OP_WIDTH),
+			     LINE_BYTES - offset),
+		.loads = kind & IBS_ACCESS_LOAD,
+		.stores = kind & IBS_ACCESS_STORE,
 	};
+	access->object = ref->object;
+	access->object_offset = ref->offset;
+	access->insn = sample_ctx__insn(ctx);
+	access->caller = sample__has_stack(sample) ?
+				 sample_ctx__program_caller(ctx) :
+				 NULL;
+	access->cpu = has_cpu ? sample->cpu : sample->tid;
+	access->pid = sample->pid;
+	access->latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
+	access->found_modified = sample_ctx__op_fact(ctx, IBS_FACT_OP_SNOOP) &
+				 IBS_SNOOP_MODIFIED;
+	access->transferred = came_from_other_ccx(ctx, kind);
+	access->is_locked = kind & IBS_ACCESS_LOCKED;
+	access->counted = false;
 }
 
 static bool find_conflicts(struct contention *contention,
@@ -216,7 +228,7 @@ bool contention__add(struct contention *contention, struct sample_ctx *ctx)
 	if (!ref || sample__is_of_guest(ctx->sample))
 		return false;
 	contention->nr_accesses++;
-	access = access_of(ctx, ref);
+	read_access(&access, ctx, ref);
 	conflict = (struct conflict){ ref->space,
 				      ref->position - access.accessor.offset,
 				      .later = &access };
