@@ -76,16 +76,20 @@ def perf_types(path):
             "-s", "type,typeoff"]
 
 
-def perf_survives(path, functions, kept=frozenset()):
-    """Perf 6.12 crashes on some functions. Adds the addresses of the others to `kept`."""
-    ips = kept.union(*functions)
-    command = perf_types(keep_only(path, ips))
-    if not any(tap.run(*command, status=None, env=ENVIRONMENT).returncode for _ in range(2)):
-        return ips
+def crashes_perf(path, functions):
+    command = perf_types(keep_only(path, set().union(*functions)))
+    return tap.run(*command, status=None, env=ENVIRONMENT).returncode != 0
+
+
+def perf_survives(path, functions, kept=None):
+    """Perf 6.12 crashes on some functions, or beside those `kept`. Returns the others."""
+    if not crashes_perf(path, functions + (kept or [])):
+        return functions
     half = len(functions) // 2
     if not half:
-        return kept
-    return perf_survives(path, functions[half:], perf_survives(path, functions[:half], kept))
+        return []
+    first = perf_survives(path, functions[:half], kept)
+    return first + perf_survives(path, functions[half:], None if kept is None else kept + first)
 
 
 def coverage(name, binary):
@@ -93,7 +97,7 @@ def coverage(name, binary):
     samples = dump(path, "-d", binary)
     for sample in samples:
         functions.setdefault(sample["symbol"], set()).add(int(sample["ip"], 16))
-    ips = perf_survives(path, list(functions.values()))
+    ips = set().union(*perf_survives(path, perf_survives(path, list(functions.values())), []))
     part = [sample for sample in samples if int(sample["ip"], 16) in ips]
     path = keep_only(path, ips)
     _, *our_cost = measure("ibsreport", "-i", path, "-s", "type,field", "--limit", "0")

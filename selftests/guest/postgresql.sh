@@ -52,7 +52,8 @@ record() {
 }
 
 record_locks() {
-	bench ibsrec --for locks -c "$IBS_PERIOD" -p "$(head -1 "$PGDATA/postmaster.pid")" -o locks.data --
+	ibsrec --for locks -c "$IBS_PERIOD" -p "$(head -1 "$PGDATA/postmaster.pid")" -o locks.data -- \
+		pgbench -n -M prepared -c 2 -t $((500 * size))
 }
 
 list_regions() {

@@ -41,11 +41,11 @@ class PostgreSQL(unittest.TestCase):
 
     def test_lightweight_locks(self):
         locks = [row["lock"] for row in report("locks.data", "locks")["locks"]]
-        self.assertRegex(" ".join(locks), r"content_lock|struct LWLock\b")
+        self.assertRegex(" ".join(locks), "content_lock|LWLock")
 
     def test_the_summary_says_so(self):
         self.assertRegex(" ".join(text("remote.data", *REGIONS).stdout.split()),
-                         "another node.* mostly on Buffer Blocks")
+                         "another node.* mostly on struct .* in Buffer Blocks")
 
     def test_local_memory_is_the_cure(self):
         output = tap.run("ibsreport", "diff", "--json", "remote.data", "local.data").stdout

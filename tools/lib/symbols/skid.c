@@ -47,31 +47,40 @@ struct skid_search {
 	struct earlier_place places[PLACES_MAX];
 };
 
-static bool is_same_place(const struct earlier_place *a,
-			  const struct earlier_place *b)
+static bool has_same_calls(const struct earlier_place *a,
+			   const struct earlier_place *b)
 {
-	return a->step == b->step && a->base == b->base &&
-	       a->nr_calls == b->nr_calls &&
-	       !memcmp(a->calls, b->calls, a->nr_calls * sizeof(*a->calls));
+	bool same = a->base == b->base && a->nr_calls == b->nr_calls;
+
+	for (size_t i = 0; same && i < a->nr_calls; i++)
+		same = a->calls[i] == b->calls[i];
+	return same;
 }
 
-static void add_place(struct skid_search *search, struct earlier_place place,
+/* Adds @step, with the calls of @later and one instruction before it, unless that place is known. */
+static void add_place(struct skid_search *search,
+		      const struct earlier_place *later,
 		      const struct code_step *step)
 {
 	const struct insn *call =
-		place.nr_calls ? place.calls[place.nr_calls - 1] : NULL;
-	size_t slot = pair_hash((uintptr_t)step + place.base, (uintptr_t)call) %
-		      PLACE_SLOTS;
+		later->nr_calls ? later->calls[later->nr_calls - 1] : NULL;
+	size_t slot =
+		pair_hash((uintptr_t)step + later->base, (uintptr_t)call) %
+		PLACE_SLOTS;
+	struct earlier_place *place;
 
 	if (search->nr_places == PLACES_MAX)
 		return;
-	place.step = step;
-	place.distance++;
-	for (; search->slots[slot]; slot = (slot + 1) % PLACE_SLOTS)
-		if (is_same_place(&search->places[search->slots[slot]], &place))
+	for (; search->slots[slot]; slot = (slot + 1) % PLACE_SLOTS) {
+		place = &search->places[search->slots[slot]];
+		if (place->step == step && has_same_calls(place, later))
 			return;
+	}
 	search->slots[slot] = search->nr_places;
-	search->places[search->nr_places++] = place;
+	place = &search->places[search->nr_places++];
+	*place = *later;
+	place->step = step;
+	place->distance = later->distance + 1;
 }
 
 /* A library's function goes by the name of the variant that it chose for this CPU: __memcpy_avx. */
@@ -116,7 +125,7 @@ static void add_returns(struct skid_search *search, struct earlier_place place,
 
 		if (exit->flow == FLOW_RETURN ||
 		    symbol__is_stub(place.function->symbol)) {
-			add_place(search, place, exit);
+			add_place(search, &place, exit);
 		} else if (tail_calls < TAIL_CALLS_MAX && exit->target) {
 			further.function =
 				callee_of(search, place.function, exit);
@@ -202,7 +211,7 @@ static void add_entry(struct skid_search *search,
 	struct earlier_place jumper = *place;
 
 	if (!code || target->symbol == place->function->symbol) {
-		add_place(search, outer, call);
+		add_place(search, &outer, call);
 		return;
 	}
 	jumper.function = target;
@@ -210,7 +219,7 @@ static void add_entry(struct skid_search *search,
 		if (code->exits[i]->flow != FLOW_RETURN &&
 		    (!code->exits[i]->target ||
 		     code->exits[i]->target == place->step->address))
-			add_place(search, jumper, code->exits[i]);
+			add_place(search, &jumper, code->exits[i]);
 }
 
 static void leave_function(struct skid_search *search,
@@ -235,7 +244,7 @@ static void leave_function(struct skid_search *search,
 	for (size_t i = 0; code && i < code->nr_steps; i++)
 		if (code->steps[i].flow == FLOW_CALL &&
 		    code->steps[i].target == place->step->address)
-			add_place(search, outer, &code->steps[i]);
+			add_place(search, &outer, &code->steps[i]);
 }
 
 static void add_predecessors(struct skid_search *search,
@@ -247,12 +256,12 @@ static void add_predecessors(struct skid_search *search,
 
 	for (uint32_t i = place->step->first_source; i;
 	     i = code->steps[i - 1].next_source)
-		add_place(search, *place, &code->steps[i - 1]);
+		add_place(search, place, &code->steps[i - 1]);
 	if (place->step == code->steps) {
 		leave_function(search, place);
 	} else if (before->flow != FLOW_CALL) {
 		if (code_step__falls_through(before))
-			add_place(search, *place, before);
+			add_place(search, place, before);
 	} else if (inner.nr_calls < RETURNS_MAX) {
 		inner.calls[inner.nr_calls++] =
 			insn__call_frame(place->function, before);
@@ -263,7 +272,7 @@ static void add_predecessors(struct skid_search *search,
 		if (!inner.function) {
 			inner = *place;
 			inner.distance += UNSEEN_CALL_INSNS;
-			add_place(search, inner, before);
+			add_place(search, &inner, before);
 		}
 	}
 }
