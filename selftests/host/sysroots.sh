@@ -10,8 +10,8 @@
 
 mkdir others
 for header in Zydis Zycore archive.h archive_entry.h curses.h dwarf.h elfutils gelf.h json-c \
-	libelf.h libiberty libsmartcols ncurses_dll.h perfmon protobuf-c unctrl.h zconf.h zlib.h \
-	zstd.h zstd_errors.h; do
+	libelf.h libiberty libsmartcols ncurses_dll.h perfmon protobuf-c term.h unctrl.h zconf.h \
+	zlib.h zstd.h zstd_errors.h; do
 	ln -s "/usr/include/$header" others
 done
 mkdir others/sys
@@ -32,8 +32,8 @@ for glibc in 2.28 2.34; do
 		"$glibc/selftests/run" --no-sanitize host/analysis host/heap host/lang host/record \
 		host/report/files host/report/pinned host/report/symbols host/report/views
 	tap_equal "glibc $glibc is enough" "$(
-		objdump -T "$glibc"/build/ibs* "$glibc/build/libibsalloc.so" |
-			grep -o 'GLIBC_2[.0-9]*' | cut -d _ -f 2 | { cat; echo "$glibc"; } |
+		objdump -T "$glibc"/build/ibs* "$glibc/build/libibsalloc.so" >symbols.txt &&
+			grep -o 'GLIBC_2[.0-9]*' symbols.txt | cut -d _ -f 2 | { cat; echo "$glibc"; } |
 			sort -V | tail -n 1)" "$glibc"
 done
 tap_done
