@@ -42,8 +42,8 @@ struct skid_search {
 	size_t nr_frames;
 
 	size_t nr_places;
-	uint16_t slots
-		[PLACE_SLOTS]; /* a hash table of indices in @places; 0 is free */
+	/* a hash table of indices in @places; 0 is free */
+	uint16_t slots[PLACE_SLOTS];
 	struct earlier_place places[PLACES_MAX];
 };
 
