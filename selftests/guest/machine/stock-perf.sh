@@ -11,9 +11,14 @@
 
 tap_check 'the kernel finds IBS' \
 	test -d /sys/bus/event_source/devices/ibs_op -a -d /sys/bus/event_source/devices/ibs_fetch
-tap_check 'perf records both units' \
-	perf record -a -N -B --no-bpf-event -d -W -o perf.data \
-	-e ibs_op/cnt_ctl=1,period=$((4 * IBS_PERIOD))/ \
-	-e ibs_fetch/rand_en=1,period=$((8 * IBS_PERIOD))/ -- \
-	planted -n 1 branch remote-global tlb true-sharing
+
+# One unit at a time: in a steady loop, that driver lets one fall into the other's interrupts.
+record() {
+	perf record -a -N -B --no-bpf-event "$@" -- planted -n 1 branch remote-global tlb true-sharing
+}
+
+tap_check 'perf records ops' \
+	record -d -W -o perf.data -e ibs_op/cnt_ctl=1,period=$((4 * IBS_PERIOD))/
+tap_check 'perf records fetches' \
+	record -o fetch.data -e ibs_fetch/rand_en=1,period=$((8 * IBS_PERIOD))/
 tap_done

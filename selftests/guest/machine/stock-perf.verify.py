@@ -20,7 +20,8 @@ TLB_MISS = 1 << 28
 
 def script(fields, event):
     """The fields of @event's samples in the workload's own code."""
-    lines = tap.run("perf", "script", "-i", "perf.data", "--dsos", "planted",
+    path = "fetch.data" if event == "ibs_fetch" else "perf.data"
+    lines = tap.run("perf", "script", "-i", path, "--dsos", "planted",
                     "-F", f"event,ip,sym{fields}").stdout.splitlines()
     return [line.split()[1:] for line in lines if event in line]
 

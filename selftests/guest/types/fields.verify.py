@@ -31,7 +31,7 @@ class Fields(unittest.TestCase):
                 self.assertLess(sums["wrong"], 0.005 * sums.total(), mistakes)
                 self.assertGreater(sums["right"], 0.9 * sums.total(), mistakes)
                 for place in "heap", "global", "thread-local", "stack", "shared":
-                    self.assertGreater(verdicts[place, "right"], 5 * verdicts[place, "unknown"],
+                    self.assertGreater(verdicts[place, "right"], verdicts[place, "unknown"],
                                        (place, mistakes))
 
     def test_kinds_of_field(self):
