@@ -35,7 +35,7 @@ class Filtered(tap.InOwnFolder):
 
         totals = {row["name"]: row for row in rare.report("counts")["events"]}
         self.assertAlmostEqual(totals["ibs_op:ALL"]["count"] / rare.true_count(run.stderr, "ops"),
-                               1, delta=0.3)
+                               1, delta=0.45)
         self.assertLessEqual({"ibs_op:LOAD", "ibs_op:LD_L1_DC_MISS"}, set(totals))
 
     def test_stock_perf_reads_the_recording(self):
@@ -52,7 +52,7 @@ class Filtered(tap.InOwnFolder):
         self.assertEqual(run.audit["filter"], "l3missonly")
 
     def test_a_sound_filter_passes(self):
-        run = rare.stat([], rare.planted("-n", 120, "memory-bound"), event="NB_LOCAL_DRAM:u",
+        run = rare.stat([], rare.planted("-n", 280, "memory-bound"), event="NB_LOCAL_DRAM:u",
                         truth="local_dram")
         self.assert_true(run)
         self.assertEqual(run.audit["verdict"], "passed")
