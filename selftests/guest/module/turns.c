@@ -293,13 +293,18 @@ TEST_F(anywhere, an_exclusive_group_has_the_unit_to_itself)
 TEST_F(model, anyone_gets_short_periods_under_a_filter_while_there_is_a_budget)
 {
 	struct probe probe;
+	uint64_t period;
 
 	host__set_budget(25000, 25);
 	host__become_nobody();
 	EXPECT_OPEN(EINVAL, dram_loads(0, 8192));
 	probe = probe__open(dram_loads(L3MISSONLY, 8192));
 	ASSERT_GE(probe.fd, 0);
-	EXPECT_EQ(8192 / 16, machine__peek(0, MACHINE_OP_CTL) & 0xffff);
+
+	/* The budget may lengthen it, by the rate that it has measured. */
+	period = (machine__peek(0, MACHINE_OP_CTL) & 0xffff) * 16;
+	EXPECT_GE(period, 8192);
+	EXPECT_LT(period, 65536);
 }
 
 TEST_F(model, but_not_without_one)
