@@ -4,6 +4,7 @@
 """ibstop on a live workload: in a terminal emulator, and in batches."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -26,8 +27,8 @@ class Live(terminal.Case):
 
     def test_down_to_a_function_then_pause_and_save(self):
         self.start("ibstop" if tap.ON_HARDWARE else "ibstop -F 400")
-        self.assertRegex(self.wait_for("walk_heap", "[anonymous", "planted"),
-                         r"\d+ samples in .* \d+ lost; cost: [1-9]\d* interrupts/s")
+        self.wait_for("walk_heap", "[anonymous", "planted",
+                      re.compile(r"\d+ samples in .* \d+ lost; cost: [1-9]\d* interrupts/s"))
         self.press("p")
         self.wait_for("PAUSED", "walk_heap")
         self.choose("walk_heap")

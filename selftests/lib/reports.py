@@ -101,3 +101,17 @@ class Binary:
         more.setdefault("build_id", self.build_id)
         recording.mmap(pid, self.base + self.start - slack, self.size + slack, self.path,
                        offset=self.offset - slack, **more)
+
+
+def without_libc_symbols(path):
+    """A copy of a recording whose libc has another build id, so that no debug file fits it."""
+    libc = Path("/usr/lib/x86_64-linux-gnu/libc.so.6")
+    old = bytes.fromhex(re.search(r"Build ID: (\w+)", tap.run("readelf", "-n", libc).stdout)[1])
+    new = old[::-1]
+    copy = Path(f"stripped-{path}")
+    archived = Path(f"{copy}.archive/.build-id/{new.hex()[:2]}/{new.hex()[2:]}/elf")
+    archived.parent.mkdir(parents=True, exist_ok=True)
+    archived.write_bytes(libc.read_bytes().replace(old, new))
+    copy.write_bytes(Path(path).read_bytes().replace(old, new))
+    assert "libc.so.6 is stripped" in notes(report(copy, "top", "-d", "libc.so.6"))
+    return copy

@@ -2,6 +2,7 @@
 """Runs a command in tmux, a real terminal emulator, on a socket of the test's own."""
 
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -29,10 +30,12 @@ class Case(tap.InOwnFolder):
         return self.tmux("capture-pane", "-p", *options)
 
     def wait_for(self, *texts, without=None):
+        """Until one screen has all @texts, or patterns. A capture can fall within a redraw."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             screen = self.screen()
-            if all(text in screen for text in texts) and not (without and without in screen):
+            if (all(text.search(screen) if isinstance(text, re.Pattern) else text in screen
+                    for text in texts) and not (without and without in screen)):
                 return screen
             self.assertLess(time.monotonic(), deadline, f"no {texts} in\n{screen}")
             time.sleep(0.1)

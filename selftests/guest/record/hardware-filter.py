@@ -12,7 +12,6 @@ import rare
 import tap
 
 DENSE = rare.planted("-g", 64, "-n", 3, "rare-remote")
-ONLY_MISSES = rare.planted("-n", 90, "remote-global")
 
 
 class Filtered(tap.InOwnFolder):
@@ -59,10 +58,11 @@ class Filtered(tap.InOwnFolder):
         self.assertLess(run.high - run.low, run.count / 10)
 
     def test_a_faulty_filter_is_caught(self):
-        for tool, options in ((rare.record, []), (rare.stat, []),
-                              (rare.record, ["--backend", "kernel", "-F", 16000])):
+        # Without the module, turns are as uneven as our wake-ups, so the audit needs more slices.
+        for tool, options, rounds in ((rare.record, [], 90), (rare.stat, [], 90),
+                                      (rare.record, ["--backend", "kernel", "-F", 16000], 270)):
             with self.subTest(tool=tool.__name__, options=options), rare.knob("faulty-filter", 1):
-                run = tool(options, ONLY_MISSES)
+                run = tool(options, rare.planted("-n", rounds, "remote-global"))
                 self.assertEqual(run.audit["verdict"], "failed")
                 self.assertIn("FAILED", run.stderr)
                 self.assertLess(run.audit["filtered"], run.audit["unfiltered"] / 3)

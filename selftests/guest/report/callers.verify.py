@@ -6,7 +6,7 @@ import unittest
 
 import tap
 from call_program import Program
-from reports import by, dump, notes, report
+from reports import by, dump, notes, report, without_libc_symbols
 
 
 class Callers(unittest.TestCase):
@@ -24,6 +24,13 @@ class Callers(unittest.TestCase):
 
     def test_copied_stacks(self):
         self.assertGreater(self.judge("dwarf.data", 0.9)["right in libc"], 0)
+
+    def test_libc_without_its_debug_symbols(self):
+        for path in "fp.data", "dwarf.data", "perf.data":
+            verdicts = self.judge(without_libc_symbols(path), 0.9)
+            self.assertGreater(verdicts["right in libc"], 4 * verdicts["unknown in libc"])
+        self.judge(without_libc_symbols("dense.data"), 0.7)
+        self.judge(without_libc_symbols("fp-omitted.data"), 0)
 
     def test_calls_too_close_to_tell_apart(self):
         self.judge("dense.data", 0.7)
@@ -50,8 +57,9 @@ class Callers(unittest.TestCase):
         self.assertLess(rows["main"]["share"] or 0, 5)
 
     def test_a_librarys_access_names_the_programs_caller(self):
-        rows = report("dwarf.data", "data", "--filter", "data == shadow, dso == libc*")["lines"]
-        self.assertEqual(max(rows, key=lambda row: row["samples"])["caller"], "f3_0")
+        for path in "dwarf.data", without_libc_symbols("dwarf.data"):
+            rows = report(path, "data", "--filter", "data == shadow, dso == libc*")["lines"]
+            self.assertEqual(max(rows, key=lambda row: row["samples"])["caller"], "f3_0")
 
 
 tap.main()

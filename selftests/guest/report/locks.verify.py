@@ -5,13 +5,15 @@
 import unittest
 
 import tap
-from reports import by, notes, report
+from reports import by, notes, report, without_libc_symbols
 
 
 class Locks(unittest.TestCase):
+    recording = staticmethod(lambda: "app.data")
+
     @classmethod
     def setUpClass(cls):
-        cls.document = report("app.data", "locks")
+        cls.document = report(cls.recording(), "locks")
         cls.locks = by("lock", [row for row in cls.document["locks"] if row["samples"] > 5])
 
     def test_two_mutexes_of_one_object_are_told_apart(self):
@@ -29,6 +31,7 @@ class Locks(unittest.TestCase):
             rows = [row for row in self.document["callers"] if row["lock"].endswith(lock)]
             right = sum(row["samples"] for row in rows if row["symbol"] == taker)
             self.assertGreater(right, 0.8 * sum(row["samples"] for row in rows), rows)
+            self.assertNotIn("libc.so.6", {row["dso"] for row in rows})
 
     def test_how_far_the_line_travels(self):
         busy = self.locks["struct server.busy"]
@@ -37,6 +40,12 @@ class Locks(unittest.TestCase):
     def test_what_cannot_be_seen(self):
         self.assertIn("time asleep", notes(self.document))
 
+
+class StrippedLibc(Locks):
+    recording = staticmethod(lambda: without_libc_symbols("app.data"))
+
+
+class Kernel(unittest.TestCase):
     def test_the_kernels_locks_name_their_takers(self):
         document = report("kernel.data", "locks")
         self.assertTrue(any("[kernel" in row["lock"] for row in document["locks"]))

@@ -16,15 +16,12 @@ COLOUR = r"\x1b\[(\d+;)*3[1-7]m"
 
 
 class Screens(terminal.Case):
-    def browse(self, path=SHIPPED, prefix="", **options):
+    def browse(self, *texts, path=SHIPPED, prefix="", **options):
         self.start(f"{prefix} sh -c 'echo $$ >pid; exec ibsreport --tui -i {path}'", **options)
-        return self.wait_for("Processes")
+        return self.wait_for("Processes", "q:quit", *texts)
 
     def test_the_first_screen_fits_80_by_24(self):
-        screen = self.browse()
-        for text in "Cgroups", "Functions", "Data", "bump_own", "packed_counters", "q:quit":
-            self.assertIn(text, screen)
-        self.assertIn("9195 samples", screen)
+        self.browse("9195 samples", "Cgroups", "Functions", "Data", "bump_own", "packed_counters")
         self.press("q")
         self.wait_for("status 0")
         self.assert_restored()
@@ -55,12 +52,12 @@ class Screens(terminal.Case):
     def test_sorting_by_a_column(self):
         self.browse()
         self.press(">", ">", ">")
-        self.assertRegex(self.wait_for("v Walks"), r"Functions.*\n.*\n.*walk_pages")
+        self.wait_for(re.compile(r"Functions.*\n.*v Walks.*\n.*walk_pages"))
 
     def test_a_resize(self):
         self.browse()
         self.tmux("resize-window", "-x", 120, "-y", 40)
-        self.assertIn("q:quit", self.wait_for("walk_local").splitlines()[39])
+        self.wait_for("walk_local", re.compile(r"\A(.*\n){39}.*q:quit"))
         self.tmux("resize-window", "-x", 20, "-y", 4)
         self.press("Down", "q")
         self.assert_restored()
@@ -81,11 +78,10 @@ class Screens(terminal.Case):
         return run.save()
 
     def test_names_stay_text(self):
-        self.assertIn("\\x1b[2J\u00e9\u65e5\\x0a", self.browse(self.odd_names()))
+        self.browse("\\x1b[2J\u00e9\u65e5\\x0a", path=self.odd_names())
 
     def test_a_locale_without_utf8(self):
-        screen = self.browse(self.odd_names(), locale="C")
-        self.assertIn(r"\x1b[2J\xc3\xa9", screen)
+        screen = self.browse(r"\x1b[2J\xc3\xa9", path=self.odd_names(), locale="C")
         self.assertTrue(screen.isascii())
 
     def test_any_end_restores_the_terminal(self):

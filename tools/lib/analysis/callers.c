@@ -198,7 +198,10 @@ const struct call_stack *sample_ctx__callers(struct sample_ctx *ctx)
 	if (!ctx->knows_callers) {
 		ctx->knows_callers = true;
 		walker->callers.nr = 0;
-		if (sample__has_stack(ctx->sample) &&
+		/* An interrupt early in a system call finds no user state, and so copies nothing. */
+		if ((sample__has_stack(ctx->sample) ||
+		     ctx->recorded_event->desc->attr.sample_type &
+			     PERF_SAMPLE_STACK_USER) &&
 		    !sample__is_of_guest(ctx->sample))
 			walker->nr_stacks[find_callers(ctx, walker)]++;
 	}

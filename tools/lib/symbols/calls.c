@@ -33,11 +33,6 @@ struct insn *insn__call_frame(const struct insn *insn,
 				      insn__function_code(insn)->shift);
 }
 
-bool symbol__is_stub(const struct symbol *symbol)
-{
-	return symbol->linkage_name && strstr(symbol->linkage_name, "@plt");
-}
-
 static bool jumps_out(const struct insn *function)
 {
 	const struct function_code *code = insn__function_code(function);

@@ -3,7 +3,7 @@
 #ifndef TOOLS_SYMBOLS_CALLS_H
 #define TOOLS_SYMBOLS_CALLS_H
 
-#include "symbols/disasm.h"
+#include "symbols/references.h"
 
 #define STACK_DEPTH_MAX 512
 
@@ -38,7 +38,10 @@ struct insn *insn__branch_target(const struct insn *insn,
 struct insn *insn__call_frame(const struct insn *insn,
 			      const struct code_step *call);
 
-bool symbol__is_stub(const struct symbol *symbol);
+static inline bool symbol__is_stub(const struct symbol *symbol)
+{
+	return symbol->callee;
+}
 
 /* False only if @frame is a direct call of a function that cannot have led to @callee's. */
 bool insn__may_call(const struct insn *frame, const struct insn *callee);

@@ -6,7 +6,6 @@
 #include "symbols/disasm.h"
 
 #define TEXT_BYTES_MAX 256
-#define CALL_OPCODE 0xe8
 
 bool elf_file__decode(struct elf_file *file, uint64_t address,
 		      struct decoded_insn *decoded)
@@ -210,93 +209,4 @@ const struct code_step *function_code__find(const struct function_code *code,
 {
 	return bsearch(&address, code->steps, code->nr_steps,
 		       sizeof(*code->steps), compare_with_step);
-}
-
-/* Any byte that could be the opcode counts, which saves decoding the file. */
-static void find_call_targets(struct elf_file *file, const GElf_Phdr *segment)
-{
-	size_t size = 0;
-	const uint8_t *bytes = elf_file__bytes(file, segment->p_vaddr, &size);
-	int32_t distance;
-
-	for (size_t at = 1; bytes && at + sizeof(distance) <= size; at++) {
-		struct call_site *site;
-		uint64_t target;
-
-		if (bytes[at - 1] != CALL_OPCODE)
-			continue;
-		memcpy(&distance, bytes + at, sizeof(distance));
-		target = at + sizeof(distance) + distance;
-		if (target >= size)
-			continue;
-		target += segment->p_vaddr;
-		site = pool__new(file->dso->dsos->pool, struct call_site);
-		*site = (struct call_site){ segment->p_vaddr + at - 1,
-					    pairmap__get(&file->called, target,
-							 0) };
-		pairmap__set(&file->called, target, 0, site);
-	}
-}
-
-const struct call_site *elf_file__calls_of(struct elf_file *file,
-					   uint64_t address)
-{
-	if (!file->called.nr) {
-		pairmap__set(&file->called, ELF_NO_ADDRESS, 0, file);
-		array__for_each(segment, &file->segments)
-			if (segment->p_flags & PF_X)
-				find_call_targets(file, segment);
-	}
-	return pairmap__get(&file->called, address, 0);
-}
-
-/* The second keys of elf_file.called. */
-#define ADDRESS_TAKEN 1
-
-static void take_relocation(const struct relocation *relocation, void *context)
-{
-	struct elf_file *file = context;
-
-	pairmap__set(&file->called,
-		     relocation->symbol.st_value + relocation->rela.r_addend,
-		     ADDRESS_TAKEN, file);
-}
-
-/* lea disp32(%rip), %r64: REX.W, 8D, then a ModRM byte with mod 0 and r/m 5. */
-static void find_addresses_in_code(struct elf_file *file,
-				   const GElf_Phdr *segment)
-{
-	size_t size = 0;
-	const uint8_t *bytes = elf_file__bytes(file, segment->p_vaddr, &size);
-	int32_t distance;
-
-	for (size_t i = 3; bytes && i + sizeof(distance) <= size; i++) {
-		uint64_t target;
-
-		if (bytes[i - 2] != 0x8d || (bytes[i - 3] & 0xf8) != 0x48 ||
-		    (bytes[i - 1] & 0xc7) != 0x05)
-			continue;
-		memcpy(&distance, bytes + i, sizeof(distance));
-		target = segment->p_vaddr + i + sizeof(distance) + distance;
-		if (target - segment->p_vaddr < size)
-			pairmap__set(&file->called, target, ADDRESS_TAKEN,
-				     file);
-	}
-}
-
-bool elf_file__takes_address(struct elf_file *file, uint64_t address)
-{
-	/* At a fixed address, any constant may be a pointer. */
-	if (elf_file__first_address(file) || file->is_relocatable)
-		return true;
-	elf_file__calls_of(file, address);
-	if (!pairmap__get(&file->called, ELF_NO_ADDRESS, ADDRESS_TAKEN)) {
-		pairmap__set(&file->called, ELF_NO_ADDRESS, ADDRESS_TAKEN,
-			     file);
-		elf_file__walk_relocations(file, take_relocation, file);
-		array__for_each(segment, &file->segments)
-			if (segment->p_flags & PF_X)
-				find_addresses_in_code(file, segment);
-	}
-	return pairmap__get(&file->called, address, ADDRESS_TAKEN);
 }

@@ -84,16 +84,4 @@ const struct function_code *insn__function_code(const struct insn *insn);
 const struct code_step *function_code__find(const struct function_code *code,
 					    uint64_t address);
 
-struct call_site {
-	uint64_t address;
-	const struct call_site *next;
-};
-
-/* The direct calls of @address, and maybe bytes that only look like one; or NULL. */
-const struct call_site *elf_file__calls_of(struct elf_file *file,
-					   uint64_t address);
-
-/* Whether a pointer to the function at @address may be made, by the code or by the loader. */
-bool elf_file__takes_address(struct elf_file *file, uint64_t address);
-
 #endif

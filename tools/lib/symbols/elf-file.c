@@ -133,7 +133,9 @@ void elf_file__close(struct elf_file *file)
 	free(file->segments.at);
 	free(file->stubs.symbols.at);
 	free(file->unnamed.symbols.at);
-	pairmap__exit(&file->called);
+	pairmap__exit(&file->call_sites);
+	pairmap__exit(&file->addresses_taken);
+	pairmap__exit(&file->definitions);
 	pairmap__exit(&file->stubs_of);
 	type_index__delete(file->type_index);
 	debug_info__delete(file->debug_info);

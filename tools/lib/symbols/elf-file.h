@@ -4,6 +4,7 @@
 #define TOOLS_SYMBOLS_ELF_FILE_H
 
 #include <elfutils/libdwfl.h>
+#include <string.h>
 
 #include "symbols/dso.h"
 
@@ -27,7 +28,10 @@ struct elf_file {
 
 	struct debug_info *debug_info; /* see elf_file__debug_info() */
 	struct type_index *type_index; /* see elf_file__type_index() */
-	struct pairmap called; /* see elf_file__calls_of() */
+
+	/* See references.c. */
+	bool knows_call_sites, knows_addresses_taken, knows_definitions;
+	struct pairmap call_sites, addresses_taken, definitions;
 	struct pairmap stubs_of; /* by a function of another binary; see skid.c */
 };
 
@@ -44,6 +48,13 @@ static inline struct symbol *elf_file__stub(const struct elf_file *file,
 					    uint64_t address)
 {
 	return symtab__find(&file->stubs, address);
+}
+
+/* A symbol's @name without its version, interned. */
+static inline const char *elf_file__unversioned(const struct elf_file *file,
+						const char *name)
+{
+	return pool__intern(file->dso->dsos->pool, name, strcspn(name, "@"));
 }
 
 struct relocation {

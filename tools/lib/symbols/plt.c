@@ -96,12 +96,16 @@ static void add_stubs(struct elf_file *file, const struct symtab *slots,
 		uint64_t address = table->sh_addr + at;
 		struct symbol *callee = symtab__find(
 			slots, slot_of(code->d_buf + at, size, address));
+		struct symbol *stub;
 
-		if (callee)
-			symtab__add(&file->stubs,
-				    pool__format(pool, "%s@plt",
-						 symbol__name(callee)),
-				    address, size, SYMBOL_GLOBAL);
+		if (!callee)
+			continue;
+		stub = symtab__add(&file->stubs,
+				   pool__format(pool, "%s@plt",
+						symbol__name(callee)),
+				   address, size, SYMBOL_GLOBAL);
+		stub->callee =
+			elf_file__unversioned(file, callee->linkage_name);
 	}
 }
 

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include <ibs/types.h>
+
 #include "symbols/calls.h"
 
 /* In instructions. Within the first, every way to the tagged one is as likely as the nearest. */
@@ -22,7 +24,6 @@
 #define PLACE_SLOTS (2 * PLACES_MAX)
 #define RETURNS_MAX 4
 #define TAIL_CALLS_MAX 2
-#define STUBS_MAX 2
 
 /* Where the program may have been, before it executed @step. */
 struct earlier_place {
@@ -83,33 +84,16 @@ static void add_place(struct skid_search *search,
 	place->distance = later->distance + 1;
 }
 
-/* A library's function goes by the name of the variant that it chose for this CPU: __memcpy_avx. */
-static bool is_stub_of(const struct symbol *stub, const struct symbol *function)
-{
-	const char *name = function->linkage_name ?: "", *at = name;
-	size_t len = strcspn(stub->linkage_name, "@");
-
-	while (len && (at = memmem(at, strlen(at), stub->linkage_name, len))) {
-		if ((at == name || at[-1] == '_') && strchr("_@", at[len]))
-			return true;
-		at++;
-	}
-	return len && !strncmp(stub->linkage_name, "memcpy", len) &&
-	       strstr(name, "memmove");
-}
-
-/* NULL if @call's code is not at hand. Of a stub's, only the tagged function is of interest. */
+/* NULL if @call's code is not at hand. A stub is followed only into the tagged op's binary. */
 static const struct insn *callee_of(const struct skid_search *search,
 				    const struct insn *function,
 				    const struct code_step *call)
 {
-	const struct insn *target = insn__branch_target(function, call),
-			  *tagged = search->tagged;
+	const struct insn *target = insn__branch_target(function, call);
 
 	if (target && symbol__is_stub(target->symbol) &&
-	    target->symbol != tagged->symbol)
-		return is_stub_of(target->symbol, tagged->symbol) ? tagged :
-								    NULL;
+	    target->symbol != search->tagged->symbol)
+		return stub__target(target->symbol, search->tagged);
 	return target;
 }
 
@@ -162,25 +146,26 @@ static void add_pointed_to(struct skid_search *search,
 /* Those of one binary's stubs that lead to one function: memcpy and memmove may. */
 struct stubs_of {
 	size_t nr;
-	const struct insn *stubs[STUBS_MAX];
+	const struct insn *stubs[2];
 };
 
 static const struct stubs_of *find_stubs(const struct insn *caller,
-					 struct symbol *function)
+					 const struct insn *function)
 {
 	const struct function_code *code = insn__function_code(caller);
-	struct stubs_of *found =
-		pairmap__get(&code->file->stubs_of, (uintptr_t)function, 0);
+	struct stubs_of *found = pairmap__get(&code->file->stubs_of,
+					      (uintptr_t)function->symbol, 0);
 
 	if (found)
 		return found;
 	found = pool__new(caller->dso->dsos->pool, struct stubs_of);
 	array__for_each(stub, &code->file->stubs.symbols)
-		if (found->nr < STUBS_MAX && is_stub_of(stub, function))
+		if (found->nr < ARRAY_SIZE(found->stubs) &&
+		    stub__target(stub, function) == function)
 			found->stubs[found->nr++] =
 				insn__at(caller, stub->start - code->shift);
-	return pairmap__set(&code->file->stubs_of, (uintptr_t)function, 0,
-			    found);
+	return pairmap__set(&code->file->stubs_of, (uintptr_t)function->symbol,
+			    0, found);
 }
 
 /* @caller called through a pointer. A function of another binary is reached by its stubs. */
@@ -194,7 +179,7 @@ static void add_indirect_callees(struct skid_search *search,
 		add_pointed_to(search, place, search->tagged, POINTED_TO_DEPTH);
 		return;
 	}
-	found = find_stubs(caller, search->tagged->symbol);
+	found = find_stubs(caller, search->tagged);
 	for (size_t i = 0; i < found->nr; i++)
 		add_pointed_to(search, place, found->stubs[i],
 			       POINTED_TO_DEPTH + 1);
@@ -288,37 +273,71 @@ static struct insn *caller_at(const struct skid_search *search,
 	return frame < search->nr_frames ? search->frames[frame] : NULL;
 }
 
-/* Appends the callers that all @nr of @hits agree on. */
+/* Where @a and @b are calls in one function, one frame for both; else NULL. */
+static struct insn *common_frame(struct insn *a, struct insn *b)
+{
+	if (a == b || !a || !b)
+		return a == b ? a : NULL;
+	return a->symbol == b->symbol ? symbol__some_insn(a->symbol) : NULL;
+}
+
+/* The call that all @hits had open at @depth within one frame of the interrupt, or NULL. */
+static struct insn *common_call(const struct earlier_place **hits, size_t nr,
+				size_t depth, size_t nr_inner)
+{
+	struct insn *call = hits[0]->calls[depth];
+
+	for (size_t i = 0; i < nr; i++) {
+		if (hits[i]->base != hits[0]->base ||
+		    hits[i]->nr_calls <= depth + nr_inner)
+			return NULL;
+		call = common_frame(call, hits[i]->calls[depth]);
+	}
+	return call;
+}
+
+/* Appends the callers that @hits agree on again, beyond their @nr_inner innermost. */
+static void add_outer_callers(const struct skid_search *search,
+			      const struct earlier_place **hits, size_t nr,
+			      size_t nr_inner, struct call_stack *callers)
+{
+	size_t outermost = 0, depth = 0;
+
+	while (depth < RETURNS_MAX && common_call(hits, nr, depth, nr_inner))
+		depth++;
+	while (depth--)
+		call_stack__push(callers,
+				 common_call(hits, nr, depth, nr_inner));
+	for (size_t i = 0; i < nr; i++)
+		outermost = MAX(outermost, hits[i]->base);
+	while (++outermost < search->nr_frames)
+		call_stack__push(callers, search->frames[outermost]);
+}
+
+/* Appends the callers that all @nr of @hits agree on. False if the direct one is not among them. */
 static bool add_common_callers(const struct skid_search *search,
 			       const struct earlier_place **hits, size_t nr,
 			       struct call_stack *callers)
 {
-	size_t outermost = 0;
-
 	for (size_t nth = 0;; nth++) {
 		struct insn *caller = caller_at(search, hits[0], nth);
-		bool agree = true;
+		bool has_more = caller;
 
-		for (size_t i = 0; i < nr; i++) {
+		for (size_t i = 1; i < nr; i++) {
 			struct insn *other = caller_at(search, hits[i], nth);
 
-			outermost = MAX(outermost, hits[i]->base);
-			if (other && caller && other != caller &&
-			    other->symbol == caller->symbol)
-				caller = symbol__some_insn(caller->symbol);
-			else
-				agree &= other == caller;
+			has_more |= !!other;
+			caller = common_frame(caller, other);
 		}
-		if (agree && !caller)
+		if (!has_more)
 			return true;
-		if (agree) {
+		if (caller) {
 			call_stack__push(callers, caller);
 			continue;
 		}
 		call_stack__push(callers, dsos__unknown_caller(
 						  search->tagged->dso->dsos));
-		while (++outermost < search->nr_frames)
-			call_stack__push(callers, search->frames[outermost]);
+		add_outer_callers(search, hits, nr, nth, callers);
 		return nth;
 	}
 }

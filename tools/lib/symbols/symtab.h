@@ -15,6 +15,7 @@ struct symbol {
 	const char *name; /* see symbol__name() */
 	struct dso *dso;
 	const char *module; /* in kallsyms: its tag, without brackets; or NULL */
+	const char *callee; /* of a stub: the interned name that it binds to */
 	/* the nearest that starts earlier and holds its start */
 	struct symbol *outer;
 	struct insn *somewhere; /* see symbol__some_insn() */

@@ -124,6 +124,20 @@ static bool is_whole_variable(const struct data_ref *ref,
 	return ref->object->variable && ref->object->size == lock->size;
 }
 
+/* An unknown frame is a lock's own if the frame beyond it is, or calls one that is. */
+static bool is_inside_lock(struct insn *frame, struct insn *outer)
+{
+	const struct code_step *call;
+	struct insn *callee;
+
+	if (frame != dsos__unknown_caller(frame->dso->dsos))
+		return symbol__is_lock_function(frame->symbol);
+	call = insn__step(outer);
+	callee = call ? insn__branch_target(outer, call) : NULL;
+	return symbol__is_lock_function(outer->symbol) ||
+	       (callee && symbol__is_lock_function(callee->symbol));
+}
+
 static void locks__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct locks *locks = (struct locks *)consumer;
@@ -145,9 +159,14 @@ static void locks__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 		return;
 	callers = sample_ctx__callers(ctx);
 	taker = sample_ctx__insn(ctx);
-	while (symbol__is_lock_function(taker->symbol) && depth < callers->nr)
-		taker = callers->frames[depth++];
-	field = field_of_lock(ctx, callers, depth - !!depth);
+	if (symbol__is_lock_function(taker->symbol) && callers->nr) {
+		while (depth + 1 < callers->nr &&
+		       is_inside_lock(callers->frames[depth],
+				      callers->frames[depth + 1]))
+			depth++;
+		taker = callers->frames[depth];
+	}
+	field = field_of_lock(ctx, callers, depth);
 
 	cycles = MAX(sample_ctx__op_fact(ctx, IBS_FACT_OP_TAG_TO_RETIRE),
 		     sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY));
