@@ -25,9 +25,7 @@ static void grow(struct cost_buffer *buffer)
 	size_t nr_old = buffer->nr_slots;
 
 	buffer->nr_slots = nr_old * 4 ?: FIRST_SLOTS;
-	buffer->slots = must(
-		aligned_alloc(sizeof(*old), buffer->nr_slots * sizeof(*old)));
-	memset(buffer->slots, 0, buffer->nr_slots * sizeof(*old));
+	buffer->slots = zalloc_table(buffer->nr_slots * sizeof(*old));
 	for (size_t i = 0; i < nr_old; i++)
 		if (old[i].cost.samples)
 			*probe(buffer, &old[i].key,

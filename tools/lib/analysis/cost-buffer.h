@@ -10,11 +10,12 @@
 #include "analysis/cost-tree.h"
 
 #define COST_BUFFER_QUEUE 8
+#define COST_KEY_WORDS 4
 
 struct cost_key {
 	union {
-		uint64_t words[4];
-		void *pointers[4];
+		uint64_t words[COST_KEY_WORDS];
+		void *pointers[COST_KEY_WORDS];
 	};
 };
 
@@ -57,8 +58,12 @@ static inline void cost_buffer__add(struct cost_buffer *buffer,
 	uint64_t hash = cost_key__hash(&key);
 
 	cost_buffer__take_queued(buffer, queued);
-	*queued =
-		(struct cost_entry){ key, { 1, count, count * latency }, hash };
+	/* Word by word: a wider copy would wait for the stores that made @key. */
+#pragma GCC unroll 4
+	for (size_t i = 0; i < COST_KEY_WORDS; i++)
+		queued->key.words[i] = key.words[i];
+	queued->cost = (struct cost){ 1, count, count * latency };
+	queued->serial = hash;
 	if (buffer->slots)
 		__builtin_prefetch(
 			&buffer->slots[hash & (buffer->nr_slots - 1)], 1);

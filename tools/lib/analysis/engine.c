@@ -7,12 +7,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "analysis/engine.h"
+#include "analysis/dispatch.h"
 #include "perfdata/build-id.h"
 #include "util/log.h"
 
 #define RECORDS_PER_PROGRESS (1U << 18)
-#define BATCH 32
 #define EVENTS_LISTED 8
 
 void engine__start_interval(struct engine *engine)
@@ -110,6 +109,7 @@ static int refuse_without_ibs(struct engine *engine, struct error *error)
 
 	while (recording__read(recording, &record, 1))
 		;
+	recording__stop_reading(recording);
 	for (size_t i = 0; i < MIN(recording->events.nr, EVENTS_LISTED); i++)
 		held = pool__format(&engine->pool,
 				    "%s\n  %" PRIu64 " samples of %s", held,
@@ -269,6 +269,22 @@ void engine__log_warnings(const struct engine *engine)
 		log__message("warning: %s: %s", engine->path, *text);
 }
 
+/* Those that take every sample come first, so that the rest can be skipped at once. */
+static void sort_consumers(struct engine *engine)
+{
+	struct sample_consumer **all = engine->consumers.at;
+
+	engine->nr_general_consumers = 0;
+	for (size_t i = 0; i < engine->consumers.nr; i++) {
+		struct sample_consumer *consumer = all[i];
+
+		if (consumer->only_accesses)
+			continue;
+		all[i] = all[engine->nr_general_consumers];
+		all[engine->nr_general_consumers++] = consumer;
+	}
+}
+
 void engine__attach(struct engine *engine, struct sample_consumer *consumer)
 {
 	*array__push(&engine->consumers) = consumer;
@@ -279,102 +295,6 @@ void engine__detach(struct engine *engine, struct sample_consumer *consumer)
 	array__for_each(it, &engine->consumers)
 		if (*it == consumer)
 			*it = engine->consumers.at[--engine->consumers.nr];
-}
-
-static bool is_recorders_own(const struct engine *engine,
-			     const struct sample_ctx *ctx)
-{
-	const struct meta_run *run = &engine->recording.meta.run;
-	uint32_t pid = ctx->sample->pid;
-
-	return ctx->dso_offset.dso->is_recorders ||
-	       (pid && (pid == run->recorder_pid || pid == run->broker_pid));
-}
-
-/* Without a valid RIP, a sample has the IP at which its interrupt arrived. */
-static bool has_exact_ip(struct event_desc *desc, const struct sample_ctx *ctx)
-{
-	bool marked = ctx->sample->misc & PERF_RECORD_MISC_EXACT_IP;
-
-	if (desc->unit != IBS_UNIT_OP)
-		return true;
-	if (ctx->sample->raw)
-		return !(ctx->image.regs[IBS_REG_OP_DATA] &
-			 IBS_DATA_RIP_INVALID);
-	desc->marks_exact |= marked;
-	return marked || !desc->marks_exact;
-}
-
-/* Returns false for a sample that no consumer is to see. */
-static bool fill_ctx(struct engine *engine, const struct record *record,
-		     struct sample_ctx *ctx)
-{
-	const struct sample *sample = &record->sample;
-
-	ctx->resolver = &engine->resolver;
-	ctx->sample = sample;
-	ctx->recorded_event = record->desc->owner;
-	ctx->insn = NULL;
-	ctx->ref.space = 0;
-	ctx->recording = &engine->recording;
-	ctx->field_ref.field = NULL;
-	ctx->walker = &engine->walker;
-	ctx->knows_callers = false;
-	ctx->ops = sample->period ?: 1;
-	ctx->is_exact = true;
-	if (!ctx->recorded_event)
-		return false;
-	if (is_recorders_own(engine, ctx)) {
-		record->desc->own_samples++;
-		record->desc->own_count += sample->period;
-		engine->queries.has_preload_samples |=
-			ctx->dso_offset.dso->is_recorders;
-		return false;
-	}
-
-	if (record->desc->ibs) {
-		if (!recording__decode(&engine->recording, record, &ctx->image))
-			return false;
-		ctx->is_exact = has_exact_ip(record->desc, ctx);
-		if (!engine->nr_ibs_samples++ ||
-		    sample->time < engine->first_time)
-			engine->first_time = sample->time;
-		engine->last_time = MAX(engine->last_time, sample->time);
-	}
-	query_set__classify(&engine->queries, ctx);
-	return !engine->narrowing.text ||
-	       narrowing__holds(&engine->narrowing, ctx);
-}
-
-/* Prefetch the hash slots of the whole batch, so that the cache misses overlap. */
-static void look_up_batch(struct engine *engine, const struct record *records,
-			  struct sample_ctx *ctxs, size_t nr)
-{
-	for (size_t i = 0; i < nr; i++) {
-		const struct sample *sample = &records[i].sample;
-
-		ctxs[i].thread =
-			tasks__thread(&engine->tasks, sample->pid, sample->tid);
-		ctxs[i].dso_offset = tasks__dso_offset(
-			&engine->tasks, ctxs[i].thread->process, sample->ip);
-		if (sample__is_of_guest(sample))
-			ctxs[i].dso_offset =
-				(struct dso_offset){ engine->dsos.guest,
-						     sample->ip };
-		dso_offset__prefetch(ctxs[i].dso_offset);
-	}
-	for (size_t i = 0; i < nr; i++) {
-		ctxs[i].known_insn = dso_offset__known_insn(ctxs[i].dso_offset);
-		if (ctxs[i].known_insn) {
-			__builtin_prefetch(&ctxs[i].known_insn->symbol);
-			if (engine->dsos.fields.nr)
-				__builtin_prefetch(
-					&ctxs[i].known_insn->last_site);
-		}
-	}
-	for (size_t i = 0; engine->dsos.fields.nr && i < nr; i++)
-		if (ctxs[i].known_insn)
-			__builtin_prefetch(ctxs[i].known_insn->types);
 }
 
 static bool take_side_band(struct engine *engine, const struct record *record)
@@ -395,14 +315,8 @@ static void take_batch(struct engine *engine, const struct record *records,
 		       size_t nr)
 {
 	const struct record *last = &records[nr - 1];
-	size_t nr_samples = nr - !last->desc;
-	struct sample_ctx ctxs[BATCH];
 
-	look_up_batch(engine, records, ctxs, nr_samples);
-	for (size_t i = 0; i < nr_samples; i++)
-		if (fill_ctx(engine, &records[i], &ctxs[i]))
-			array__for_each(consumer, &engine->consumers)
-				(*consumer)->add(*consumer, &ctxs[i]);
+	engine__dispatch(engine, records, nr - !last->desc);
 	if (!last->desc && !take_side_band(engine, last))
 		recording__damaged(&engine->recording, last->offset);
 }
@@ -412,22 +326,24 @@ void engine__run(struct engine *engine)
 	void (*progress)(uint64_t bytes, uint64_t total) =
 		engine->options->progress;
 	struct recording *recording = &engine->recording;
-	struct record records[BATCH];
+	struct record records[DISPATCH_MAX];
+	bool needs_time_order = engine->narrowing.needs_time_order;
 	uint64_t nr = 0;
 	size_t more;
 
-	recording->order.samples_commute = !engine->narrowing.needs_time_order;
 	array__for_each(consumer, &engine->consumers)
-		recording->order.samples_commute &=
-			!(*consumer)->needs_time_order;
+		needs_time_order |= (*consumer)->needs_time_order;
 
+	sort_consumers(engine);
+	recording__start_reading(recording, !needs_time_order);
 	while (!engine->should_stop &&
-	       (more = recording__read(recording, records, BATCH))) {
+	       (more = recording__read(recording, records, DISPATCH_MAX))) {
 		take_batch(engine, records, more);
 		nr += more;
 		if (progress && nr % RECORDS_PER_PROGRESS < more)
-			progress(recording->input.offset, recording->file_size);
+			progress(records->offset, recording->file_size);
 	}
+	recording__stop_reading(recording);
 	if (progress && nr >= RECORDS_PER_PROGRESS)
 		progress(0, 0);
 	if (recording->meta.nr_mappings)

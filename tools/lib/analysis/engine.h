@@ -34,6 +34,7 @@ struct sample_consumer {
 	/* @ctx is valid only during the call. */
 	void (*add)(struct sample_consumer *consumer, struct sample_ctx *ctx);
 	bool needs_time_order; /* among samples; side-band records always have it */
+	bool only_accesses; /* it is spared the samples that neither load nor store */
 };
 
 struct engine {
@@ -51,6 +52,7 @@ struct engine {
 	struct stack_walker walker;
 
 	ARRAY_OF(struct sample_consumer *) consumers;
+	size_t nr_general_consumers; /* during a run: the first, without only_accesses */
 	bool should_stop; /* a consumer sets it to end engine__run() early */
 	uint64_t first_time, last_time; /* of IBS samples */
 	uint64_t nr_ibs_samples;

@@ -20,11 +20,13 @@ static void print_element(const char *tag, const char *attributes,
 	char *text = escape__printable(raw);
 
 	fprintf(out, "<%s%s>", tag, attributes);
-	for (const char *c = text; *c; c++) {
-		if (*c == '<' || *c == '>' || *c == '&')
-			fprintf(out, "&#%d;", *c);
-		else
-			fputc(*c, out);
+	for (const char *c = text; *c;) {
+		size_t plain = strcspn(c, "<>&");
+
+		fwrite(c, 1, plain, out);
+		c += plain;
+		if (*c)
+			fprintf(out, "&#%d;", *c++);
 	}
 	fprintf(out, "</%s>", tag);
 	free(text);

@@ -53,7 +53,7 @@ static size_t words(uint64_t fields)
 	return __builtin_popcountll(fields);
 }
 
-static void skip_read(struct cursor *c, uint64_t format)
+static inline void skip_read(struct cursor *c, uint64_t format)
 {
 	uint64_t count = 1;
 
@@ -68,7 +68,7 @@ static void skip_read(struct cursor *c, uint64_t format)
 				       (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
 }
 
-static void skip_branches(struct cursor *c, uint64_t branch_type)
+static inline void skip_branches(struct cursor *c, uint64_t branch_type)
 {
 	uint64_t count = cursor__number(c, WORD);
 
@@ -79,8 +79,8 @@ static void skip_branches(struct cursor *c, uint64_t branch_type)
 		cursor__take(c, count, WORD);
 }
 
-static const void *take_registers(struct cursor *c, uint64_t field,
-				  uint64_t mask)
+static inline const void *take_registers(struct cursor *c, uint64_t field,
+					 uint64_t mask)
 {
 	uint64_t abi = cursor__field(c, field);
 	const void *dump = abi == PERF_SAMPLE_REGS_ABI_NONE ?
@@ -100,7 +100,7 @@ bool registers__get(const void *dump, uint64_t mask, unsigned int number,
 }
 
 /* The kernel always takes the room that was asked for, and then says how much it filled. */
-static void parse_stack(struct sample *sample, struct cursor *c)
+static inline void parse_stack(struct sample *sample, struct cursor *c)
 {
 	uint64_t room = cursor__field(c, PERF_SAMPLE_STACK_USER), filled = 0;
 
@@ -159,7 +159,6 @@ int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
 		sample->period = cursor__number(&c, WORD);
 	sample->read = c.at;
 	if (c.type & PERF_SAMPLE_READ)
-
 		skip_read(&c, attr->read_format);
 	sample->callchain_len = cursor__field(&c, PERF_SAMPLE_CALLCHAIN);
 	sample->callchain = cursor__take(&c, sample->callchain_len, WORD);

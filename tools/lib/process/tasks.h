@@ -7,7 +7,6 @@
 #include "symbols/dso.h"
 
 #define RECENT_CODE 4
-#define HUGE_PAGE_BYTES (2UL << 20)
 
 /* A copy of what a look-up needs of a map of code. */
 struct code_range {

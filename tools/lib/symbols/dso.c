@@ -78,6 +78,7 @@ struct dso *dsos__file(struct dsos *dsos, enum dso_kind kind, const char *path,
 	dso->inode = inode;
 	dso->was_deleted = deleted;
 	dso->is_recorders = !strcmp(dso->name, HEAP_LIBRARY);
+	dsos->has_recorders |= dso->is_recorders;
 	return pairmap__set(&dsos->by_identity, (uintptr_t)path, version, dso);
 }
 

@@ -63,6 +63,7 @@ struct dsos {
 	const char *archive, *symfs; /* folders, or NULL */
 
 	struct dso *kernel, *unknown, *unknown_kernel, *unknown_caller, *guest;
+	bool has_recorders; /* some dso is_recorders */
 	uint64_t nr_samples_looked_up; /* for the caller to count */
 	uint64_t kernel_text; /* where _text was when recording; 0 if hidden */
 	uint64_t symbols_text; /* where _text is in the kernel's symbol tables; 0 if none */

@@ -2,6 +2,8 @@
 #include <err.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 
 #include "util/alloc.h"
 
@@ -18,6 +20,17 @@ void *must(void *allocated)
 void *zalloc(size_t size)
 {
 	return must(calloc(1, size ?: 1));
+}
+
+void *zalloc_table(size_t size)
+{
+	size_t alignment = size < HUGE_PAGE_BYTES ? CACHE_LINE_BYTES :
+						    HUGE_PAGE_BYTES;
+	void *table = must(aligned_alloc(alignment, roundup(size, alignment)));
+
+	if (size >= HUGE_PAGE_BYTES)
+		madvise(table, size, MADV_HUGEPAGE);
+	return memset(table, 0, size);
 }
 
 char *vstrfmt(const char *fmt, va_list args)

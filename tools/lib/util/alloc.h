@@ -6,9 +6,17 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#define CACHE_LINE_BYTES 64
+#define HUGE_PAGE_BYTES (2UL << 20)
+
 /* Returns @allocated. If that is NULL, says "out of memory" and aborts. */
 void *must(void *allocated) __attribute__((returns_nonnull));
 void *zalloc(size_t size) __attribute__((returns_nonnull));
+/*
+ * Like zalloc(), for a table that is used at random. From HUGE_PAGE_BYTES on it
+ * asks for huge pages, which spare most look-ups a page walk.
+ */
+void *zalloc_table(size_t size) __attribute__((returns_nonnull));
 char *vstrfmt(const char *fmt, va_list args)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
 char *strfmt(const char *fmt, ...)

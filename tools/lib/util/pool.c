@@ -25,7 +25,7 @@ static void pairmap__grow(struct pairmap *map)
 	struct pairmap old = *map;
 
 	map->nr_slots = old.nr_slots * 2 ?: 16;
-	map->slots = zalloc(map->nr_slots * sizeof(*map->slots));
+	map->slots = zalloc_table(map->nr_slots * sizeof(*map->slots));
 	for (size_t i = 0; i < old.nr_slots; i++)
 		if (old.slots[i].value)
 			*pairmap__probe(map, old.slots[i].a, old.slots[i].b) =
@@ -68,13 +68,6 @@ void pairmap__remove(struct pairmap *map, uint64_t a, uint64_t b)
 	}
 }
 
-void pairmap__clear(struct pairmap *map)
-{
-	if (map->nr)
-		memset(map->slots, 0, map->nr_slots * sizeof(*map->slots));
-	map->nr = 0;
-}
-
 void memo__grow(struct memo *memo, size_t index)
 {
 	size_t nr = 2 * index + 1;
@@ -97,8 +90,10 @@ void *pool__alloc(struct pool *pool, size_t size)
 	if (size > POOL_BLOCK_SIZE / 4)
 		return *array__push(&pool->blocks) = zalloc(size);
 	if (size >= pool->nr_unused) {
-		pool->unused = zalloc(POOL_BLOCK_SIZE);
-		pool->nr_unused = POOL_BLOCK_SIZE;
+		pool->nr_unused = pool->size < HUGE_PAGE_BYTES ?
+					  POOL_BLOCK_SIZE :
+					  HUGE_PAGE_BYTES;
+		pool->unused = zalloc_table(pool->nr_unused);
 		*array__push(&pool->blocks) = pool->unused;
 	}
 	pool->nr_unused -= size;

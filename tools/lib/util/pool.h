@@ -56,8 +56,6 @@ static inline void *pairmap__get(const struct pairmap *map, uint64_t a,
 /* Adds or replaces. Returns @value, which must not be NULL. */
 void *pairmap__set(struct pairmap *map, uint64_t a, uint64_t b, void *value);
 void pairmap__remove(struct pairmap *map, uint64_t a, uint64_t b);
-/* Empties @map, and keeps its size. */
-void pairmap__clear(struct pairmap *map);
 void pairmap__exit(struct pairmap *map);
 
 static inline struct pair_slot *pairmap__next(const struct pairmap *map,

@@ -3,17 +3,10 @@
 
 #include "views/contention.h"
 
-/* Accesses remembered for each line. A store is not pushed out by loads. */
-#define HISTORY 4
-
 #define WINDOW_NS_DEFAULT 20000000
 
 /* Moving lines are remembered by their number, so the sparser the samples, the longer. */
 #define MOVING_LINES_PER_GENERATION 16384
-
-struct line_history {
-	struct line_access accesses[HISTORY];
-};
 
 static uint64_t window_ns(const struct contention *contention)
 {
@@ -30,57 +23,10 @@ void contention__init(struct contention *contention, struct view *view,
 		MAX(view->engine->tasks.grace_ns, window_ns(contention));
 }
 
-static void age(struct line_table *table, uint64_t now)
-{
-	struct generation oldest = table->old;
-
-	/* After a burst, clearing a large table again and again would cost more than growing one. */
-	if (oldest.histories.nr * 64 < oldest.histories.nr_slots)
-		pairmap__exit(&oldest.histories);
-	pairmap__clear(&oldest.histories);
-	pool__exit(&oldest.pool);
-	table->old = table->young;
-	table->young = oldest;
-	table->young_since = now;
-}
-
-static void line_table__exit(struct line_table *table)
-{
-	pairmap__exit(&table->old.histories);
-	pairmap__exit(&table->young.histories);
-	pool__exit(&table->old.pool);
-	pool__exit(&table->young.pool);
-	*table = (struct line_table){};
-}
-
 void contention__exit(struct contention *contention)
 {
 	line_table__exit(&contention->recent);
 	line_table__exit(&contention->moving);
-}
-
-static struct line_history *find_history(const struct line_table *table,
-					 const struct conflict *line)
-{
-	return pairmap__get(&table->young.histories, line->space, line->position) ?:
-		       pairmap__get(&table->old.histories, line->space,
-				    line->position);
-}
-
-static struct line_history *keep_history(struct line_table *table,
-					 const struct conflict *line,
-					 const struct line_history *earlier)
-{
-	struct line_history *history = pairmap__get(
-		&table->young.histories, line->space, line->position);
-
-	if (history)
-		return history;
-	history = pool__new(&table->young.pool, struct line_history);
-	if (earlier)
-		*history = *earlier;
-	return pairmap__set(&table->young.histories, line->space,
-			    line->position, history);
 }
 
 /* A stack or a block that a new thread takes over from a dead one is not shared. */
@@ -99,28 +45,7 @@ static bool lived_together(const struct tasks *tasks,
 static bool can_conflict(const struct line_access *old,
 			 const struct line_access *new)
 {
-	return old->insn && old->accessor.tid != new->accessor.tid &&
-	       old->cpu != new->cpu &&
-	       (old->accessor.stores || new->accessor.stores);
-}
-
-/* Half the slots are for stores. In each half, a thread keeps to one slot. */
-static void remember(struct line_history *history,
-		     const struct line_access *access)
-{
-	struct line_access *half =
-		&history->accesses[access->accessor.stores ? HISTORY / 2 : 0];
-	struct line_access *slot = half;
-
-	for (struct line_access *it = half; it < half + HISTORY / 2; it++) {
-		if (!it->insn || it->accessor.tid == access->accessor.tid) {
-			slot = it;
-			break;
-		}
-		if (it->time < slot->time)
-			slot = it;
-	}
-	*slot = *access;
+	return old->accessor.tid != new->accessor.tid && old->cpu != new->cpu;
 }
 
 /*
@@ -181,10 +106,13 @@ static bool find_conflicts(struct contention *contention,
 			   struct sample_ctx *ctx, struct line_history *history,
 			   struct conflict conflict, bool both_move)
 {
+	unsigned int slots =
+		history->used &
+		(conflict.later->accessor.stores ? ~0U : ~HISTORY_LOAD_SLOTS);
 	bool found = false;
 
-	for (size_t i = 0; history && i < HISTORY; i++) {
-		conflict.earlier = &history->accesses[i];
+	for (; slots; slots &= slots - 1) {
+		conflict.earlier = &history->accesses[__builtin_ctz(slots)];
 		conflict.is_close =
 			MAX(conflict.earlier->time, conflict.later->time) -
 				MIN(conflict.earlier->time,
@@ -233,20 +161,24 @@ bool contention__add(struct contention *contention, struct sample_ctx *ctx)
 				      ref->position - access.accessor.offset,
 				      .later = &access };
 	moves = shows_movement(contention, ctx, &access);
-	if (access.time >
-	    contention->recent.young_since + window_ns(contention))
-		age(&contention->recent, access.time);
-	if (contention->moving.young.histories.nr ==
-	    MOVING_LINES_PER_GENERATION)
-		age(&contention->moving, access.time);
+	if (access.time > contention->recent_since + window_ns(contention)) {
+		line_table__age(&contention->recent);
+		contention->recent_since = access.time;
+	}
+	if (contention->moving.young.nr == MOVING_LINES_PER_GENERATION)
+		line_table__age(&contention->moving);
 
-	recent = find_history(&contention->recent, &conflict);
-	moving = find_history(&contention->moving, &conflict);
-	found = find_conflicts(contention, ctx, recent, conflict, false);
-	found |= find_conflicts(contention, ctx, moving, conflict, moves);
-	remember(moves ? keep_history(&contention->moving, &conflict, moving) :
-			 keep_history(&contention->recent, &conflict, recent),
-		 &access);
+	recent = line_table__find(&contention->recent, conflict.space,
+				  conflict.position);
+	moving = line_table__find(&contention->moving, conflict.space,
+				  conflict.position);
+	found = recent &&
+		find_conflicts(contention, ctx, recent, conflict, false);
+	found |= moving &&
+		 find_conflicts(contention, ctx, moving, conflict, moves);
+	line_table__remember(moves ? &contention->moving : &contention->recent,
+			     conflict.space, conflict.position,
+			     moves ? moving : recent, &access);
 	return found;
 }
 

@@ -7,54 +7,13 @@
 #ifndef TOOLS_VIEWS_CONTENTION_H
 #define TOOLS_VIEWS_CONTENTION_H
 
+#include "views/line-table.h"
 #include "views/view.h"
-
-#define LINE_BYTES 64
-
-/* How one thread touches a line. It is the key of a node. */
-union accessor {
-	struct {
-		uint32_t tid;
-		uint8_t offset, width; /* width 0: not known */
-		bool loads, stores;
-	};
-	uint64_t number;
-};
-
-/* A bit for each byte of the line. */
-static inline uint64_t accessor__bytes(union accessor accessor)
-{
-	return UINT64_MAX >> (LINE_BYTES - (accessor.width ?: 1))
-				     << accessor.offset;
-}
-
-struct line_access {
-	uint64_t time, ops;
-	union accessor accessor;
-	const struct data_object *object;
-	uint64_t object_offset;
-	struct insn *insn; /* NULL in an unused slot */
-	const struct srcloc *caller; /* as in a site */
-	uint32_t cpu, pid;
-	u16 latency;
-	bool found_modified; /* in a cache beyond L2 */
-	bool transferred; /* from another CCX, to read what was written or to write */
-	bool is_locked, counted;
-};
 
 struct conflict {
 	uint64_t space, position; /* of the line, as in a data_ref */
 	struct line_access *earlier, *later;
 	bool is_close; /* within the window */
-};
-
-/* Lines touched lately; older ones go, a generation at a time. */
-struct line_table {
-	struct generation {
-		struct pairmap histories;
-		struct pool pool;
-	} young, old;
-	uint64_t young_since;
 };
 
 struct contention {
@@ -64,6 +23,7 @@ struct contention {
 	uint64_t nr_accesses;
 
 	struct line_table recent, moving;
+	uint64_t recent_since; /* when @recent last aged */
 };
 
 void contention__init(struct contention *contention, struct view *view,

@@ -231,6 +231,7 @@ const struct view_type data_view = {
 	.help = "accesses by variable, mapping and page, with their source lines",
 	.size = sizeof(struct data),
 	.shows_fields = true,
+	.only_accesses = true,
 	.init = data__init,
 	.add = data__add,
 	.apply = data__apply,

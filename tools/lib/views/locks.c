@@ -443,6 +443,7 @@ const struct view_type locks_view = {
 	.title = "Locks",
 	.help = "locks and atomics by field, with the callers that take them",
 	.size = sizeof(struct locks),
+	.only_accesses = true,
 	.init = locks__init,
 	.add = locks__add,
 	.render = locks__render,

@@ -276,6 +276,7 @@ const struct view_type memory_view = {
 	.help = "loads by data source, with latency and TLB outcome",
 	.size = sizeof(struct memory),
 	.shows_fields = true,
+	.only_accesses = true,
 	.init = memory__init,
 	.add = memory__add,
 	.render = memory__render,

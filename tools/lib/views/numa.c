@@ -360,6 +360,7 @@ const struct view_type numa_view = {
 	.help = "loads between nodes, and the code and data behind remote ones",
 	.size = sizeof(struct numa),
 	.shows_fields = true,
+	.only_accesses = true,
 	.init = numa__init,
 	.add = numa__add,
 	.render = numa__render,

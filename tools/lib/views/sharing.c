@@ -167,8 +167,7 @@ static void sharing__add(struct sample_consumer *consumer,
 {
 	struct sharing *sharing = (struct sharing *)consumer;
 
-	if (sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) &&
-	    accesses__take(&sharing->accesses, ctx))
+	if (accesses__take(&sharing->accesses, ctx))
 		contention__add(&sharing->contention, ctx);
 }
 
@@ -588,6 +587,7 @@ const struct view_type sharing_view = {
 	.help = "contended cache lines, telling false from true sharing",
 	.size = sizeof(struct sharing),
 	.shows_fields = true,
+	.only_accesses = true,
 	.init = sharing__init,
 	.add = sharing__add,
 	.render = sharing__render,

@@ -17,8 +17,9 @@
 enum timeline_axis { BY_THREAD, BY_CPU, NR_AXES };
 
 struct timeline_row {
+	struct cost *total; /* of its node */
 	const char *comm;
-	unsigned int shift; /* of a time, for its slice */
+
 	uint64_t counts[SLICES];
 };
 
@@ -26,9 +27,9 @@ struct timeline {
 	struct view view;
 	struct events_shown events;
 	struct cost_node *roots[EVENTS_SHOWN][NR_AXES]; /* by tid or CPU */
-	struct pairmap rows; /* by node */
+	struct pairmap rows; /* by root and key */
 	uint64_t start, end;
-	unsigned int shift;
+	unsigned int shift; /* of a time, for its slice */
 };
 
 static void timeline__init(struct view *view)
@@ -45,26 +46,38 @@ static void timeline__init(struct view *view)
 }
 
 /* The slices double in length whenever the run outgrows them. */
-static struct timeline_row *row_of(struct timeline *timeline,
-				   const struct cost_node *node)
+static void merge_slices(struct timeline_row *row)
+{
+	for (size_t i = 0; i < SLICES; i++)
+		row->counts[i] =
+			i < SLICES / 2 ?
+				row->counts[2 * i] + row->counts[2 * i + 1] :
+				0;
+}
+
+static struct timeline_row *add_row(struct timeline *timeline,
+				    struct cost_node *root, uint64_t key)
 {
 	struct timeline_row *row =
-		pairmap__get(&timeline->rows, (uintptr_t)node, 0);
+		pool__new(&timeline->view.pool, struct timeline_row);
 
-	if (!row) {
-		row = pairmap__set(&timeline->rows, (uintptr_t)node, 0,
-				   pool__new(&timeline->view.pool,
-					     struct timeline_row));
-		row->shift = timeline->shift;
-	}
-	for (; row->shift < timeline->shift; row->shift++)
-		for (size_t i = 0; i < SLICES; i++)
-			row->counts[i] =
-				i < SLICES / 2 ?
-					row->counts[2 * i] +
-						row->counts[2 * i + 1] :
-					0;
-	return row;
+	row->total = cost_tree__child(&timeline->view.tree, root, key)->costs;
+
+	return pairmap__set(&timeline->rows, (uintptr_t)root, key, row);
+}
+
+static struct timeline_row *row_of(const struct timeline *timeline,
+				   const struct cost_node *node)
+{
+	return pairmap__get(&timeline->rows, (uintptr_t)node->parent,
+			    node->key.number);
+}
+
+static void lengthen_slices(struct timeline *timeline)
+{
+	timeline->shift++;
+	pairmap__for_each(slot, &timeline->rows)
+		merge_slices(slot->value);
 }
 
 static void timeline__add(struct sample_consumer *consumer,
@@ -79,7 +92,7 @@ static void timeline__add(struct sample_consumer *consumer,
 	timeline->end = MAX(timeline->end, ctx->sample->time);
 	elapsed = MAX(ctx->sample->time, timeline->start) - timeline->start;
 	while (elapsed >> timeline->shift >= SLICES)
-		timeline->shift++;
+		lengthen_slices(timeline);
 	for (size_t i = 0; i < timeline->events.nr; i++) {
 		uint64_t count = query__count(timeline->events.at[i], ctx);
 
@@ -87,12 +100,12 @@ static void timeline__add(struct sample_consumer *consumer,
 		     count && axis < NR_AXES &&
 		     keys[axis] != (uint64_t)ENV_UNKNOWN;
 		     axis++) {
+			struct cost_node *root = timeline->roots[i][axis];
 			struct timeline_row *row =
-				row_of(timeline,
-				       cost_tree__add(&timeline->view.tree,
-						      timeline->roots[i][axis],
-						      keys[axis], 0, count, 0));
+				pairmap__get(&timeline->rows, (uintptr_t)root, keys[axis]) ?:
+					add_row(timeline, root, keys[axis]);
 
+			cost__add(row->total, count, 0);
 			row->comm = ctx->thread->comm;
 			row->counts[elapsed >> timeline->shift] += count;
 		}

@@ -16,6 +16,7 @@ static struct view *make_view(const struct view_type *type,
 	struct view *view = zalloc(type->size);
 
 	view->consumer.add = type->add;
+	view->consumer.only_accesses = type->only_accesses;
 	view->type = type;
 	view->engine = engine;
 	view->queries = &engine->queries;

@@ -68,6 +68,7 @@ struct view_type {
 	const char *name, *title, *help;
 	size_t size; /* of the struct that starts with struct view */
 	bool only_on_request; /* a page of all views leaves it out */
+	bool only_accesses; /* see struct sample_consumer */
 	bool shows_fields; /* so it gets notes on those that are not known */
 	bool adds_own_notes; /* on what biases the recording */
 

@@ -127,7 +127,7 @@ static const char *read_file_header(struct recording *recording,
 		warnings__add(
 			recording->warnings,
 			"the recording was never finished; using its complete records");
-		input->ended_early = true;
+		recording->ended_early = true;
 		input__seek(input, header->data.offset, INPUT_UNTIL_EOF);
 		return NULL;
 	}

@@ -1,22 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "perfdata/reader/input.h"
+#include "util/alloc.h"
 
 /* Holds the largest record, and stays in the CPU's cache. */
 #define WINDOW_SIZE (128UL << 10)
 #define HEADER_SIZE sizeof(struct perf_event_header)
 
-void input__init(struct input *input, int fd, struct warnings *warnings)
+void input__init(struct input *input, int fd)
 {
 	*input = (struct input){
 		.fd = fd,
-		.warnings = warnings,
 		.end = INPUT_UNTIL_EOF,
 		.plain.bytes = must(malloc(WINDOW_SIZE)),
 		.unpacked.bytes = must(malloc(WINDOW_SIZE)),
@@ -35,11 +34,7 @@ void input__exit(struct input *input)
 static const void *give_up(struct input *input, const char *why)
 {
 	if (!input->done)
-		warnings__add(input->warnings,
-			      "%s at offset %" PRIu64
-			      "; using the records before it",
-			      why, input->record_offset);
-	input->ended_early |= !input->done;
+		input->failure = why;
 	input->done = true;
 	return NULL;
 }
@@ -267,7 +262,6 @@ void input__look_ahead(struct input *input,
 		       void *context)
 {
 	const struct perf_event_header *record;
-	struct warnings told_later = {};
 	struct input ahead;
 	off_t position;
 
@@ -277,7 +271,7 @@ void input__look_ahead(struct input *input,
 	}
 	position = lseek(input->fd, 0, SEEK_CUR);
 
-	input__init(&ahead, input->fd, &told_later);
+	input__init(&ahead, input->fd);
 	ahead.offset = input->offset;
 	ahead.end = input->end;
 	ahead.plain.end = window__size(&input->plain);
@@ -286,6 +280,5 @@ void input__look_ahead(struct input *input,
 	while ((record = input__next(&ahead)))
 		visit(record, context);
 	input__exit(&ahead);
-	warnings__exit(&told_later);
 	lseek(input->fd, position, SEEK_SET);
 }

@@ -7,7 +7,6 @@
 #include <zstd.h>
 
 #include "perfdata/format.h"
-#include "util/warnings.h"
 
 #define INPUT_UNTIL_EOF UINT64_MAX
 
@@ -18,12 +17,11 @@ struct input_window {
 
 struct input {
 	int fd;
-	struct warnings *warnings;
 	uint64_t offset; /* of the next byte to be taken */
 	uint64_t record_offset; /* of the last record, or what it was packed in */
 	uint64_t end;
 	bool done;
-	bool ended_early; /* the rest is missing, or damaged */
+	const char *failure; /* why it ended early, at @record_offset; or NULL */
 	struct input_window plain, unpacked;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;
@@ -31,7 +29,7 @@ struct input {
 	void *aligned;
 };
 
-void input__init(struct input *input, int fd, struct warnings *warnings);
+void input__init(struct input *input, int fd);
 void input__exit(struct input *input);
 
 /* For the file's header. False if the input is shorter. */
@@ -40,7 +38,7 @@ void input__seek(struct input *input, uint64_t offset, uint64_t end);
 
 /*
  * The next whole record, aligned, valid until the next call. NULL at the end,
- * which comes early, with a warning, if the input is cut short or damaged.
+ * which comes early, with input.failure, if the input is cut short or damaged.
  */
 const struct perf_event_header *input__next(struct input *input);
 

@@ -9,13 +9,11 @@
 #include "perfdata/reader/order.h"
 
 #define BLOCK_BYTES (128UL << 10)
-#define CACHE_LINE 64
-#define PREFETCH_FROM 384
-#define PREFETCH_TO 576
+#define PREFETCH_RECORDS 4
 
 struct order_block {
-	struct order_block *next_spare;
-	size_t used, nr_records;
+	struct order_block *next; /* emptied or spare */
+	size_t used, users;
 	char bytes[BLOCK_BYTES];
 };
 
@@ -52,49 +50,58 @@ static void replace_oldest_run(struct order *order, struct order_run run)
 	heap[at] = run;
 }
 
-static void recycle_if_unused(struct order *order, struct order_block *block)
+/* A block is in use while it is being filled, and until its last record has left. */
+static void put_block(struct order *order, struct order_block *block,
+		      struct order_block **emptied)
 {
-	if (!block || block->nr_records || block == order->filling)
+	if (--block->users)
 		return;
-	block->next_spare = order->spare;
-	order->spare = block;
+	block->next = *emptied;
+	*emptied = block;
 	order->bytes -= BLOCK_BYTES;
 }
 
 static void start_block(struct order *order)
 {
-	struct order_block *full = order->filling, *block = order->spare;
+	struct order_block *block = order->spare;
 
 	if (block)
-		order->spare = block->next_spare;
+		order->spare = block->next;
 	else
 		block = must(malloc(sizeof(*block)));
 	block->used = 0;
-	block->nr_records = 0;
+	block->users = 1;
+	if (order->filling)
+		put_block(order, order->filling, &order->emptied);
 	order->filling = block;
 	order->bytes += BLOCK_BYTES;
-	recycle_if_unused(order, full);
+}
+
+static size_t queued_size(const struct perf_event_header *record)
+{
+	return PERF_RECORD_ALIGN(offsetof(struct queued, record) +
+				 record->size);
 }
 
 void order__push(struct order *order, const struct perf_event_header *record,
 		 uint64_t time, uint64_t offset, void *owner)
 {
-	size_t start = offsetof(struct queued, record);
-	size_t size = PERF_RECORD_ALIGN(start + record->size);
+	size_t size = queued_size(record);
 	struct queued *queued;
 
 	if (!order->filling || order->filling->used + size > BLOCK_BYTES)
 		start_block(order);
 	queued = (void *)(order->filling->bytes + order->filling->used);
 	order->filling->used += size;
-	order->filling->nr_records++;
+	order->filling->users++;
 
 	*queued = (struct queued){ .time = time,
 				   .serial = order->serial++,
 				   .offset = offset,
 				   .owner = owner,
 				   .block = order->filling };
-	memcpy((char *)queued + start, record, record->size);
+	memcpy((char *)queued + offsetof(struct queued, record), record,
+	       record->size);
 
 	if (order->newest && order->newest->time <= time)
 		order->newest->next = queued;
@@ -112,19 +119,25 @@ void order__end_round(struct order *order)
 	order->latest_of_last_round = order->latest;
 }
 
-const struct queued *order__pop(struct order *order)
+const struct queued *order__pop(struct order *order, struct order_batch *batch)
 {
-	struct queued *oldest = order->runs.nr ? order->runs.at[0].first : NULL;
+	struct queued *oldest = order->runs.at[0].first;
+	const char *later;
 
-	if (!oldest)
-		return NULL;
+	if (!batch->nr) {
+		batch->emptied = order->emptied;
+		order->emptied = NULL;
+	}
+	batch->at[batch->nr++] = oldest;
+	batch->bytes += oldest->record.size;
 
 	/* The CPU follows too few runs by itself to have their next records ready. */
-	for (size_t at = PREFETCH_FROM; at < PREFETCH_TO; at += CACHE_LINE)
-		__builtin_prefetch((const char *)oldest + at);
+	later = (const char *)oldest +
+		PREFETCH_RECORDS * queued_size(&oldest->record);
+	__builtin_prefetch(later);
+	__builtin_prefetch(later + offsetof(struct queued, record));
 
-	oldest->block->nr_records--;
-	recycle_if_unused(order, oldest->block);
+	put_block(order, oldest->block, &batch->emptied);
 	if (oldest == order->newest)
 		order->newest = NULL;
 	order->nr_side_band -= oldest->record.type != PERF_RECORD_SAMPLE;
@@ -142,14 +155,37 @@ const struct queued *order__pop(struct order *order)
 	return oldest;
 }
 
+static void move_blocks(struct order_block **to, struct order_block **from)
+{
+	while (*from) {
+		struct order_block *block = *from;
+
+		*from = block->next;
+		block->next = *to;
+		*to = block;
+	}
+}
+
+void order__reuse(struct order *order, struct order_batch *batch)
+{
+	move_blocks(&order->spare, &batch->emptied);
+	batch->nr = 0;
+	batch->bytes = 0;
+}
+
 void order__exit(struct order *order)
 {
-	while (order__pop(order))
-		;
+	struct order_batch rest = {};
+
+	while (order->runs.nr) {
+		order__pop(order, &rest);
+		order__reuse(order, &rest);
+	}
+	move_blocks(&order->spare, &order->emptied);
 	while (order->spare) {
 		struct order_block *block = order->spare;
 
-		order->spare = block->next_spare;
+		order->spare = block->next;
 		free(block);
 	}
 	free(order->filling);

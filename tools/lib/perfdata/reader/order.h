@@ -31,6 +31,16 @@ struct order_run {
 	struct queued *first;
 };
 
+#define ORDER_BATCH_RECORDS 1024
+#define ORDER_BATCH_BYTES (256UL << 10)
+
+/* Records that have left the queue. They are valid until order__reuse(). */
+struct order_batch {
+	size_t nr, bytes;
+	struct order_block *emptied; /* by these records, or by earlier ones */
+	const struct queued *at[ORDER_BATCH_RECORDS];
+};
+
 /* All zeroes is an empty queue. */
 struct order {
 	/*
@@ -43,6 +53,7 @@ struct order {
 	ARRAY_OF(struct order_run) runs; /* a heap */
 	struct queued *newest;
 	struct order_block *filling, *spare;
+	struct order_block *emptied; /* for the next batch */
 	size_t bytes;
 	uint64_t serial;
 	uint64_t latest, latest_of_last_round, safe_until;
@@ -52,9 +63,17 @@ void order__push(struct order *order, const struct perf_event_header *record,
 		 uint64_t time, uint64_t offset, void *owner);
 void order__end_round(struct order *order);
 
-/* The oldest record, valid until the next push; NULL if there is none. */
-const struct queued *order__pop(struct order *order);
+/* Moves the oldest record to @batch, and returns it. The queue must not be empty. */
+const struct queued *order__pop(struct order *order, struct order_batch *batch);
+/* Empties @batch. Batches must come back in the order in which they were filled. */
+void order__reuse(struct order *order, struct order_batch *batch);
 void order__exit(struct order *order);
+
+static inline bool order_batch__is_full(const struct order_batch *batch)
+{
+	return batch->nr == ORDER_BATCH_RECORDS ||
+	       batch->bytes >= ORDER_BATCH_BYTES;
+}
 
 static inline bool order__is_full(const struct order *order)
 {

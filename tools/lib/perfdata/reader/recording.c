@@ -63,8 +63,10 @@ static bool take_heap_note(struct recording *recording,
 	struct heap_totals totals;
 	struct heap_event event;
 
-	if (heap_totals__read(&totals, record))
+	if (heap_totals__read(&totals, record)) {
+		read_ahead__wait_for_caller(recording->ahead);
 		heap_totals__warn(&totals, recording->warnings);
+	}
 	if (!heap_event__read(&event, record))
 		return false;
 	order__push(&recording->order, record, event.time,
@@ -83,18 +85,24 @@ static void take_record(struct recording *recording,
 		return;
 	}
 	if (record->type == PERF_DEFERRED_CALLCHAIN_RECORD) {
+		if (recording->deferred.was_read_ahead)
+			return;
+		read_ahead__wait_for_caller(recording->ahead);
 		deferred_chains__take(record, &recording->deferred);
 		return;
 	}
 	if (record->type >= PERF_RECORD_USER_FIRST) {
-		if (!take_heap_note(recording, record) &&
-		    !header__take_record(recording, record))
+		if (take_heap_note(recording, record))
+			return;
+		read_ahead__wait_for_caller(recording->ahead);
+		if (!header__take_record(recording, record))
 			recording__damaged(recording, offset);
 		return;
 	}
 
 	desc = find_event(recording, record);
 	if (!desc) {
+		read_ahead__wait_for_caller(recording->ahead);
 		recording__damaged(recording, offset);
 		return;
 	}
@@ -115,9 +123,20 @@ static void take_verdict(const struct perf_event_header *record, void *meta)
 		meta__decode(meta, note);
 }
 
+static void warn_of_failure(struct recording *recording,
+			    const struct input *input)
+{
+	if (!input->failure)
+		return;
+	read_ahead__wait_for_caller(recording->ahead);
+	recording->ended_early = true;
+	warnings__add(recording->warnings,
+		      "%s at offset %" PRIu64 "; using the records before it",
+		      input->failure, input->record_offset);
+}
+
 static void close_part(struct recording *recording, struct input_part *part)
 {
-	recording->input.ended_early |= part->input.ended_early;
 	close(part->input.fd);
 	input__exit(&part->input);
 	*part = recording->parts.at[--recording->parts.nr];
@@ -136,6 +155,7 @@ static void read_part(struct recording *recording)
 			input__next(&part->input);
 
 		if (!record) {
+			warn_of_failure(recording, &part->input);
 			close_part(recording, part);
 			return;
 		}
@@ -150,6 +170,7 @@ static void read_deferred_chains(struct recording *recording)
 {
 	struct deferred_chains *chains = &recording->deferred;
 
+	read_ahead__wait_for_caller(recording->ahead);
 	chains->was_read_ahead = true;
 	input__look_ahead(&recording->input, deferred_chains__take, chains);
 	array__for_each(part, &recording->parts)
@@ -173,6 +194,7 @@ static void read_record(struct recording *recording)
 	if (record)
 		take_record(recording, record, recording->input.record_offset);
 	if (recording->meta.nr_audits && !recording->knows_verdicts) {
+		read_ahead__wait_for_caller(recording->ahead);
 		recording->knows_verdicts = true;
 		input__look_ahead(&recording->input, take_verdict,
 				  &recording->meta);
@@ -227,7 +249,7 @@ void recording__init(struct recording *recording, struct pool *pool,
 	*recording = (struct recording){ .pool = pool,
 					 .warnings = warnings,
 					 .mode = 0600 };
-	input__init(&recording->input, -1, warnings);
+	input__init(&recording->input, -1);
 }
 
 void recording__identify(struct recording *recording, const struct ibs_cpu *cpu)
@@ -251,8 +273,7 @@ static const char *open_folder(struct recording *recording)
 					 recording->parts.nr),
 			    O_RDONLY | O_CLOEXEC);
 		if (fd >= 0)
-			input__init(&array__push(&recording->parts)->input, fd,
-				    recording->warnings);
+			input__init(&array__push(&recording->parts)->input, fd);
 	}
 	err = errno;
 	close(folder);
@@ -317,11 +338,13 @@ double recording__missing_share(const struct recording *recording,
 		samples += (*desc)->samples;
 	if (!of_totals && lost)
 		share += (double)lost / (double)(lost + samples);
-	return !of_totals && recording->input.ended_early ? 1 : MIN(share, 1);
+	return !of_totals && recording->ended_early ? 1 : MIN(share, 1);
 }
 
 void recording__close(struct recording *recording)
 {
+	read_ahead__stop(&recording->ahead);
+	order__reuse(&recording->order, &recording->own_batch);
 	if (recording->input.fd >= 0)
 		close(recording->input.fd);
 	input__exit(&recording->input);
@@ -341,29 +364,71 @@ static bool must_read_on(const struct recording *recording)
 	return !order__is_ready(&recording->order) && can_read_on(recording);
 }
 
-static const struct queued *next_in_order(struct recording *recording)
+static bool can_pop(const struct recording *recording)
 {
-	struct order *order = &recording->order;
-	const struct queued *queued;
-	bool forced;
+	const struct order *order = &recording->order;
+
+	if (order__is_ready(order))
+		return true;
+	return order->runs.nr && !can_read_on(recording) &&
+	       (!recording->is_live || recording->input.done ||
+		order__is_full(order));
+}
+
+/* It reads only while @batch is empty, so that a note takes effect after all records before it. */
+static void fill_batch(void *context, struct order_batch *batch)
+{
+	struct recording *recording = context;
 
 	while (must_read_on(recording))
 		read_record(recording);
+	while (!order_batch__is_full(batch) && can_pop(recording)) {
+		bool is_forced = order__is_full(&recording->order);
+		uint64_t time = order__pop(&recording->order, batch)->time;
 
-	forced = order__is_full(order);
-	if (recording->is_live && !recording->input.done && !forced &&
-	    !order__is_ready(order))
-		return NULL;
-	queued = order__pop(order);
-	if (!queued || !queued->time)
-		return queued;
-	if (queued->time < recording->last_time && forced)
+		if (!time)
+			continue;
+		recording->is_out_of_order |= is_forced &&
+					      time < recording->last_time;
+		recording->last_time = time;
+	}
+}
+
+static const struct order_batch *next_batch(struct recording *recording)
+{
+	struct order_batch *batch = &recording->own_batch;
+
+	if (recording->ahead)
+		return read_ahead__next(recording->ahead);
+	order__reuse(&recording->order, batch);
+	fill_batch(recording, batch);
+	return batch->nr ? batch : NULL;
+}
+
+void recording__start_reading(struct recording *recording, bool samples_commute)
+{
+	recording->order.samples_commute = samples_commute;
+	/* A thread that waits for a pipe could not be stopped. */
+	if (recording->file_size)
+		read_ahead__start(&recording->ahead, &recording->order,
+				  fill_batch, recording);
+}
+
+void recording__stop_reading(struct recording *recording)
+{
+	read_ahead__stop(&recording->ahead);
+	recording->batch = NULL;
+	warn_of_failure(recording, &recording->input);
+	if (recording->is_out_of_order)
 		warnings__add(
 			recording->warnings,
 			"records lie more than %lu MiB out of order; some samples may be given to the wrong program",
 			ORDER_BYTES_MAX >> 20);
-	recording->last_time = queued->time;
-	return queued;
+	if (recording->nr_damaged)
+		warnings__add(recording->warnings,
+			      "skipped %" PRIu64
+			      " damaged records, the first at offset %" PRIu64,
+			      recording->nr_damaged, recording->first_damaged);
 }
 
 static void count_losses(struct recording *recording,
@@ -408,23 +473,22 @@ static bool parse_record(struct recording *recording,
 size_t recording__read(struct recording *recording, struct record *records,
 		       size_t max)
 {
-	const struct queued *queued;
-	size_t nr = 0;
+	const struct order_batch *batch = recording->batch;
+	size_t nr = 0, at = recording->nr_handed_out;
 
 	if (recording->deferred.joined.blocks.nr)
 		pool__exit(&recording->deferred.joined);
-	/* Reading on would reuse the memory of the records already taken. */
-	while ((queued = next_in_order(recording))) {
-		nr += parse_record(recording, queued, &records[nr]);
-		if (nr && (nr == max || !records[nr - 1].desc ||
-			   must_read_on(recording)))
+	while (nr < max && (!nr || (records[nr - 1].desc && at < batch->nr))) {
+		if (!batch || at == batch->nr) {
+			batch = next_batch(recording);
+			at = 0;
+		}
+		if (!batch)
 			break;
+		records[nr].later = batch->at[MIN(at + max, batch->nr - 1)];
+		nr += parse_record(recording, batch->at[at++], &records[nr]);
 	}
-
-	if (!nr && recording->nr_damaged)
-		warnings__add(recording->warnings,
-			      "skipped %" PRIu64
-			      " damaged records, the first at offset %" PRIu64,
-			      recording->nr_damaged, recording->first_damaged);
+	recording->batch = batch;
+	recording->nr_handed_out = at;
 	return nr;
 }

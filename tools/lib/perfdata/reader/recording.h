@@ -11,8 +11,9 @@
 #include "perfdata/reader/deferred.h"
 #include "perfdata/reader/env.h"
 #include "perfdata/reader/input.h"
-#include "perfdata/reader/order.h"
+#include "perfdata/reader/read-ahead.h"
 #include "perfdata/sample.h"
+#include "util/warnings.h"
 
 /* The samples of one recorded event. */
 struct event_desc {
@@ -60,19 +61,29 @@ struct recording {
 
 	ARRAY_OF(struct event_desc *) events;
 	uint64_t lost_records, lost_samples, throttles;
+	bool ended_early; /* the rest is missing, or damaged */
 
 	/* The reader's own. */
-	ARRAY_OF(struct input_part) parts; /* those that have records left */
-	struct input input;
+	struct read_ahead *ahead; /* or NULL */
+	const struct order_batch *batch; /* being handed out, or NULL */
+	size_t nr_handed_out;
 	bool is_folder;
-	struct order order;
 	struct deferred_chains deferred;
 	struct pairmap event_by_id;
 	bool is_too_new, has_ibs_sample, is_identified;
 	bool is_live; /* records come through recording__feed() */
 	bool knows_verdicts; /* of the audits, as they are at the end */
-	uint64_t last_time;
 	uint64_t nr_damaged, first_damaged;
+
+	/* For use without @ahead. It also keeps the two threads' fields on lines of their own. */
+	struct order_batch own_batch;
+
+	/* While @ahead runs, only its thread may use these. */
+	ARRAY_OF(struct input_part) parts; /* those that have records left */
+	struct input input;
+	struct order order;
+	uint64_t last_time;
+	bool is_out_of_order;
 };
 
 struct record {
@@ -80,7 +91,18 @@ struct record {
 	uint64_t offset;
 	struct event_desc *desc; /* NULL unless it is a sample */
 	struct sample sample; /* of other records, only the time */
+	const void *later; /* see record__prefetch_later() */
 };
+
+/*
+ * Another core wrote the records. Call it while working on @record, so that the
+ * one in its place in the next recording__read() is at hand by then.
+ */
+static inline void record__prefetch_later(const struct record *record)
+{
+	for (size_t line = 0; line < 4; line++)
+		__builtin_prefetch(record->later + line * CACHE_LINE_BYTES);
+}
 
 /* @pool and @warnings must outlive @recording. */
 void recording__init(struct recording *recording, struct pool *pool,
@@ -106,6 +128,15 @@ double recording__missing_share(const struct recording *recording,
 uint64_t recording__lost(const struct recording *recording);
 
 void recording__close(struct recording *recording);
+
+/*
+ * From now until recording__stop_reading(), a thread reads a file ahead of
+ * recording__read(). With @samples_commute, see struct order.
+ */
+void recording__start_reading(struct recording *recording,
+			      bool samples_commute);
+/* Also warns of what was wrong with the input. */
+void recording__stop_reading(struct recording *recording);
 
 /*
  * Fills up to @max records, valid until the next call, and returns their number:

@@ -2,6 +2,7 @@
 /* Carries the values through a function's basic blocks until they settle. */
 #include <dwarf.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "symbols/calls.h"
 #include "symbols/types/state.h"
@@ -210,6 +211,9 @@ static struct insn_types *analyse(const struct function_code *code,
 			CALLEE_SAVED_REGISTERS;
 	solver->flow.declared =
 		pool__alloc(&solver->pool, code->nr_steps * sizeof(void *));
+	solver->flow.decoded = pool__alloc(
+		&solver->pool, MIN(code->nr_steps, DECODED_STEPS_MAX) *
+				       sizeof(struct decoded_insn));
 	locations__read(&solver->flow.locations, code, &place->function,
 			&solver->pool);
 	solve(solver, results);

@@ -7,6 +7,7 @@
 #include "symbols/types/locations.h"
 
 #define SPILLS_MAX 48
+#define DECODED_STEPS_MAX 1024
 
 struct spill {
 	const struct data_type *frame; /* in_frame or in_aligned_frame */
@@ -24,6 +25,8 @@ struct type_state {
 struct type_flow {
 	const struct function_code *code;
 	struct locations locations;
+	/* by step, modulo DECODED_STEPS_MAX, as each is visited several times */
+	struct decoded_insn *decoded;
 	unsigned int saved_by_callees; /* a bit for each register */
 	/* by step; NULL until the states have settled */
 	struct insn_types *results;

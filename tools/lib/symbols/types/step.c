@@ -13,7 +13,7 @@
 /* The instruction in hand. */
 struct typed_insn {
 	struct type_flow *flow;
-	struct decoded_insn decoded;
+	const struct decoded_insn *decoded;
 	struct typed_value address, loaded; /* of its explicit memory operand */
 };
 
@@ -138,22 +138,22 @@ static struct typed_value masked(const struct typed_value *value,
 /* The new value of the first operand, which is a register of 32 or 64 bits. */
 static struct typed_value compute(struct typed_insn *insn)
 {
-	const ZydisDecodedOperand *operands = insn->decoded.operands;
+	const ZydisDecodedOperand *operands = insn->decoded->operands;
 	struct typed_value a = read_operand(insn, &operands[0]), b = any_value;
 	bool has_constant = false;
 
-	if (insn->decoded.zydis.operand_count > 1) {
+	if (insn->decoded->zydis.operand_count > 1) {
 		b = read_operand(insn, &operands[1]);
 		has_constant = operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 	}
-	if (insn->decoded.zydis.meta.category == ZYDIS_CATEGORY_CMOV) {
+	if (insn->decoded->zydis.meta.category == ZYDIS_CATEGORY_CMOV) {
 		typed_value__merge(&a, &b);
 		for (unsigned int i = 0; i < a.nr; i++)
 			a.readings[i].is_irregular = true;
 		return a;
 	}
 
-	switch (insn->decoded.zydis.mnemonic) {
+	switch (insn->decoded->zydis.mnemonic) {
 	case ZYDIS_MNEMONIC_MOV:
 	case ZYDIS_MNEMONIC_MOVSXD:
 	case ZYDIS_MNEMONIC_CDQE:
@@ -164,7 +164,7 @@ static struct typed_value compute(struct typed_insn *insn)
 		return pop(insn->flow);
 	case ZYDIS_MNEMONIC_INC:
 	case ZYDIS_MNEMONIC_DEC:
-		b = typed_value__number(insn->decoded.zydis.mnemonic ==
+		b = typed_value__number(insn->decoded->zydis.mnemonic ==
 							ZYDIS_MNEMONIC_INC ?
 						1 :
 						-1);
@@ -218,18 +218,18 @@ static void take_memory_operand(struct typed_insn *insn,
 
 	if (!is_stack_operand(operand)) {
 		/* A prefetch or a string instruction touches what its address is the start of. */
-		if (insn->decoded.zydis.meta.category ==
+		if (insn->decoded->zydis.meta.category ==
 			    ZYDIS_CATEGORY_PREFETCH ||
-		    insn->decoded.zydis.meta.category ==
+		    insn->decoded->zydis.meta.category ==
 			    ZYDIS_CATEGORY_STRINGOP)
 			width = 0;
 		insn->address =
-			type_flow__address(flow, &insn->decoded, operand);
+			type_flow__address(flow, insn->decoded, operand);
 		if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
 			return;
 		access = type_flow__access(flow, &insn->address, width,
 					   &insn->loaded);
-		if (insn->decoded.zydis.attributes &
+		if (insn->decoded->zydis.attributes &
 			    (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE |
 			     ZYDIS_ATTRIB_HAS_REPNE) &&
 		    access.field->type &&
@@ -276,7 +276,7 @@ static struct typed_value result_of_call(struct typed_insn *insn, bool *returns,
 	struct type_flow *flow = insn->flow;
 	struct elf_file *file = flow->code->file;
 	uint64_t target = flow->code->steps[flow->step].target;
-	struct typed_value callee = read_operand(insn, insn->decoded.operands);
+	struct typed_value callee = read_operand(insn, insn->decoded->operands);
 	const struct symbol *stub = target ? elf_file__stub(file, target) :
 					     NULL;
 	const struct data_type *type;
@@ -320,10 +320,10 @@ static bool take_call(struct typed_insn *insn)
 
 static void write_registers(struct typed_insn *insn)
 {
-	const ZydisDecodedOperand *first = insn->decoded.operands;
+	const ZydisDecodedOperand *first = insn->decoded->operands;
 	struct typed_value *target = register_of(insn, first),
 			   value = any_value;
-	bool is_pop = insn->decoded.zydis.mnemonic == ZYDIS_MNEMONIC_POP;
+	bool is_pop = insn->decoded->zydis.mnemonic == ZYDIS_MNEMONIC_POP;
 
 	if (!(first->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
 	    first->size < 32)
@@ -331,7 +331,7 @@ static void write_registers(struct typed_insn *insn)
 	if (target)
 		value = compute(insn);
 	for (const ZydisDecodedOperand *operand = first;
-	     operand < first + insn->decoded.zydis.operand_count; operand++)
+	     operand < first + insn->decoded->zydis.operand_count; operand++)
 		if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
 		    !(is_pop && target))
 			forget_register(insn, operand);
@@ -353,10 +353,23 @@ static void name_unknowns(struct type_flow *flow)
 	}
 }
 
+static const struct decoded_insn *decode_step(struct type_flow *flow)
+{
+	struct decoded_insn *decoded =
+		&flow->decoded[flow->step % DECODED_STEPS_MAX];
+	uint64_t address = flow->code->steps[flow->step].address;
+
+	if (!decoded->zydis.length || decoded->address != address)
+		elf_file__decode(flow->code->file, address, decoded);
+	return decoded;
+}
+
 bool type_flow__step(struct type_flow *flow)
 {
-	struct typed_insn insn = { .flow = flow, .loaded = any_value };
-	const ZydisDecodedOperand *operands = insn.decoded.operands;
+	struct typed_insn insn = { .flow = flow,
+				   .decoded = decode_step(flow),
+				   .loaded = any_value };
+	const ZydisDecodedOperand *operands = insn.decoded->operands;
 	struct typed_value *registers = flow->state.registers, value;
 
 	for (const struct register_location *location =
@@ -370,15 +383,14 @@ bool type_flow__step(struct type_flow *flow)
 		learn(flow, reg, location->reading);
 	}
 	name_unknowns(flow);
-	elf_file__decode(flow->code->file,
-			 flow->code->steps[flow->step].address, &insn.decoded);
-	if (insn.decoded.zydis.mnemonic == ZYDIS_MNEMONIC_NOP)
+
+	if (insn.decoded->zydis.mnemonic == ZYDIS_MNEMONIC_NOP)
 		return true;
-	for (size_t i = 0; i < insn.decoded.zydis.operand_count; i++)
+	for (size_t i = 0; i < insn.decoded->zydis.operand_count; i++)
 		if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
 			take_memory_operand(&insn, &operands[i]);
 
-	switch (insn.decoded.zydis.mnemonic) {
+	switch (insn.decoded->zydis.mnemonic) {
 	case ZYDIS_MNEMONIC_CALL:
 		return take_call(&insn);
 	case ZYDIS_MNEMONIC_PUSH:

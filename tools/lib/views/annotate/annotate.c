@@ -36,7 +36,6 @@ static void add_detail(struct annotate *annotate, struct insn *insn,
 		count, latency);
 }
 
-/* A fused branch is sampled at its compare, and shown at its jump. */
 static void add_branch(struct annotate *annotate, struct sample_ctx *ctx,
 		       u16 type)
 {
@@ -45,14 +44,7 @@ static void add_branch(struct annotate *annotate, struct sample_ctx *ctx,
 				  ibs_image_target(&ctx->image) :
 				  0;
 	struct insn *insn = sample_ctx__insn(ctx);
-	const struct code_step *step = insn__step(insn);
 
-	if (step && step->flow == FLOW_NEXT) {
-		insn = insn__at(insn, insn->address + step->length);
-		step = insn__step(insn);
-		if (!step || step->flow != FLOW_CONDITIONAL)
-			return;
-	}
 	add_detail(annotate, insn, DETAIL_OUTCOME,
 		   type & (IBS_TYPE_TAKEN | IBS_TYPE_MISPREDICTED), ctx->ops,
 		   0);
@@ -94,18 +86,34 @@ static void annotate__add(struct sample_consumer *consumer,
 			   (uintptr_t)sample_ctx__field(ctx), ctx->ops, 0);
 }
 
+/* A fused branch is sampled at its compare, and shown at its jump. NULL if none follows. */
+static struct insn *branch_at(struct insn *insn)
+{
+	const struct code_step *step = insn__step(insn);
+
+	if (!step || step->flow != FLOW_NEXT)
+		return insn;
+	insn = insn__at(insn, insn->address + step->length);
+	step = insn__step(insn);
+	return step && step->flow == FLOW_CONDITIONAL ? insn : NULL;
+}
+
 static void annotate__apply(void *view, const struct cost_key *key,
 			    const struct cost *cost)
 {
 	struct insn *insn = key->pointers[KEY_INSN];
 	struct annotate *annotate = view;
 	struct cost_tree *tree = &annotate->view.tree;
-	struct cost_node *function = cost_tree__child(tree, annotate->insns,
-						      (uintptr_t)insn->symbol);
-	struct cost_node *node =
-		cost_tree__child(tree, function, (uintptr_t)insn);
 	size_t what = key->words[KEY_WHAT];
 	const struct srcline *line;
+	struct cost_node *node;
+
+	if (what == DETAIL_OUTCOME || what == DETAIL_TARGET)
+		insn = branch_at(insn);
+	if (!insn)
+		return;
+	node = cost_tree__child(tree, annotate->insns, (uintptr_t)insn->symbol);
+	node = cost_tree__child(tree, node, (uintptr_t)insn);
 
 	if (what >= EVENTS_SHOWN) {
 		cost_tree__merge(tree, cost_tree__child(tree, node, what),

@@ -30,7 +30,7 @@ static void types__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 	const struct field_ref *ref;
 	struct cost_key key = {};
 
-	if (!access || !accesses__take(&types->accesses, ctx))
+	if (!accesses__take(&types->accesses, ctx))
 		return;
 	ref = sample_ctx__field_ref(ctx);
 	key.pointers[KEY_FIELD] = (void *)ref->field;
@@ -189,6 +189,7 @@ const struct view_type types_view = {
 	.help = "the costliest structs, field by field, and how to lay them out",
 	.size = sizeof(struct types_view),
 	.shows_fields = true,
+	.only_accesses = true,
 	.init = types__init,
 	.add = types__add,
 	.apply = types__apply,
