@@ -21,7 +21,7 @@ SIZES = 1_250_000, 5_000_000
 CPUS, PROCESSES, PLACES = 16, 32, 20_000
 PER_RING = 1000  # samples that one CPU's ring gives in one round
 NS_PER_SAMPLE = 250_000  # on one CPU
-RUNS = 3  # of our commands; perf runs once
+ROUNDS = 3  # each runs every command, so that a busy spell of the host hits all alike
 TIME_AT = 32  # in a sample
 PERF = ["perf", "report", "-f", "--stdio"]
 COMMANDS = {
@@ -117,9 +117,10 @@ def main():
         path, walls = os.path.join(folder, "generated.data"), {}
         for samples in SIZES:
             generate(path, samples)
-            for name, command in COMMANDS.items():
-                runs = 1 if command[0] == "perf" else RUNS
-                walls[name], cpu, peak = min(measure([*command, "-i", path]) for _ in range(runs))
+            rounds = [{name: measure([*command, "-i", path]) for name, command in COMMANDS.items()}
+                      for _ in range(ROUNDS)]
+            for name in COMMANDS:
+                walls[name], cpu, peak = min(results[name] for results in rounds)
                 print(f"{samples:9}  {name:16} {walls[name]:7.2f} {cpu:7.2f} {peak:9.1f}",
                       flush=True)
     for ours, peer, least in TARGETS:

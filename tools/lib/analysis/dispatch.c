@@ -99,6 +99,10 @@ static void look_up(struct engine *engine, struct sample_ctx *ctxs, size_t nr)
 			__builtin_prefetch(ctx->known_insn->types);
 			__builtin_prefetch(ctx->known_insn->last_site);
 		}
+	for (struct sample_ctx *ctx = ctxs;
+	     engine->dsos.fields.nr && ctx < ctxs + nr; ctx++)
+		if (ctx->known_insn && ctx->known_insn->types)
+			__builtin_prefetch(ctx->known_insn->types->load.field);
 }
 
 /* A time range is measured from the first sample that the narrowing sees. */

@@ -10,6 +10,7 @@ struct history_chunk {
 	struct history_chunk *next;
 	uint64_t arrival_ns;
 	size_t size;
+	size_t first_kept; /* the offset before which there are only samples */
 	char bytes[];
 };
 
@@ -69,11 +70,11 @@ static void keep_if_needed(struct history *history,
 static void drop_oldest(struct history *history)
 {
 	struct history_chunk *chunk = history->oldest;
-	size_t at = history->preamble.size ? 0 :
-					     sizeof(struct perf_pipe_header);
+	size_t at = chunk->first_kept;
 
-	if (at)
-		blob__add(&history->preamble, chunk->bytes, at);
+	if (!history->preamble.size)
+		blob__add(&history->preamble, chunk->bytes,
+			  sizeof(struct perf_pipe_header));
 	while (at < chunk->size) {
 		const struct perf_event_header *record =
 			(const void *)(chunk->bytes + at);
@@ -90,6 +91,20 @@ static void drop_oldest(struct history *history)
 	free(chunk);
 }
 
+/* Done while @bytes are in the cache, which they have left by drop_oldest(). */
+static size_t skip_samples(const char *bytes, size_t at, size_t size)
+{
+	while (at < size) {
+		const struct perf_event_header *record =
+			(const void *)(bytes + at);
+
+		if (record->type != PERF_RECORD_SAMPLE)
+			break;
+		at += record->size;
+	}
+	return at;
+}
+
 void history__receive(void *data, const void *bytes, size_t size)
 {
 	struct history *history = data;
@@ -101,6 +116,9 @@ void history__receive(void *data, const void *bytes, size_t size)
 	*chunk = (struct history_chunk){ .arrival_ns = clock__now_ns(),
 					 .size = size };
 	memcpy(chunk->bytes, bytes, size);
+	chunk->first_kept = skip_samples(
+		bytes, history->newest ? 0 : sizeof(struct perf_pipe_header),
+		size);
 
 	pthread_mutex_lock(&history->lock);
 	*(history->oldest ? &history->newest->next : &history->oldest) = chunk;

@@ -52,27 +52,66 @@ data_resolver__namesake(struct data_resolver *resolver,
 	return object->namesake;
 }
 
+static void count_bare(struct data_resolver *resolver,
+		       const struct process *process, bool is_anonymous)
+{
+	resolver->nr_anonymous += is_anonymous;
+	if (resolver->expects_allocations && is_anonymous)
+		heap__check_tracking(resolver, process);
+}
+
+/* Blocks and regions can lie in any map. */
+static bool has_only_symbols(const struct data_resolver *resolver,
+			     const struct process *process)
+{
+	return !resolver->regions.all.nr && !process->space.blocks.root &&
+	       !process->space.mmaps.root;
+}
+
+static struct data_ref search(struct data_resolver *resolver,
+			      struct process *process, uint64_t address)
+{
+	struct address_space *space = &process->space;
+	const struct map *map = maps__search(&space->all, address).found;
+	struct data_lookup lookup = { .process = process,
+				      .address = address,
+				      .map = map };
+	bool is_anonymous = map && (map->is_anonymous || map->is_heap);
+	const struct data_ref *ref = &lookup.ref;
+
+	run_resolvers(resolver, &lookup);
+	if (ref->object != ref->mapping)
+		return *ref;
+
+	resolver->nr_unmapped += !map;
+	count_bare(resolver, process, is_anonymous);
+	if (map && has_only_symbols(resolver, process) &&
+	    !variable__may_be_in_map(&lookup))
+		space->data_ranges[recent_maps__add(&space->recent_data, map)] =
+			(struct data_range){ ref->space,
+					     address - ref->position,
+					     address - ref->offset,
+					     ref->mapping, is_anonymous };
+	return *ref;
+}
+
 struct data_ref data_resolver__resolve(struct data_resolver *resolver,
 				       struct process *process,
 				       uint64_t address)
 {
-	struct data_lookup lookup = {
-		.process = process,
-		.address = address,
-		.map = maps__find(&process->space.all, address),
-	};
+	int recent = recent_maps__find(&process->space.recent_data, address);
+	const struct data_range *range;
 
-	run_resolvers(resolver, &lookup);
-	if (lookup.ref.object != lookup.ref.mapping)
-		return lookup.ref;
-
-	resolver->nr_unmapped += !lookup.map;
-	if (lookup.map && (lookup.map->is_anonymous || lookup.map->is_heap)) {
-		resolver->nr_anonymous++;
-		if (resolver->expects_allocations)
-			heap__check_tracking(resolver, process);
-	}
-	return lookup.ref;
+	if (recent < 0 || !has_only_symbols(resolver, process))
+		return search(resolver, process, address);
+	range = &process->space.data_ranges[recent];
+	resolver->nr_resolved++;
+	count_bare(resolver, process, range->is_anonymous);
+	return (struct data_ref){ .space = range->space,
+				  .position = address - range->position_bias,
+				  .mapping = range->mapping,
+				  .object = range->mapping,
+				  .offset = address - range->offset_bias };
 }
 
 struct data_ref data_resolver__guest(const struct process *process,

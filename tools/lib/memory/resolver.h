@@ -69,6 +69,8 @@ void data_resolver__exit(struct data_resolver *resolver);
 void mapping__resolve(struct data_lookup *lookup);
 void heap__resolve(struct data_lookup *lookup);
 void variable__resolve(struct data_lookup *lookup);
+/* False if variable__resolve() finds nothing in all of lookup.map. */
+bool variable__may_be_in_map(const struct data_lookup *lookup);
 /* These keep resolver.untracked up to date: after a mapping, and at an unnamed access. */
 void heap__follow_loading(struct data_resolver *resolver, uint32_t pid);
 void heap__check_tracking(struct data_resolver *resolver,

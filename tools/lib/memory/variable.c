@@ -2,19 +2,20 @@
 /* Names data by the symbol tables of the binaries that are mapped around it. */
 #include "memory/resolver.h"
 
-/*
- * Goes by the distance from @code, as .bss is mapped without a name. Only a
- * binary's own file, or anonymous memory, can hold its variables.
- */
+/* Only a binary's own file, or anonymous memory, can hold its variables. */
+static bool can_belong_to(const struct map *map, const struct map *code)
+{
+	return code && code->dso->kind != DSO_JIT &&
+	       (!map || map->name == code->name || !map__is_file(map));
+}
+
+/* Goes by the distance from @code, as .bss is mapped without a name. */
 static bool try_binary(struct data_lookup *lookup, const struct map *code)
 {
-	const struct map *map = lookup->map;
 	struct data_object *object;
 	struct symbol *symbol;
 
-	if (!code || code->dso->kind == DSO_JIT ||
-
-	    (map && map->name != code->name && map__is_file(map)))
+	if (!can_belong_to(lookup->map, code))
 		return false;
 	symbol = dso__variable(code->dso, code, lookup->address,
 			       &lookup->ref.offset);
@@ -43,4 +44,23 @@ void variable__resolve(struct data_lookup *lookup)
 	code = maps__search(&lookup->process->space.code, lookup->address);
 	if (!try_binary(lookup, code.found ?: code.below))
 		try_binary(lookup, code.above);
+}
+
+static bool holds_variables_of(const struct map *map, const struct map *code)
+{
+	return can_belong_to(map, code) &&
+	       dso__has_variables_in(code->dso, code, map->start, map->end);
+}
+
+bool variable__may_be_in_map(const struct data_lookup *lookup)
+{
+	const struct map *map = lookup->map;
+	struct map_search code;
+
+	if (lookup->ref.space != lookup->process->id)
+		return false;
+	code = maps__search(&lookup->process->space.code, map->start);
+	return code.found || (code.above && code.above->start < map->end) ||
+	       holds_variables_of(map, code.below) ||
+	       holds_variables_of(map, code.above);
 }

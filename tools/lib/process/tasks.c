@@ -11,13 +11,19 @@
 /* An exited thread is still sampled, in the kernel, for much less than this. */
 #define EXIT_GRACE_NS NS_PER_SECOND
 
+static void forget_recent_maps(struct address_space *space)
+{
+	space->recent_code = (struct recent_maps){};
+	space->recent_data = (struct recent_maps){};
+}
+
 static void address_space__exit(struct address_space *space)
 {
 	maps__exit(&space->code);
 	maps__exit(&space->all);
 	maps__exit(&space->blocks);
 	maps__exit(&space->mmaps);
-	memset(space->recent, 0, sizeof(space->recent));
+	forget_recent_maps(space);
 }
 
 static struct address_space
@@ -239,7 +245,7 @@ static void add_code(struct address_space *space, const struct map *map)
 	if (!space->program && map->dso->kind == DSO_FILE && *map->name == '/')
 		space->program = map->dso;
 	maps__insert(&space->code, map);
-	memset(space->recent, 0, sizeof(space->recent));
+	forget_recent_maps(space);
 }
 
 /*
@@ -309,6 +315,7 @@ static void add_map(struct tasks *tasks, const struct perf_record_mmap *record,
 			 LOADED_HEAP_QUEUE :
 			 0);
 	maps__insert(&process->space.all, map);
+	forget_recent_maps(&process->space);
 	if (map->dso)
 		add_code(&process->space, map);
 }
@@ -370,7 +377,7 @@ static bool take_ksymbol(struct tasks *tasks,
 		add_code(space, &map);
 	} else {
 		maps__remove(&space->code, map.start, map.end);
-		memset(space->recent, 0, sizeof(space->recent));
+		forget_recent_maps(space);
 	}
 	return true;
 }
@@ -422,17 +429,14 @@ struct dso_offset tasks__dso_offset(struct tasks *tasks,
 	bool kernel = ibs_is_kernel_address(ip);
 	struct address_space *space = kernel ? &tasks->kernel.space :
 					       &process->space;
-	struct code_range *range = space->recent;
+	int recent = recent_maps__find(&space->recent_code, ip);
+	struct code_range *range;
 	const struct map *map;
-	unsigned int found = 0;
 
-	/* No branch, since samples jump between binaries at random. */
-#pragma GCC unroll 4
-	for (unsigned int i = 1; i < RECENT_CODE; i++)
-		found |= i & -(ip - range[i].start < range[i].size);
-	range += found;
-	if (ip - range->start < range->size)
+	if (recent >= 0) {
+		range = &space->code_ranges[recent];
 		return (struct dso_offset){ range->dso, ip - range->bias };
+	}
 
 	map = maps__search(&space->code, ip).found;
 	if (!map)
@@ -441,10 +445,9 @@ struct dso_offset tasks__dso_offset(struct tasks *tasks,
 				 tasks->dsos->unknown,
 			ip
 		};
-	range = &space->recent[space->nr_searches++ % RECENT_CODE];
+	range = &space->code_ranges[recent_maps__add(&space->recent_code, map)];
 	*range =
-		(struct code_range){ map->start, map->end - map->start,
-				     map->dso->kind == DSO_FILE ? map->base : 0,
+		(struct code_range){ map->dso->kind == DSO_FILE ? map->base : 0,
 				     map->dso };
 	if (map->dso->kind == DSO_JIT)
 		range->dso = dsos__jit(tasks->dsos, process->pid, map->dso);

@@ -6,14 +6,52 @@
 #include "perfdata/reader/recording.h"
 #include "symbols/dso.h"
 
-#define RECENT_CODE 4
+#define RECENT_MAPS 4
 
 /* A copy of what a look-up needs of a map of code. */
 struct code_range {
-	uint64_t start, size;
 	uint64_t bias; /* from dso_offset.offset to the address */
 	struct dso *dso;
 };
+
+/* Likewise, of a map in which no data has a finer name. */
+struct data_range {
+	uint64_t space, position_bias, offset_bias; /* as in a data_ref */
+	const struct data_object *mapping;
+	bool is_anonymous;
+};
+
+/* Where the maps that were found lately lie. Most addresses are in a few. */
+struct recent_maps {
+	struct {
+		uint64_t start, size;
+	} at[RECENT_MAPS];
+	unsigned int nr_added;
+};
+
+/* The index of the one that holds @address, or -1. No branch, since samples jump between them at random. */
+static inline int recent_maps__find(const struct recent_maps *recent,
+				    uint64_t address)
+{
+	int found = 0;
+
+#pragma GCC unroll 4
+	for (int i = 0; i < RECENT_MAPS; i++)
+		found |= (i + 1) &
+			 -(address - recent->at[i].start < recent->at[i].size);
+	return found - 1;
+}
+
+/* Puts @map, which must not be among them, in the place of another. Returns its index. */
+static inline int recent_maps__add(struct recent_maps *recent,
+				   const struct map *map)
+{
+	int index = (int)(recent->nr_added++ % RECENT_MAPS);
+
+	recent->at[index].start = map->start;
+	recent->at[index].size = map->end - map->start;
+	return index;
+}
 
 enum { LOADED_LOADER = 1, LOADED_HEAP_LIBRARY = 2, LOADED_HEAP_QUEUE = 4 };
 
@@ -23,8 +61,11 @@ struct address_space {
 		mmaps; /* of --alloc: from malloc(), and from mmap() */
 	struct dso *program; /* the first file whose code was mapped */
 	unsigned int loaded; /* LOADED_* */
-	struct code_range recent[RECENT_CODE]; /* found in @code lately */
-	unsigned int nr_searches;
+
+	/* Any change of @code or @all empties both. */
+	struct recent_maps recent_code, recent_data;
+	struct code_range code_ranges[RECENT_MAPS];
+	struct data_range data_ranges[RECENT_MAPS];
 };
 
 /* One address space: a fork or an exec makes a new one. */

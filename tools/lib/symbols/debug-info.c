@@ -47,16 +47,8 @@ static struct die_range *find_range(const struct die_ranges *ranges,
 				    Dwarf_Addr address)
 {
 	struct die_range *all = ranges->sorted.at;
-	size_t low = 0, high = ranges->sorted.nr;
+	size_t low = array__count_until(&ranges->sorted, address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (all[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (; low && address < all[low - 1].reach; low--)
 		if (address < all[low - 1].end)
 			return &all[low - 1];

@@ -12,7 +12,7 @@
 	     _status = dwarf_siblingof(&(child), &(child)))
 
 struct die_range {
-	Dwarf_Addr start, end;
+	Dwarf_Addr start, end; /* first, for array__count_until() */
 	Dwarf_Addr reach; /* the largest @end up to here, since ranges may nest */
 	Dwarf_Die die;
 	struct die_ranges *functions; /* of a unit, once one was asked for */

@@ -366,20 +366,40 @@ bool dso__defines(struct dso *dso, const char *linkage_name)
 	return false;
 }
 
+/* From an address, given where the dso's @code is mapped, to that in its symbol table. */
+static uint64_t data_address(struct dso *dso, const struct map *code,
+			     uint64_t address)
+{
+	load(dso);
+	if (dso->kind == DSO_KERNEL)
+		return address + dso->dsos->kallsyms_shift;
+	if (dso->kind == DSO_FILE && dso->file)
+		return address + elf_file__code_shift(dso->file, code) -
+		       code->base;
+	return address;
+}
+
 struct symbol *dso__variable(struct dso *dso, const struct map *code,
 			     uint64_t address, uint64_t *offset_in_it)
 {
 	struct symbol *symbol;
 
-	load(dso);
-	if (dso->kind == DSO_KERNEL)
-		address += dso->dsos->kallsyms_shift;
-	else if (dso->kind == DSO_FILE && dso->file)
-		address += elf_file__code_shift(dso->file, code) - code->base;
+	address = data_address(dso, code, address);
 	symbol = symtab__find(&dso->data, address);
 	if (symbol)
 		*offset_in_it = address - symbol->start;
 	return symbol;
+}
+
+bool dso__has_variables_in(struct dso *dso, const struct map *code,
+			   uint64_t start, uint64_t end)
+{
+	uint64_t first = data_address(dso, code, start),
+		 last = first + (end - start - 1);
+
+	return last < first || symtab__find(&dso->data, first) ||
+	       array__count_until(&dso->data.symbols, first) !=
+		       array__count_until(&dso->data.symbols, last);
 }
 
 struct elf_file *variable__file(const struct symbol *variable,

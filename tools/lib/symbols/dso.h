@@ -147,6 +147,9 @@ struct elf_file *variable__file(const struct symbol *variable,
 /* The variable at @address, given where the dso's @code is mapped; or NULL. */
 struct symbol *dso__variable(struct dso *dso, const struct map *code,
 			     uint64_t address, uint64_t *offset_in_it);
+/* Whether dso__variable() may find one from @start to before @end. */
+bool dso__has_variables_in(struct dso *dso, const struct map *code,
+			   uint64_t start, uint64_t end);
 
 /* Stands for an instruction of @symbol whose address is not known. */
 struct insn *symbol__some_insn(struct symbol *symbol);

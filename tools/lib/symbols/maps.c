@@ -117,7 +117,6 @@ static void replace(struct maps *maps, uint64_t start, uint64_t end,
 	split(high, end, &covered, &high);
 	put(covered);
 	maps->root = join(join(low, middle), high);
-	maps->recent = NULL;
 }
 
 void maps__remove(struct maps *maps, uint64_t start, uint64_t end)
@@ -150,15 +149,6 @@ struct map_search maps__search(const struct maps *maps, uint64_t address)
 		}
 	}
 	return result;
-}
-
-const struct map *maps__find(struct maps *maps, uint64_t address)
-{
-	const struct map *map = maps->recent;
-
-	if (!map || address - map->start >= map->end - map->start)
-		maps->recent = maps__search(maps, address).found;
-	return maps->recent;
 }
 
 static void walk(const struct map_node *node,

@@ -23,7 +23,6 @@ struct map {
 /* A new map replaces whatever it overlaps. All zeroes is an empty set. */
 struct maps {
 	struct map_node *root;
-	const struct map *recent; /* what maps__find() found last, or NULL */
 };
 
 /* For an address in no map, the nearest on each side. Any may be NULL. Valid until a change. */
@@ -34,8 +33,6 @@ struct map_search {
 void maps__insert(struct maps *maps, const struct map *map);
 void maps__remove(struct maps *maps, uint64_t start, uint64_t end);
 struct map_search maps__search(const struct maps *maps, uint64_t address);
-/* The map that holds @address, or NULL. Faster, as most addresses lie in a few maps. */
-const struct map *maps__find(struct maps *maps, uint64_t address);
 /* In order of address. */
 void maps__walk(const struct maps *maps,
 		void (*visit)(const struct map *map, void *context),

@@ -82,16 +82,8 @@ void symtab__index(struct symtab *symtab, struct dso *dso)
 struct symbol *symtab__find(const struct symtab *symtab, uint64_t address)
 {
 	struct symbol *all = symtab->symbols.at;
-	size_t low = 0, high = symtab->symbols.nr;
+	size_t low = array__count_until(&symtab->symbols, address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (all[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (struct symbol *it = low ? &all[low - 1] : NULL; it; it = it->outer)
 		if (address < it->end)
 			return it;

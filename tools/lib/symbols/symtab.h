@@ -9,7 +9,7 @@
 #include "util/pool.h"
 
 struct symbol {
-	uint64_t start;
+	uint64_t start; /* first, for array__count_until() */
 	uint64_t end; /* @start, until indexed, if the size is not known */
 	const char *linkage_name;
 	const char *name; /* see symbol__name() */

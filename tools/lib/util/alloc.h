@@ -4,6 +4,7 @@
 #define TOOLS_UTIL_ALLOC_H
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define CACHE_LINE_BYTES 64
@@ -42,6 +43,29 @@ void *array__extend(void *at, size_t *nr, size_t *max, size_t item_size)
 #define array__for_each(item, array)                   \
 	for (typeof(&*(array)->at) item = (array)->at; \
 	     item && item < (array)->at + (array)->nr; item++)
+
+/*
+ * How many of @nr items have a key of at most @key. Each item starts with its
+ * key, and they are sorted by it.
+ */
+static inline size_t sorted__count_until(const void *items, size_t nr,
+					 size_t item_size, uint64_t key)
+{
+	size_t low = 0, high = nr;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (*(const uint64_t *)(items + middle * item_size) <= key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+#define array__count_until(array, key) \
+	sorted__count_until((array)->at, (array)->nr, sizeof(*(array)->at), key)
 
 #define array__sort(array, compare)                                   \
 	do {                                                          \

@@ -17,7 +17,7 @@
 enum timeline_axis { BY_THREAD, BY_CPU, NR_AXES };
 
 struct timeline_row {
-	struct cost *total; /* of its node */
+	struct cost total;
 	const char *comm;
 
 	uint64_t counts[SLICES];
@@ -61,7 +61,7 @@ static struct timeline_row *add_row(struct timeline *timeline,
 	struct timeline_row *row =
 		pool__new(&timeline->view.pool, struct timeline_row);
 
-	row->total = cost_tree__child(&timeline->view.tree, root, key)->costs;
+	cost_tree__child(&timeline->view.tree, root, key);
 
 	return pairmap__set(&timeline->rows, (uintptr_t)root, key, row);
 }
@@ -105,7 +105,7 @@ static void timeline__add(struct sample_consumer *consumer,
 				pairmap__get(&timeline->rows, (uintptr_t)root, keys[axis]) ?:
 					add_row(timeline, root, keys[axis]);
 
-			cost__add(row->total, count, 0);
+			cost__add(&row->total, count, 0);
 			row->comm = ctx->thread->comm;
 			row->counts[elapsed >> timeline->shift] += count;
 		}
@@ -168,6 +168,9 @@ static void timeline__render(struct view *view, struct document *doc)
 		document__add_table(doc, "rows", NULL, TABLE_TIMELINE);
 	struct timeline *timeline = (struct timeline *)view;
 
+	pairmap__for_each(slot, &timeline->rows)
+		*cost_tree__find(&view->tree, (void *)slot->a, slot->b)->costs =
+			((struct timeline_row *)slot->value)->total;
 	table__column(table, "event", "Event", COLUMN_TITLE);
 	table__column(table, "by", "By", 0);
 	table__column(table, "id", "Id", 0);

@@ -261,17 +261,9 @@ const struct static_variable *
 static_variables__find(struct static_variables *variables,
 		       struct elf_file *file, uint64_t address)
 {
-	size_t low = 0, high = variables->nr;
+	size_t low = array__count_until(variables, address);
 	struct static_variable *variable;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (variables->at[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low)
 		return NULL;
 	variable = &variables->at[low - 1];

@@ -6,7 +6,8 @@
 #include "symbols/types/type.h"
 
 struct static_variable {
-	uint64_t address; /* the file's; of a thread-local one, the offset in its block */
+	/* First, for array__count_until(). The file's; of a thread-local one, the offset in its block. */
+	uint64_t address;
 	Dwarf_Die die;
 	struct data_type *type; /* with @name, once it was found */
 	const char *name;

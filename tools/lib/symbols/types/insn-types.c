@@ -211,13 +211,14 @@ static struct insn_types *analyse(const struct function_code *code,
 			CALLEE_SAVED_REGISTERS;
 	solver->flow.declared =
 		pool__alloc(&solver->pool, code->nr_steps * sizeof(void *));
-	solver->flow.decoded = pool__alloc(
-		&solver->pool, MIN(code->nr_steps, DECODED_STEPS_MAX) *
-				       sizeof(struct decoded_insn));
+	solver->flow.decoded =
+		must(malloc(MIN(code->nr_steps, DECODED_STEPS_MAX) *
+			    sizeof(struct decoded_insn)));
 	locations__read(&solver->flow.locations, code, &place->function,
 			&solver->pool);
 	solve(solver, results);
 	free(solver->flow.locations.on_stack.at);
+	free(solver->flow.decoded);
 	pool__exit(&solver->pool);
 	free(solver);
 	return results;

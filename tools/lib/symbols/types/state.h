@@ -25,8 +25,10 @@ struct type_state {
 struct type_flow {
 	const struct function_code *code;
 	struct locations locations;
-	/* by step, modulo DECODED_STEPS_MAX, as each is visited several times */
+	/* By step, modulo DECODED_STEPS_MAX, as each is visited several times. */
 	struct decoded_insn *decoded;
+	uint32_t decoded_steps
+		[DECODED_STEPS_MAX]; /* 1 + the step that each holds; or 0 */
 	unsigned int saved_by_callees; /* a bit for each register */
 	/* by step; NULL until the states have settled */
 	struct insn_types *results;

@@ -355,13 +355,14 @@ static void name_unknowns(struct type_flow *flow)
 
 static const struct decoded_insn *decode_step(struct type_flow *flow)
 {
-	struct decoded_insn *decoded =
-		&flow->decoded[flow->step % DECODED_STEPS_MAX];
-	uint64_t address = flow->code->steps[flow->step].address;
+	size_t slot = flow->step % DECODED_STEPS_MAX;
 
-	if (!decoded->zydis.length || decoded->address != address)
-		elf_file__decode(flow->code->file, address, decoded);
-	return decoded;
+	if (flow->decoded_steps[slot] != flow->step + 1)
+		elf_file__decode(flow->code->file,
+				 flow->code->steps[flow->step].address,
+				 &flow->decoded[slot]);
+	flow->decoded_steps[slot] = flow->step + 1;
+	return &flow->decoded[slot];
 }
 
 bool type_flow__step(struct type_flow *flow)
