@@ -46,6 +46,14 @@ static bool has_text(const struct browser_page *page, const char *text)
 	return false;
 }
 
+static bool has_note(const struct browser_page *page, const char *text)
+{
+	array__for_each(note, &page->doc.notes)
+		if (strstr(*note, text))
+			return true;
+	return false;
+}
+
 TEST_F(top, a_child_keeps_the_names_of_a_parent_that_is_gone)
 {
 	struct fake_top *top = &self->top;
@@ -70,6 +78,31 @@ TEST_F(top, a_child_keeps_the_names_of_a_parent_that_is_gone)
 	EXPECT_TRUE(has_text(&page, "/inherited"));
 	EXPECT_TRUE(has_text(&page, "/latest"));
 	browser_page__exit(&page);
+}
+
+TEST_F(top, a_preview_names_processes_and_reads_no_binary)
+{
+	static const struct browser_query query = { .view = &top_view,
+						    .sort = "comm,symbol" };
+	const u64 code = 0x400000;
+	struct fake_top *top = &self->top;
+	struct browser_page page = {};
+
+	top->history.span_ns = HISTORY_NS;
+	fake_top__map(top, SERVER, code, 4096, "/missing", true);
+	fake_top__load(top, SERVER, code, DATA, true);
+	settle(top);
+	ASSERT_TRUE(browser__preview(&top->browser, &query, &page));
+	EXPECT_TRUE(has_text(&page, "server"));
+	EXPECT_TRUE(has_note(&page, "still being read"));
+	EXPECT_FALSE(has_note(&page, "No such file"));
+	browser_page__exit(&page);
+
+	ASSERT_EQ(0, browser__render_next(&top->browser, &query, &page));
+	EXPECT_EQ(1, page.samples);
+	EXPECT_TRUE(has_note(&page, "No such file"));
+	browser_page__exit(&page);
+	EXPECT_FALSE(browser__preview(&top->browser, &query, &page));
 }
 
 /* Returns the samples that the interval showed. */

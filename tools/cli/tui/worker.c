@@ -32,6 +32,19 @@ static char *save(struct browser *browser)
 	return text;
 }
 
+/* Is called with the lock. It takes over @page, which a newer query makes stale. */
+static void deliver(struct worker *worker, struct browser_page *page)
+{
+	if (worker->has_new_query) {
+		browser_page__exit(page);
+		return;
+	}
+	browser_page__exit(&worker->page);
+	worker->page = *page;
+	worker->has_page = true;
+	*page = (struct browser_page){};
+}
+
 /* Is called with the lock, and drops it while it works. */
 static void do_work(struct worker *worker, bool is_due)
 {
@@ -51,6 +64,11 @@ static void do_work(struct worker *worker, bool is_due)
 		browser__pause(browser, is_paused);
 	if (should_save)
 		message = save(browser);
+	if (is_due && browser__preview(browser, &query, &page)) {
+		pthread_mutex_lock(&worker->lock);
+		deliver(worker, &page);
+		pthread_mutex_unlock(&worker->lock);
+	}
 	if (is_new)
 		browser__render(browser, &query, &page);
 	else if (is_due)
@@ -62,13 +80,8 @@ static void do_work(struct worker *worker, bool is_due)
 		free(worker->message);
 		worker->message = message;
 	}
-	if ((is_new || is_due) && !worker->has_new_query) {
-		browser_page__exit(&worker->page);
-		worker->page = page;
-		worker->has_page = true;
-	} else {
-		browser_page__exit(&page);
-	}
+	if (is_new || is_due)
+		deliver(worker, &page);
 	pthread_cond_broadcast(&worker->wakeup);
 }
 

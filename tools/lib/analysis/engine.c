@@ -135,6 +135,7 @@ static void init_dsos(struct engine *engine)
 		.archive = options->archive,
 		.symfs = options->symfs,
 		.held_files = options->held_files,
+		.skips_symbols = options->skips_symbols,
 		.is_packed = engine->unpacked.recording,
 	};
 	if (!options->archive && !engine->recording.is_live)

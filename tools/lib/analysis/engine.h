@@ -25,6 +25,7 @@ struct engine_options {
 	const struct ibs_cpu *cpu; /* overrides the recording's, or NULL */
 
 	const struct held_files *held_files; /* of a live run, or NULL */
+	bool skips_symbols; /* for a quick look, while another engine reads them */
 
 	/* May be NULL. @total is 0 if not known; both are 0 after the last call. */
 	void (*progress)(uint64_t bytes, uint64_t total);

@@ -199,7 +199,9 @@ static void load(struct dso *dso)
 		return;
 	dso->loaded = true;
 
-	if (dso->kind == DSO_KERNEL)
+	if (dso->dsos->skips_symbols)
+		dso->why_unnamed = "its symbols are still being read";
+	else if (dso->kind == DSO_KERNEL)
 		load_kernel(dso);
 	else if (dso->kind == DSO_JIT)
 		load_jit(dso);

@@ -59,6 +59,7 @@ struct dsos {
 	struct warnings *warnings;
 	const struct env *env;
 	const struct held_files *held_files; /* or NULL */
+	bool skips_symbols; /* so every function is unknown */
 	bool is_packed; /* sources then come from @archive or @symfs alone */
 	const char *archive, *symfs; /* folders, or NULL */
 

@@ -53,17 +53,43 @@ static uint64_t reach_of(const struct symbol *symbol, const struct symbol *next)
 	return MIN(gap, UNSIZED_REACH);
 }
 
+/* Most of kallsyms is in order already, so only what follows its sorted start is sorted. */
+static void sort_by_start(struct symtab *symtab)
+{
+	struct symbol *all = symtab->symbols.at;
+	size_t nr = symtab->symbols.nr, sorted = !!nr;
+	uint64_t least = UINT64_MAX;
+
+	while (sorted < nr && all[sorted - 1].start <= all[sorted].start)
+		sorted++;
+	if (sorted == nr)
+		return;
+	for (size_t i = sorted; i < nr; i++)
+		least = MIN(least, all[i].start);
+	sorted = sorted__count_until(all, sorted, sizeof(*all), least);
+	qsort(all + sorted, nr - sorted, sizeof(*all), compare_symbols);
+}
+
+static void merge_alias(struct symbol *kept, const struct symbol *alias)
+{
+	uint64_t end = MAX(kept->end, alias->end);
+
+	if (compare_symbols(alias, kept) < 0)
+		*kept = *alias;
+	kept->end = end;
+}
+
 void symtab__index(struct symtab *symtab, struct dso *dso)
 {
 	struct symbol *all = symtab->symbols.at;
 	size_t kept = 0;
 
-	array__sort(&symtab->symbols, compare_symbols);
+	sort_by_start(symtab);
 	array__for_each(symbol, &symtab->symbols)
 		if (!kept || symbol->start != all[kept - 1].start)
 			all[kept++] = *symbol;
 		else
-			all[kept - 1].end = MAX(all[kept - 1].end, symbol->end);
+			merge_alias(&all[kept - 1], symbol);
 	symtab->symbols.nr = kept;
 
 	for (size_t i = 0; i < kept; i++) {
@@ -109,13 +135,14 @@ uint64_t symtab__read_kallsyms(struct symtab *code, struct symtab *data,
 		uint64_t address = strtoull(line, &rest, 16);
 		struct symbol *symbol;
 		const char *name;
+		size_t len;
 		int type;
 
 		if (!address || strlen(rest) < strlen(" T x"))
 			continue;
 		type = (unsigned char)rest[1];
-		name = pool__intern(pool, rest + 3,
-				    strcspn(rest + 3, " \t\r\n"));
+		len = strcspn(rest + 3, " \t\r\n");
+		name = memcpy(pool__alloc(pool, len + 1), rest + 3, len);
 		if (!strcmp(name, "_text"))
 			text = address;
 		if (!strchr("tTwWdDbBrR", type))

@@ -147,6 +147,25 @@ int browser__render(struct browser *browser, const struct browser_query *query,
 	return err;
 }
 
+bool browser__preview(const struct browser *browser,
+		      const struct browser_query *query,
+		      struct browser_page *page)
+{
+	struct engine_options options = *browser->given_options;
+	struct browser quick = { .path = browser->path,
+				 .given_options = &options,
+				 .view_options = browser->view_options,
+				 .history = browser->history };
+
+	if (!browser->history || browser->engine || browser->paused.size ||
+	    (query->view != &waits_view && query->view != &top_view))
+		return false;
+	options.skips_symbols = true;
+	browser__render(&quick, query, page);
+	browser__exit(&quick);
+	return true;
+}
+
 /* The new engine runs through the history with no view, so that no sample is shown twice. */
 static int renew(struct browser *browser, struct error *error)
 {

@@ -51,6 +51,13 @@ int browser__render(struct browser *browser, const struct browser_query *query,
 int browser__render_next(struct browser *browser,
 			 const struct browser_query *query,
 			 struct browser_page *page);
+/*
+ * Before a live run's first page, which must read symbols: fills @page without
+ * them. False, with @page untouched, if @query needs them or that time is past.
+ */
+bool browser__preview(const struct browser *browser,
+		      const struct browser_query *query,
+		      struct browser_page *page);
 void browser_page__exit(struct browser_page *page);
 
 /* While a live run is paused, every query sees the same samples. */
