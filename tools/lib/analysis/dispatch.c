@@ -4,7 +4,7 @@
 
 #include "analysis/dispatch.h"
 
-static void find_code(struct engine *engine, struct sample_ctx *ctx)
+static inline void find_code(struct engine *engine, struct sample_ctx *ctx)
 {
 	const struct sample *sample = ctx->sample;
 
@@ -76,31 +76,39 @@ static bool decode(struct engine *engine, const struct record *record,
 	return true;
 }
 
-static void look_up(struct engine *engine, struct sample_ctx *ctxs, size_t nr)
+static void look_up(struct engine *engine, struct sample_ctx *ctx)
 {
-	for (struct sample_ctx *ctx = ctxs; ctx < ctxs + nr; ctx++) {
-		find_code(engine, ctx);
+	find_code(engine, ctx);
+	ctx->resolver = &engine->resolver;
+	ctx->recording = &engine->recording;
+	ctx->walker = &engine->walker;
+	ctx->known_insn = NULL;
+	ctx->insn = NULL;
+	ctx->ref.space = 0;
+	ctx->field_ref.field = NULL;
+	ctx->knows_callers = false;
+	if (engine->needs_insns)
 		dso_offset__prefetch(ctx->dso_offset);
-		ctx->resolver = &engine->resolver;
-		ctx->recording = &engine->recording;
-		ctx->walker = &engine->walker;
-		ctx->insn = NULL;
-		ctx->ref.space = 0;
-		ctx->field_ref.field = NULL;
-		ctx->knows_callers = false;
-	}
-	for (struct sample_ctx *ctx = ctxs; ctx < ctxs + nr; ctx++) {
+}
+
+/* Each loop follows one more pointer, to what the loop before has prefetched. */
+static void prefetch_insns(struct sample_ctx *ctxs,
+			   const struct sample_ctx *end, bool with_fields)
+{
+	for (struct sample_ctx *ctx = ctxs; ctx < end; ctx++) {
 		ctx->known_insn = dso_offset__known_insn(ctx->dso_offset);
-		__builtin_prefetch(ctx->known_insn);
+		if (!ctx->known_insn)
+			continue;
+		__builtin_prefetch(&ctx->known_insn->symbol);
+		__builtin_prefetch(&ctx->known_insn->last_site);
 	}
-	for (struct sample_ctx *ctx = ctxs;
-	     engine->dsos.fields.nr && ctx < ctxs + nr; ctx++)
-		if (ctx->known_insn) {
-			__builtin_prefetch(ctx->known_insn->types);
-			__builtin_prefetch(ctx->known_insn->last_site);
-		}
-	for (struct sample_ctx *ctx = ctxs;
-	     engine->dsos.fields.nr && ctx < ctxs + nr; ctx++)
+	for (struct sample_ctx *ctx = ctxs; with_fields && ctx < end; ctx++) {
+		if (!ctx->known_insn)
+			continue;
+		__builtin_prefetch(ctx->known_insn->types);
+		__builtin_prefetch(ctx->known_insn->last_site);
+	}
+	for (struct sample_ctx *ctx = ctxs; with_fields && ctx < end; ctx++)
 		if (ctx->known_insn && ctx->known_insn->types)
 			__builtin_prefetch(ctx->known_insn->types->load.field);
 }
@@ -129,7 +137,10 @@ void engine__dispatch(struct engine *engine, const struct record *records,
 		if (decode(engine, &records[i], end))
 			end += takes_all || is_access(end);
 	}
-	look_up(engine, ctxs, end - ctxs);
+	for (struct sample_ctx *ctx = ctxs; ctx < end; ctx++)
+		look_up(engine, ctx);
+	if (engine->needs_insns)
+		prefetch_insns(ctxs, end, engine->dsos.fields.nr);
 	for (struct sample_ctx *ctx = ctxs; ctx < end; ctx++) {
 		size_t nr_consumers = is_mixed && is_access(ctx) ?
 					      engine->consumers.nr :

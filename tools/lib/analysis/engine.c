@@ -332,8 +332,11 @@ void engine__run(struct engine *engine)
 	uint64_t nr = 0;
 	size_t more;
 
-	array__for_each(consumer, &engine->consumers)
+	engine->needs_insns = false;
+	array__for_each(consumer, &engine->consumers) {
 		needs_time_order |= (*consumer)->needs_time_order;
+		engine->needs_insns |= !(*consumer)->needs_no_insns;
+	}
 
 	sort_consumers(engine);
 	recording__start_reading(recording, !needs_time_order);

@@ -36,6 +36,7 @@ struct sample_consumer {
 	void (*add)(struct sample_consumer *consumer, struct sample_ctx *ctx);
 	bool needs_time_order; /* among samples; side-band records always have it */
 	bool only_accesses; /* it is spared the samples that neither load nor store */
+	bool needs_no_insns; /* it does not call sample_ctx__insn() */
 };
 
 struct engine {
@@ -54,6 +55,7 @@ struct engine {
 
 	ARRAY_OF(struct sample_consumer *) consumers;
 	size_t nr_general_consumers; /* during a run: the first, without only_accesses */
+	bool needs_insns; /* during a run: some consumer does */
 	bool should_stop; /* a consumer sets it to end engine__run() early */
 	uint64_t first_time, last_time; /* of IBS samples */
 	uint64_t nr_ibs_samples;

@@ -18,6 +18,7 @@ struct sample_ctx {
 	struct data_resolver *resolver;
 	const struct recording *recording;
 	struct thread *thread;
+	struct dso_offset dso_offset;
 	uint64_t ops; /* or fetches: how many this sample stands for */
 	bool selected; /* by -e and --filter */
 	bool is_exact; /* its IP is that of the tagged op */
@@ -27,7 +28,6 @@ struct sample_ctx {
 	struct ibs_image image;
 
 	/* Private: use the functions below. */
-	struct dso_offset dso_offset;
 	struct insn *known_insn; /* if an earlier sample looked it up */
 	struct insn *insn;
 	struct data_ref ref;
@@ -36,17 +36,24 @@ struct sample_ctx {
 	bool knows_callers;
 };
 
+/* What samples at @insn are shown as. It adds @nr of them to those that were looked up. */
+static inline struct insn *insn__take_samples(struct insn *insn, bool is_exact,
+					      uint64_t nr)
+{
+	insn->dso->dsos->nr_samples_looked_up += nr;
+	if (!is_exact)
+		insn = symbol__some_insn(insn->symbol);
+	if (insn->is_unnamed)
+		insn->dso->unnamed_samples += nr;
+	return insn;
+}
+
 static inline struct insn *sample_ctx__insn(struct sample_ctx *ctx)
 {
-	if (!ctx->insn) {
-		ctx->insn = ctx->known_insn ?:
-					      dso_offset__insn(ctx->dso_offset);
-		if (!ctx->is_exact)
-			ctx->insn = symbol__some_insn(ctx->insn->symbol);
-		ctx->dso_offset.dso->dsos->nr_samples_looked_up++;
-		if (ctx->insn->is_unnamed)
-			ctx->insn->dso->unnamed_samples++;
-	}
+	if (!ctx->insn)
+		ctx->insn = insn__take_samples(
+			ctx->known_insn ?: dso_offset__insn(ctx->dso_offset),
+			ctx->is_exact, 1);
 	return ctx->insn;
 }
 

@@ -34,7 +34,7 @@ struct heading {
 
 struct regions_parser {
 	struct regions *regions;
-	struct heading layout;
+	struct heading heading;
 	uint32_t pid;
 	const char *within;
 	/* What follows a bad line of either kind would land in the wrong place. */
@@ -244,50 +244,50 @@ static enum region_column column_headed(const char *title)
 /* A heading holds no digit, and names a START column and one more that we know. */
 static bool take_heading(struct regions_parser *parser, const char *line)
 {
-	struct heading layout = {
+	struct heading heading = {
 		.separator = *(strpbrk(line, SEPARATORS "\t") ?: " ")
 	};
 	char *copy = must(strdup(line)), *rest = copy, *title;
-	size_t *places = layout.places, first_other = 0;
+	size_t *places = heading.places, first_other = 0;
 
-	while ((title = next_field(&rest, layout.separator, false))) {
+	while ((title = next_field(&rest, heading.separator, false))) {
 		enum region_column column = column_headed(title);
 
-		layout.nr_fields++;
+		heading.nr_fields++;
 		if (column != NR_COLUMNS && !places[column])
-			places[column] = layout.nr_fields;
+			places[column] = heading.nr_fields;
 		else if (!first_other && *title)
-			first_other = layout.nr_fields;
+			first_other = heading.nr_fields;
 	}
 	free(copy);
 	places[COLUMN_NAME] = places[COLUMN_NAME] ?: first_other;
 	if (!places[COLUMN_START] || !places[COLUMN_NAME] ||
 	    !(places[COLUMN_END] || places[COLUMN_SIZE]))
 		return false;
-	parser->layout = layout;
+	parser->heading = heading;
 	return true;
 }
 
 static const char *take_row(struct regions_parser *parser, char *line)
 {
-	const struct heading *layout = &parser->layout;
+	const struct heading *heading = &parser->heading;
 	const char *fields[NR_COLUMNS] = { "", "", "", "", "" }, *why;
 	struct region region = {};
 	uint64_t size;
 
-	for (size_t place = 1; place <= layout->nr_fields; place++) {
+	for (size_t place = 1; place <= heading->nr_fields; place++) {
 		const char *field = next_field(
-			&line, layout->separator,
-			place == layout->nr_fields &&
-				place == layout->places[COLUMN_NAME]);
+			&line, heading->separator,
+			place == heading->nr_fields &&
+				place == heading->places[COLUMN_NAME]);
 
 		for (size_t i = 0; field && i < NR_COLUMNS; i++)
-			if (layout->places[i] == place)
+			if (heading->places[i] == place)
 				fields[i] = text__skip_space(field);
 	}
 	if (!take_address(&fields[COLUMN_START], &region.start))
 		return "expected a number under the heading's START; a hexadecimal one needs 0x";
-	if (layout->places[COLUMN_END]) {
+	if (heading->places[COLUMN_END]) {
 		if (!take_address(&fields[COLUMN_END], &region.end))
 			return "expected a number under the heading's END; a hexadecimal one needs 0x";
 	} else {
@@ -302,7 +302,7 @@ static const char *take_row(struct regions_parser *parser, char *line)
 		return "the region has no NAME";
 	if (line && line[strspn(line, SEPARATORS " \t")])
 		return "more fields than the heading has; put a field that holds the separator in quotes";
-	why = layout->places[COLUMN_PID] ?
+	why = heading->places[COLUMN_PID] ?
 		      take_pid(parser, fields[COLUMN_PID]) :
 		      NULL;
 	add_region(parser, region);
@@ -325,7 +325,7 @@ static const char *take_line(struct regions_parser *parser, char *line)
 		return take_pid(parser, skip_separator(at + len));
 	if (text__is(at, len, "start"))
 		return "the heading does not say whether a SIZE or an END follows; reading sizes";
-	if (parser->layout.nr_fields && at[len] != '-')
+	if (parser->heading.nr_fields && at[len] != '-')
 		return take_row(parser, line);
 	return take_region(parser, at);
 }

@@ -51,21 +51,21 @@ static bool read_stack(struct unwinder *unwinder, uint64_t address,
 	return false;
 }
 
-static bool push(struct dwarf_machine *evaluation, uint64_t operand)
+static bool push(struct dwarf_machine *machine, uint64_t operand)
 {
-	if (evaluation->nr == OPERANDS_MAX)
+	if (machine->nr == OPERANDS_MAX)
 		return false;
-	evaluation->operands[evaluation->nr++] = operand;
+	machine->operands[machine->nr++] = operand;
 	return true;
 }
 
-static bool push_register(struct dwarf_machine *evaluation, uint64_t number,
+static bool push_register(struct dwarf_machine *machine, uint64_t number,
 			  uint64_t offset)
 {
-	const struct unwinder *unwinder = evaluation->unwinder;
+	const struct unwinder *unwinder = machine->unwinder;
 
 	return number < NR_DWARF_REGISTERS && unwinder->known >> number & 1 &&
-	       push(evaluation, unwinder->registers[number] + offset);
+	       push(machine, unwinder->registers[number] + offset);
 }
 
 /* Those that linkers write for a PLT. */
@@ -84,33 +84,31 @@ static bool combine(uint8_t atom, uint64_t *a, uint64_t b)
 	return true;
 }
 
-static bool execute(struct dwarf_machine *evaluation, const Dwarf_Op *op)
+static bool execute(struct dwarf_machine *machine, const Dwarf_Op *op)
 {
-	uint64_t *top =
-		evaluation->operands + evaluation->nr - !!evaluation->nr;
+	uint64_t *top = machine->operands + machine->nr - !!machine->nr;
 
 	switch (op->atom) {
 	case DW_OP_call_frame_cfa:
-		return push(evaluation, evaluation->cfa);
+		return push(machine, machine->cfa);
 	case DW_OP_lit0 ... DW_OP_lit31:
-		return push(evaluation, op->atom - DW_OP_lit0);
+		return push(machine, op->atom - DW_OP_lit0);
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return push_register(evaluation, op->atom - DW_OP_breg0,
+		return push_register(machine, op->atom - DW_OP_breg0,
 				     op->number);
 	case DW_OP_bregx:
 	case DW_OP_regx:
-		return push_register(evaluation, op->number,
+		return push_register(machine, op->number,
 				     op->atom == DW_OP_bregx ? op->number2 : 0);
 	case DW_OP_stack_value:
 		return true;
 	case DW_OP_plus_uconst:
 		*top += op->number;
-		return evaluation->nr;
+		return machine->nr;
 	case DW_OP_deref:
-		return evaluation->nr &&
-		       read_stack(evaluation->unwinder, *top, top);
+		return machine->nr && read_stack(machine->unwinder, *top, top);
 	default:
-		return evaluation->nr-- > 1 && combine(op->atom, top - 1, *top);
+		return machine->nr-- > 1 && combine(op->atom, top - 1, *top);
 	}
 }
 
@@ -118,14 +116,14 @@ static bool evaluate(struct unwinder *unwinder,
 		     struct dwarf_expression expression, uint64_t cfa,
 		     uint64_t *result)
 {
-	struct dwarf_machine evaluation = { .unwinder = unwinder, .cfa = cfa };
+	struct dwarf_machine machine = { .unwinder = unwinder, .cfa = cfa };
 
 	for (size_t i = 0; i < expression.nr; i++)
-		if (!execute(&evaluation, &expression.ops[i]))
+		if (!execute(&machine, &expression.ops[i]))
 			return false;
-	if (evaluation.nr)
-		*result = evaluation.operands[evaluation.nr - 1];
-	return evaluation.nr;
+	if (machine.nr)
+		*result = machine.operands[machine.nr - 1];
+	return machine.nr;
 }
 
 /* A slot below the stack pointer has been popped, so the register is restored already. */

@@ -88,6 +88,7 @@ static void counts__init(struct view *view)
 		nr++;
 	counts->at = pool__alloc(&view->pool, nr * sizeof(*counts->at));
 	counts->sums.pool = &view->pool;
+	view->consumer.needs_no_insns = true;
 	query_sums__add_query(&counts->sums, &(struct query){});
 	array__for_each(query, &queries->events)
 		add_counter(counts, *query);

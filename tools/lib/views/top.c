@@ -31,7 +31,12 @@ static int top__open(struct view *view, struct error *error)
 	top->own = view->options->children ? top->nr_events : 0;
 	top->root = cost_tree__new_root(&view->tree, top->own + top->nr_events);
 	top->callers = cost_tree__new_root(&view->tree, 1);
-	return sort_order__parse(&top->order, view->options->sort, error);
+	if (sort_order__parse(&top->order, view->options->sort, error))
+		return error->code;
+	view->consumer.needs_no_insns = top->order.depends_on_insn_only &&
+					!view->options->children &&
+					!view->options->callers;
+	return 0;
 }
 
 static struct cost_node *find_row(struct top *top, struct sample_ctx *ctx)
@@ -72,11 +77,34 @@ static void add_to_callers(struct top *top, struct sample_ctx *ctx,
 				      count, 0);
 }
 
+/* The words of a cost_key. KEY_FLAGS has the bits below. */
+enum { KEY_DSO, KEY_OFFSET, KEY_EVENT, KEY_FLAGS };
+enum { IS_EXACT = 1, IS_NOT_LOOKED_UP = 2 };
+
+/*
+ * Unless another view needs it, an instruction is looked up only once, for all
+ * of its samples. @is_first is false for a sample's further events.
+ */
+static void add_by_address(struct top *top, struct sample_ctx *ctx,
+			   size_t event, uint64_t count, bool is_first)
+{
+	struct cost_key key;
+
+	if (top->view.engine->needs_insns)
+		sample_ctx__insn(ctx);
+	key.pointers[KEY_DSO] = ctx->dso_offset.dso;
+	key.words[KEY_OFFSET] = ctx->dso_offset.offset;
+	key.words[KEY_EVENT] = event;
+	key.words[KEY_FLAGS] = (ctx->is_exact ? IS_EXACT : 0) |
+			       (is_first && !ctx->insn ? IS_NOT_LOOKED_UP : 0);
+	cost_buffer__add(&top->view.buffer, key, count, 0);
+}
+
 static void top__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct top *top = (struct top *)consumer;
 	const struct view_options *options = top->view.options;
-	bool needs_callers = options->children || options->callers;
+	bool is_first = true;
 
 	for (size_t i = 0; i < top->nr_events; i++) {
 		uint64_t count =
@@ -86,14 +114,9 @@ static void top__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 		if (!count)
 			continue;
 		cost__add(&top->root->costs[top->own + i], count, 0);
-		if (top->order.depends_on_insn_only && !needs_callers) {
-			cost_buffer__add(
-				&top->view.buffer,
-				(struct cost_key){
-					.words = { (uintptr_t)sample_ctx__insn(
-							   ctx),
-						   i } },
-				count, 0);
+		if (consumer->needs_no_insns) {
+			add_by_address(top, ctx, i, count, is_first);
+			is_first = false;
 			continue;
 		}
 		row = find_row(top, ctx);
@@ -109,9 +132,16 @@ static void top__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 static void top__apply(void *view, const struct cost_key *key,
 		       const struct cost *cost)
 {
-	struct sample_ctx ctx = { .insn = key->pointers[0] };
+	struct dso_offset at = { key->pointers[KEY_DSO],
+				 key->words[KEY_OFFSET] };
+	uint64_t flags = key->words[KEY_FLAGS];
+	struct sample_ctx ctx = {
+		.insn = insn__take_samples(
+			dso_offset__insn(at), flags & IS_EXACT,
+			flags & IS_NOT_LOOKED_UP ? cost->samples : 0)
+	};
 
-	cost__merge(&find_row(view, &ctx)->costs[key->words[1]], cost);
+	cost__merge(&find_row(view, &ctx)->costs[key->words[KEY_EVENT]], cost);
 }
 
 static void add_columns(struct top *top, struct table *table)

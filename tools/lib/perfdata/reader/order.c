@@ -9,7 +9,8 @@
 #include "perfdata/reader/order.h"
 
 #define BLOCK_BYTES (128UL << 10)
-#define PREFETCH_RECORDS 4
+#define PREFETCH_RECORDS 12
+#define PREFETCH_BYTES 2048
 
 struct order_block {
 	struct order_block *next; /* emptied or spare */
@@ -92,6 +93,9 @@ void order__push(struct order *order, const struct perf_event_header *record,
 	if (!order->filling || order->filling->used + size > BLOCK_BYTES)
 		start_block(order);
 	queued = (void *)(order->filling->bytes + order->filling->used);
+	/* The block's last reader was another core. */
+	for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
+		__builtin_prefetch((char *)queued + PREFETCH_BYTES + at, 1);
 	order->filling->used += size;
 	order->filling->users++;
 
