@@ -89,6 +89,24 @@ class Formats(unittest.TestCase):
         self.assertEqual([(row["time"], row["comm"]) for row in dump(recording.save())],
                          [(20, "before"), (30, "before"), (50, "after")])
 
+    def test_a_long_file_with_notes_and_damage_among_its_samples(self):
+        """A thread reads a file ahead, and must wait for the rest before it takes those."""
+        chance, recording, expected = random.Random(2), pd.Recording(), {}
+        recording.event()
+        for nth in range(60):
+            expected[f"name{nth}"] = chance.choice((1, 30, 1024, 9000))
+            recording.comm(7, f"name{nth}")
+            recording.sample(pd.load(), times=expected[f"name{nth}"])
+            recording.records.append(chance.choice((pd.record(68, b""), pd.record(999, bytes(8)))))
+            if nth % 20 == 10:
+                recording.note(99, later="kind")
+                recording.records.append(pd.record(9, struct.pack("<Q", 1)))
+        document = report(recording.save(), "top", "-s", "comm", "--limit", 0)
+        self.assertEqual(by("comm", document["rows"], "samples"), expected)
+        self.assertIn("skipped 3 damaged", notes(document))
+        first = tap.run("sh", "-c", "ibsreport dump | head -1").stdout
+        self.assertIn("name0", first)
+
     def test_any_order_within_a_round(self):
         recording = pd.Recording()
         recording.event()
@@ -160,6 +178,11 @@ class Damage(unittest.TestCase):
         self.assertEqual(samples_of(document), {**EXPECTED, "ibs_op:ALL": 59})
         self.assertIn(f"truncated at offset {whole}", notes(document))
         self.assertIn("decoding as zen4", notes(document))
+
+    def test_truncation_is_told_beside_another_error(self):
+        recording = mixed()
+        Path("x.data").write_bytes(recording.as_file()[:len(recording.head(0)) + 20])
+        self.assertIn("truncated", text("x.data", "-e", "NO_SUCH_EVENT", status=None).stderr)
 
     def test_truncated_with_both_units(self):
         recording = mixed()

@@ -156,6 +156,19 @@ class Data(tap.InOwnFolder):
             run.sample(pd.load(app.symbols[name] + (3 << 30) - 8), ip=app.symbols["main"])
         self.assertEqual(column(run, "data"), ["first", "second"])
 
+    def test_a_miss_in_a_map_does_not_name_the_rest_of_it(self):
+        app = build("char table[1 << 16]; int main(void) {}")
+        run, table, heap = start(app), app.symbols["table"], 0x7f0000000000
+        bss = table + 0x2000 & ~0xfff
+        run.mmap(7, bss, 1 << 20, "//anon", code=False)
+        run.mmap(7, heap, 0x4000, "//anon", code=False)
+        for address in bss + 0x80000, bss, heap, heap + 0x1000:
+            run.sample(pd.load(address), ip=app.symbols["main"])
+        run.mmap(7, heap + 0x1000, 0x1000, "/later", code=False)
+        run.sample(pd.load(heap + 0x1000), ip=app.symbols["main"])
+        self.assertEqual(column(run, "data"), [f"[anonymous {bss:#x}]", "table",
+                                               *[f"[anonymous {heap:#x}]"] * 2, "/later"])
+
     def test_a_node_without_memory_has_no_local_memory(self):
         run = start()
         run.extra_features[14] = struct.pack("<I", 2) + b"".join(

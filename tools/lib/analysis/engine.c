@@ -344,7 +344,11 @@ void engine__run(struct engine *engine)
 	       (more = recording__read(recording, records, DISPATCH_MAX))) {
 		take_batch(engine, records, more);
 		nr += more;
-		if (progress && nr % RECORDS_PER_PROGRESS < more)
+		if (!progress || nr % RECORDS_PER_PROGRESS >= more)
+			continue;
+		if (recording->is_folder)
+			progress(recording->nr_bytes, 0);
+		else
 			progress(records->offset, recording->file_size);
 	}
 	recording__stop_reading(recording);

@@ -4,7 +4,8 @@
  * of tasks and mappings, and hands each sample to its consumers. The records
  * come from a file, or are fed to it as a live run makes them.
  *
- * One thread at a time may use an engine and what is attached to it.
+ * One thread at a time may use an engine and what is attached to it. Consumers
+ * run in that thread.
  */
 #ifndef TOOLS_ANALYSIS_ENGINE_H
 #define TOOLS_ANALYSIS_ENGINE_H

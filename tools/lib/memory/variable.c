@@ -27,7 +27,8 @@ static bool try_binary(struct data_lookup *lookup, const struct map *code)
 	if (!object->name) {
 		object->kind = "variable";
 		object->variable = symbol;
-		object->name = symbol__name(symbol);
+		object->name = pool__intern(lookup->objects->pool,
+					    symbol__name(symbol), SIZE_MAX);
 		object->size = symbol->end - symbol->start;
 		data_object__take_owner(object, lookup->ref.mapping);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables as one page that needs no other file and no network. */
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -54,7 +55,10 @@ static void print_cell(const struct table *table, size_t row, size_t column,
 	char *text = cell__for_people(cell, &table->columns.at[column]);
 	char value[64] = "";
 
-	if (!isnan(cell__value(cell)))
+	if (cell->type == CELL_COUNT)
+		snprintf(value, sizeof(value), " data-value=\"%" PRIu64 "\"",
+			 cell->integer);
+	else if (!isnan(cell__value(cell)))
 		snprintf(value, sizeof(value), " data-value=\"%.17g\"",
 			 cell__value(cell));
 	print_element("td", value, text, out);

@@ -46,7 +46,7 @@ const struct call_site *elf_file__calls_of(struct elf_file *file,
 
 /*
  * The next address that the @size bytes of @code, at @address, load with lea;
- * or 0. The search starts at @at, and advances it.
+ * or ELF_NO_ADDRESS. The search starts at @at, and advances it.
  * lea disp32(%rip), %r64 is REX.W, 8D, then a ModRM byte with mod 0 and r/m 5.
  */
 static uint64_t next_loaded_address(const uint8_t *code, size_t size,
@@ -65,7 +65,7 @@ static uint64_t next_loaded_address(const uint8_t *code, size_t size,
 		return address + (insn - code) + opcode_bytes +
 		       sizeof(distance) + distance;
 	}
-	return 0;
+	return ELF_NO_ADDRESS;
 }
 
 static void take_relocation(const struct relocation *relocation, void *context)
@@ -84,8 +84,8 @@ static void find_addresses_in_code(struct elf_file *file,
 	const uint8_t *code = elf_file__bytes(file, segment->p_vaddr, &size);
 	uint64_t target;
 
-	while ((target =
-			next_loaded_address(code, size, segment->p_vaddr, &at)))
+	while ((target = next_loaded_address(code, size, segment->p_vaddr,
+					     &at)) != ELF_NO_ADDRESS)
 		if (target - segment->p_vaddr < size)
 			pairmap__set(&file->addresses_taken, target, 0, file);
 }
@@ -112,15 +112,19 @@ struct definition {
 	const struct definition *next;
 };
 
+/* Several versions of a name may share one address. */
 static void add_definition(struct elf_file *file, const char *name,
 			   uint64_t address, bool is_variant)
 {
-	struct definition *definition =
-		pool__new(file->dso->dsos->pool, struct definition);
+	const struct definition *first =
+		pairmap__get(&file->definitions, (uintptr_t)name, 0);
+	struct definition *definition;
 
-	*definition = (struct definition){ address, is_variant,
-					   pairmap__get(&file->definitions,
-							(uintptr_t)name, 0) };
+	for (const struct definition *it = first; it; it = it->next)
+		if (it->address == address)
+			return;
+	definition = pool__new(file->dso->dsos->pool, struct definition);
+	*definition = (struct definition){ address, is_variant, first };
 	pairmap__set(&file->definitions, (uintptr_t)name, 0, definition);
 }
 
@@ -133,7 +137,7 @@ static void add_variants(struct elf_file *file, const char *name,
 	uint64_t variant;
 
 	while ((variant = next_loaded_address(code, MIN(size, resolver_size),
-					      resolver, &at)))
+					      resolver, &at)) != ELF_NO_ADDRESS)
 		add_definition(file, name, variant, true);
 }
 

@@ -309,6 +309,7 @@ const char *recording__open(struct recording *recording, int fd,
 	if (error)
 		return error;
 	read_until_identified(recording);
+	warn_of_failure(recording, &recording->input);
 	if (recording->is_too_new)
 		return "recorded by a newer ibsrec; use the ibsreport that came with it";
 
@@ -485,6 +486,8 @@ size_t recording__read(struct recording *recording, struct record *records,
 		}
 		if (!batch)
 			break;
+		if (!at)
+			recording->nr_bytes += batch->bytes;
 		records[nr].later = batch->at[MIN(at + max, batch->nr - 1)];
 		nr += parse_record(recording, batch->at[at++], &records[nr]);
 	}

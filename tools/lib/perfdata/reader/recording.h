@@ -61,13 +61,14 @@ struct recording {
 
 	ARRAY_OF(struct event_desc *) events;
 	uint64_t lost_records, lost_samples, throttles;
+	uint64_t nr_bytes; /* of the records so far, to within a batch */
+	bool is_folder;
 	bool ended_early; /* the rest is missing, or damaged */
 
 	/* The reader's own. */
 	struct read_ahead *ahead; /* or NULL */
 	const struct order_batch *batch; /* being handed out, or NULL */
 	size_t nr_handed_out;
-	bool is_folder;
 	struct deferred_chains deferred;
 	struct pairmap event_by_id;
 	bool is_too_new, has_ibs_sample, is_identified;
