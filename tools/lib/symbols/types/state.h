@@ -27,8 +27,8 @@ struct type_flow {
 	struct locations locations;
 	/* By step, modulo DECODED_STEPS_MAX, as each is visited several times. */
 	struct decoded_insn *decoded;
-	uint32_t decoded_steps
-		[DECODED_STEPS_MAX]; /* 1 + the step that each holds; or 0 */
+	/* 1 + the step that each of @decoded holds; or 0 */
+	uint32_t decoded_steps[DECODED_STEPS_MAX];
 	unsigned int saved_by_callees; /* a bit for each register */
 	/* by step; NULL until the states have settled */
 	struct insn_types *results;
