@@ -33,6 +33,22 @@ class Locks(unittest.TestCase):
             self.assertGreater(right, 0.8 * sum(row["samples"] for row in rows), rows)
             self.assertNotIn("libc.so.6", {row["dso"] for row in rows})
 
+    def narrowed(self, term):
+        rows = report(self.recording(), "locks", "--filter", term)["locks"]
+        return {row["lock"]: row["samples"] for row in rows}
+
+    def test_a_lock_is_chosen_by_the_name_that_is_shown(self):
+        """A sample with no caller names no lock, so a few of each row are missing."""
+        for lock in "busy", "quiet", "spin", "references":
+            name, = (name for name in self.locks if name.endswith(f"server.{lock}"))
+            with self.subTest(lock):
+                chosen = self.narrowed(f"field == {name}")
+                self.assertEqual(list(chosen), [name])
+                self.assertGreater(chosen[name], 0.6 * self.locks[name]["samples"])
+                self.assertNotIn(name, self.narrowed(f"field != {name}"))
+        self.assertLessEqual({"struct server.busy", "struct server.quiet"},
+                             set(self.narrowed("type == server")))
+
     def test_how_far_the_line_travels(self):
         busy = self.locks["struct server.busy"]
         self.assertTrue(any(busy[key] for key in ("same_ccx", "same_node", "other_node")))

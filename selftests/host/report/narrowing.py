@@ -84,6 +84,8 @@ class Names(tap.InOwnFolder):
                 (("-S", "walk_shared,bump_*"), 2342), (("-d", "planted"), 7441),
                 (("-d", "libc*"), 0), (("--filter", "data == remote_array"), 116),
                 (("--filter", "field == remote_array[], load"), 116),
+                (("--filter", "field == remote_array, load"), 116),
+                (("--filter", "field == remote_arr"), 0),
                 (("--filter", "type == 'long unsigned int'"), 540)]:
             with self.subTest(arguments):
                 self.assertEqual(samples(SHIPPED, "-e", "ibs_op:ALL", *arguments), expected)

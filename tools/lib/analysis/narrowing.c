@@ -2,8 +2,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "analysis/locked-op.h"
 #include "analysis/narrowing.h"
-#include "analysis/sample-ctx.h"
 
 /* Names such as "[heap]" hold brackets, so only * and ? make a pattern. */
 static bool is_called(const char *name, const char *pattern)
@@ -24,24 +24,26 @@ bool symbol__is_called(struct symbol *symbol, const char *pattern)
 }
 
 /* "session" means "struct session" too. */
-static bool is_type_called(const char *name, const char *pattern)
+static const char *without_keyword(const char *name)
 {
-	const char *space = strchr(name, ' ');
-
-	return is_called(name, pattern) ||
-	       (space &&
-		(!strncmp(name, "struct ", 7) || !strncmp(name, "class ", 6) ||
-		 !strncmp(name, "union ", 6)) &&
-		is_called(space + 1, pattern));
+	return !strncmp(name, "struct ", 7) || !strncmp(name, "class ", 6) ||
+			       !strncmp(name, "union ", 6) ?
+		       strchr(name, ' ') + 1 :
+		       name;
 }
 
-/* What the sample has for a term that names something: a symbol, a dso or a text. May be NULL. */
+/* "session.stats" means its members and elements too. */
+static bool is_within(const char *name, const char *pattern)
+{
+	size_t len = strlen(pattern);
+
+	return is_called(name, pattern) ||
+	       (!strncmp(name, pattern, len) && strchr(".[", name[len]));
+}
+
+/* What the sample has for a term that names something: a symbol, a dso, a field or a text. May be NULL. */
 static const void *subject_of(enum narrowing_term term, struct sample_ctx *ctx)
 {
-	const struct data_field *field = term == NARROW_TYPE ||
-							 term == NARROW_FIELD ?
-						 sample_ctx__field(ctx) :
-						 NULL;
 	const struct data_ref *ref =
 		term == NARROW_DATA ? sample_ctx__data_ref(ctx) : NULL;
 
@@ -57,14 +59,25 @@ static const void *subject_of(enum narrowing_term term, struct sample_ctx *ctx)
 	case NARROW_DATA:
 		return ref ? ref->object->name : NULL;
 	default:
-		return !field		   ? NULL :
-		       term == NARROW_TYPE ? field->type_name :
-					     field->name;
+		return sample_ctx__field(ctx);
 	}
+}
+
+/* A lock also goes by the name that `locks` shows, which may come from its taker's argument. */
+static const struct data_field *lock_of(enum narrowing_term term,
+					struct sample_ctx *ctx)
+{
+	struct locked_op op;
+
+	if ((term != NARROW_TYPE && term != NARROW_FIELD) ||
+	    !sample_ctx__is_locked(ctx) || !locked_op__init(&op, ctx))
+		return NULL;
+	return op.field;
 }
 
 static bool is_named(const struct narrowing_test *test, const void *subject)
 {
+	const struct data_field *field = subject;
 	const struct dso *dso = subject;
 	size_t len = strlen(test->name);
 
@@ -79,11 +92,32 @@ static bool is_named(const struct narrowing_test *test, const void *subject)
 		       (!strncmp(subject, test->name, len) &&
 			((const char *)subject)[len] == '/');
 	case NARROW_TYPE:
+		return is_called(field->type_name, test->name) ||
+		       is_called(without_keyword(field->type_name), test->name);
 	case NARROW_FIELD:
-		return is_type_called(subject, test->name);
+		return is_within(field->name, test->name) ||
+		       is_within(without_keyword(field->name), test->name);
 	default:
 		return is_called(subject, test->name);
 	}
+}
+
+/* is_named(), asked once for each subject. */
+static bool names(struct narrowing *narrowing,
+		  const struct narrowing_test *test, const void *subject)
+{
+	static bool verdicts[] = { false, true };
+	const bool *verdict;
+
+	if (!subject)
+		return false;
+	verdict = pairmap__get(&narrowing->verdicts, (uintptr_t)test,
+			       (uintptr_t)subject);
+	if (!verdict)
+		verdict = pairmap__set(&narrowing->verdicts, (uintptr_t)test,
+				       (uintptr_t)subject,
+				       &verdicts[is_named(test, subject)]);
+	return *verdict;
 }
 
 static bool is_in_time(const struct narrowing *narrowing,
@@ -103,10 +137,7 @@ static bool is_in_time(const struct narrowing *narrowing,
 static bool holds(struct narrowing *narrowing,
 		  const struct narrowing_test *test, struct sample_ctx *ctx)
 {
-	static bool verdicts[] = { false, true };
 	const struct sample *sample = ctx->sample;
-	const bool *verdict;
-	const void *subject;
 
 	if (test->term == NARROW_TIME)
 		return is_in_time(narrowing, test, sample->time);
@@ -117,15 +148,9 @@ static bool holds(struct narrowing *narrowing,
 							     sample->tid :
 							     sample->cpu));
 
-	subject = subject_of(test->term, ctx);
-	if (!subject)
-		return test->is_negated;
-	verdict =
-		pairmap__get(&narrowing->verdicts, (uintptr_t)test, (uintptr_t)subject) ?:
-			pairmap__set(&narrowing->verdicts, (uintptr_t)test,
-				     (uintptr_t)subject,
-				     &verdicts[is_named(test, subject)]);
-	return *verdict != test->is_negated;
+	return (names(narrowing, test, subject_of(test->term, ctx)) ||
+		names(narrowing, test, lock_of(test->term, ctx))) !=
+	       test->is_negated;
 }
 
 bool narrowing__holds(struct narrowing *narrowing, struct sample_ctx *ctx)

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Locks and atomics: which they are, who takes them, and how far their lines travel. */
-#include <string.h>
 #include <sys/param.h>
 
+#include "analysis/lock-names.h"
+#include "analysis/locked-op.h"
 #include "views/columns.h"
-#include "views/lock-names.h"
 #include "views/view.h"
 
 #define TAKERS_SHOWN_MIN 3
-
-/* Beyond the first caller, how many more may only have passed the lock on. */
-#define WRAPPERS_MAX 2
 
 enum { ALL, SAME_CORE, SAME_CCX, SAME_NODE, OTHER_NODE, FROM_MEMORY, NR_COSTS };
 
@@ -38,61 +35,6 @@ static void locks__init(struct view *view)
 	locks->addresses = cost_tree__new_root(&view->tree, NR_COSTS);
 }
 
-static bool is_part_of_something(const struct data_field *lock)
-{
-	return lock &&
-	       (lock->root.is_variable || !data_type__is_lock(lock->type));
-}
-
-/* pthread_spinlock_t is a mere int, so only the function says that @passed is a lock. */
-static const struct data_field *plain_lock(const struct data_field *passed,
-					   struct symbol *function)
-{
-	return !passed->is_weak && passed->size == sizeof(int) &&
-			       strstr(symbol__name(function), "spin") ?
-		       passed :
-		       NULL;
-}
-
-/* A lock function knows only the lock's own type. Its caller's argument tells which it is. */
-static const struct data_field *field_of_lock(struct sample_ctx *ctx,
-					      const struct call_stack *callers,
-					      size_t taker)
-{
-	const struct data_field *own = sample_ctx__field(ctx);
-	const struct data_field *lock = own ? data_field__enclosing(
-						      own, data_type__is_lock) :
-					      NULL,
-				*passed;
-	struct symbol *symbol = sample_ctx__insn(ctx)->symbol;
-
-	if (is_part_of_something(lock) || !symbol__is_lock_function(symbol) ||
-	    sample_ctx__data_ref(ctx)->object->variable)
-		return lock ?: own;
-	for (size_t i = 0; i < taker; i++)
-		symbol = strstr(symbol__name(symbol), "cond") ?
-				 symbol :
-				 callers->frames[i]->symbol;
-	/* A condition variable's functions take a mutex that is not their first argument. */
-	if (strstr(symbol__name(symbol), "cond"))
-		return NULL;
-	for (size_t i = taker; i < callers->nr && i <= taker + WRAPPERS_MAX;
-	     i++) {
-		passed = insn__types(callers->frames[i])->argument;
-		passed =
-			passed && passed->type ?
-				data_field__enclosing(passed, data_type__is_lock) ?:
-				plain_lock(passed, symbol) :
-				NULL;
-		if (!passed || is_part_of_something(passed) ||
-		    !strcasestr(symbol__name(callers->frames[i]->symbol),
-				"lock"))
-			return passed ?: lock;
-		lock = passed;
-	}
-	return lock;
-}
-
 static size_t distance_of(struct sample_ctx *ctx)
 {
 	u16 source = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
@@ -118,71 +60,32 @@ static struct lock_address *find_address(struct locks *locks,
 	return pairmap__set(&locks->known, ref->space, ref->position, address);
 }
 
-static bool is_whole_variable(const struct data_ref *ref,
-			      const struct data_field *lock)
-{
-	return ref->object->variable && ref->object->size == lock->size;
-}
-
-/* An unknown frame is a lock's own if the frame beyond it is, or calls one that is. */
-static bool is_inside_lock(struct insn *frame, struct insn *outer)
-{
-	const struct code_step *call;
-	struct insn *callee;
-
-	if (frame != dsos__unknown_caller(frame->dso->dsos))
-		return symbol__is_lock_function(frame->symbol);
-	call = insn__step(outer);
-	callee = call ? insn__branch_target(outer, call) : NULL;
-	return symbol__is_lock_function(outer->symbol) ||
-	       (callee && symbol__is_lock_function(callee->symbol));
-}
-
 static void locks__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct locks *locks = (struct locks *)consumer;
 	struct cost_tree *tree = &locks->view.tree;
-	const struct call_stack *callers;
-	const struct data_field *field;
-	const struct data_ref *ref;
 	struct cost_node *node;
-	struct insn *taker;
-	size_t depth = 0;
+	struct locked_op op;
 	u16 cycles;
 
-	if (!(sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) &
-	      IBS_ACCESS_LOCKED) ||
-	    !query__matches(locks->locked, ctx))
+	if (!sample_ctx__is_locked(ctx) ||
+	    !query__matches(locks->locked, ctx) || !locked_op__init(&op, ctx))
 		return;
-	ref = sample_ctx__data_ref(ctx);
-	if (!ref)
-		return;
-	callers = sample_ctx__callers(ctx);
-	taker = sample_ctx__insn(ctx);
-	if (symbol__is_lock_function(taker->symbol) && callers->nr) {
-		while (depth + 1 < callers->nr &&
-		       is_inside_lock(callers->frames[depth],
-				      callers->frames[depth + 1]))
-			depth++;
-		taker = callers->frames[depth];
-	}
-	field = field_of_lock(ctx, callers, depth);
 
 	cycles = MAX(sample_ctx__op_fact(ctx, IBS_FACT_OP_TAG_TO_RETIRE),
 		     sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY));
 	cost__add(locks->addresses->costs, ctx->ops, cycles);
 	node = cost_tree__add(tree, locks->addresses,
-			      (uintptr_t)find_address(locks, ref), ALL,
+			      (uintptr_t)find_address(locks, op.ref), ALL,
 			      ctx->ops, cycles);
 	cost__add(&node->costs[distance_of(ctx)], ctx->ops, 0);
 	cost_tree__add(tree, cost_tree__child(tree, node, TAKERS),
-		       (uintptr_t)taker, ALL, ctx->ops, cycles);
+		       (uintptr_t)op.taker, ALL, ctx->ops, cycles);
 	cost_tree__child(tree, cost_tree__child(tree, node, THREADS),
 			 ctx->sample->tid);
-	if (field && (!field->type || (is_part_of_something(field) &&
-				       !is_whole_variable(ref, field))))
+	if (op.field)
 		cost_tree__add(tree, cost_tree__child(tree, node, FIELDS),
-			       (uintptr_t)field, ALL, 1, 0);
+			       (uintptr_t)op.field, ALL, 1, 0);
 }
 
 /* A lock as it is shown: all addresses of one field in one object, or else one address. */

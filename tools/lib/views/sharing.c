@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/lock-names.h"
 #include "views/accesses.h"
 #include "views/columns.h"
 #include "views/contention.h"
-#include "views/lock-names.h"
 #include "views/view.h"
 
 /* Handing data over once makes a conflict or two, and is no contention. */

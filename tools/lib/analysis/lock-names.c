@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "util/text.h"
-#include "views/lock-names.h"
+#include "analysis/lock-names.h"
 
 #define LOCK_BYTES_MAX 64
 

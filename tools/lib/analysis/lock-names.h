@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Tells the code and the types of locks and atomics from those of their users, by name. */
-#ifndef TOOLS_VIEWS_LOCK_NAMES_H
-#define TOOLS_VIEWS_LOCK_NAMES_H
+#ifndef TOOLS_ANALYSIS_LOCK_NAMES_H
+#define TOOLS_ANALYSIS_LOCK_NAMES_H
 
 #include "symbols/dso.h"
 #include "symbols/types/type.h"
