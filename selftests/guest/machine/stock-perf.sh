@@ -12,9 +12,14 @@
 tap_check 'the kernel finds IBS' \
 	test -d /sys/bus/event_source/devices/ibs_op -a -d /sys/bus/event_source/devices/ibs_fetch
 
+# On Rome an idle CPU gives that driver unknown NMIs (erratum 1215).
+all_cpus=-a
+[ "$IBS_CPU" != zen2 ] || all_cpus=
+
 # One unit at a time: in a steady loop, that driver lets one fall into the other's interrupts.
 record() {
-	perf record -a -N -B --no-bpf-event "$@" -- planted -n 1 branch remote-global tlb true-sharing
+	perf record $all_cpus -N -B --no-bpf-event "$@" -- \
+		planted -n 1 branch remote-global tlb true-sharing
 }
 
 tap_check 'perf records ops' \

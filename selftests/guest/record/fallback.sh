@@ -13,5 +13,18 @@ rmmod ibs_pseudo
 tap_exits 'without the module, it says so and goes on' 0 'not loaded.*in-tree driver' \
 	ibsrec -c $((4 * IBS_PERIOD)) -e MISPREDICTED_BRANCH:u -- sh -c 'planted -n 0.5 branch; true'
 tap_exits 'unless the module was asked for' 1 'not loaded' ibsrec --backend module true
+
+# An unknown NMI fails the machine's run. On 7.3, 1 start in 8 gives one if both units have a frequency.
+[ "$IBS_KERNEL" = 7.3 ] && starts=24 || starts=1
+tap_check 'both units start and stop in silence' sh -ec \
+	"for _ in \$(seq $starts); do ibsrec -q -o both.data true; done"
+
+for sysctl in unknown_nmi_panic panic_on_unrecovered_nmi; do
+	was=$(cat /proc/sys/kernel/$sysctl)
+	echo 1 >/proc/sys/kernel/$sysctl
+	tap_exits "both units are not risked under $sysctl" 1 "kernel.$sysctl makes fatal.*insmod" \
+		ibsrec -o refused.data true
+	echo "$was" >/proc/sys/kernel/$sysctl
+done
 insmod "$IBS_MODULE"
 tap_done

@@ -18,6 +18,46 @@ const char *backend__name(enum backend backend)
 	return backend_names[backend];
 }
 
+/* The sysctl by which an NMI that nobody claims is fatal (arch/x86/kernel/nmi.c), or NULL. */
+static const char *nmi_panic_sysctl(void)
+{
+	static const char *const names[] = { "unknown_nmi_panic",
+					     "panic_on_unrecovered_nmi" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (sysfs__read_long(0, "/proc/sys/kernel/%s", names[i]))
+			return names[i];
+	return NULL;
+}
+
+/* Why the in-tree driver may leave an NMI of its own unclaimed, or NULL. */
+static const char *unclaimed_nmi_cause(const struct evlist *evlist,
+				       const struct ibs_cpu *cpu)
+{
+	if (ibs_cpu_quirk(cpu, IBS_ERRATUM_1215))
+		return "by this CPU's erratum 1215";
+	if (ibs_cpu_quirk(cpu, IBS_ERRATUM_420))
+		return "by this CPU's erratum 420";
+	return evlist__uses_both_units(evlist) ?
+		       "when ops and fetches are sampled together" :
+		       NULL;
+}
+
+int in_tree__check_nmi_risk(const struct evlist *evlist,
+			    const struct host *host, struct error *error)
+{
+	const char *cause = unclaimed_nmi_cause(evlist, &host->cpu);
+	const char *sysctl =
+		cause && evlist->lacks_module ? nmi_panic_sysctl() : NULL;
+
+	if (sysctl)
+		return error__set(
+			error, -EPERM,
+			"the in-tree driver can leave an NMI unclaimed %s, which kernel.%s makes fatal: insmod ibs_pseudo.ko, or take that risk with --backend kernel",
+			cause, sysctl);
+	return 0;
+}
+
 int evlist__choose_backend(struct evlist *evlist, const struct host *host,
 			   struct error *error)
 {
@@ -30,6 +70,7 @@ int evlist__choose_backend(struct evlist *evlist, const struct host *host,
 		evlist->backend = BACKEND_MODULE;
 		if (!host__has_module(host)) {
 			evlist->backend = BACKEND_KERNEL;
+			evlist->lacks_module = true;
 			log__message(
 				"module ibs_pseudo is not loaded (insmod ibs_pseudo.ko): using the in-tree driver, and filtering in user space");
 		}

@@ -74,8 +74,7 @@ static u64 default_frequency(const struct evlist *evlist,
 {
 	u64 whole = evlist->frequency ?: EVLIST_FREQUENCY;
 
-	if (!spec->ibs || !evlist__uses_unit(evlist, IBS_UNIT_OP) ||
-	    !evlist__uses_unit(evlist, IBS_UNIT_FETCH))
+	if (!spec->ibs || !evlist__uses_both_units(evlist))
 		return whole;
 	return spec->unit == IBS_UNIT_FETCH ? whole / FETCH_SHARE :
 					      whole - whole / FETCH_SHARE;
@@ -83,17 +82,29 @@ static u64 default_frequency(const struct evlist *evlist,
 
 /*
  * The core steers a frequency by the samples that arrive, which under a filter
- * gives periods so short that the count is far too high. And it takes a source
- * that we keep switching off for a slow one.
+ * gives periods so short that the count is far too high. It takes a source that
+ * we keep switching off for a slow one. And it starts at the shortest period: if
+ * both units do, one's NMI is taken for the other's late one, which is then unknown.
  */
+static bool needs_fixed_period(const struct evlist *evlist,
+			       const struct evsel *evsel)
+{
+	return evlist->backend == BACKEND_KERNEL && evsel->spec->ibs &&
+	       (evsel->mode || (evsel->spec->unit == IBS_UNIT_FETCH &&
+				evlist__uses_both_units(evlist)));
+}
+
 static u64 in_tree_period(const struct evsel *evsel, u64 frequency)
 {
 	u64 period = evsel->mode & IBS_CONFIG_FILTERS ?
 			     IN_TREE_FILTERED_PERIOD :
 			     IBS_PERIOD_DEFAULT;
 
-	return MAX(period * EVLIST_FREQUENCY / frequency,
-		   IBS_PERIOD_MIN_FILTERED);
+	period = period * EVLIST_FREQUENCY / frequency;
+	/* The driver takes one more interrupt for what exceeds the longest count. */
+	if (evsel->spec->unit == IBS_UNIT_FETCH && period > IBS_COUNT_MAX)
+		period -= period % IBS_COUNT_MAX;
+	return MAX(period, IBS_PERIOD_MIN_FILTERED);
 }
 
 static void set_rate(const struct evlist *evlist, struct evsel *evsel)
@@ -114,7 +125,7 @@ static void set_rate(const struct evlist *evlist, struct evsel *evsel)
 		else
 			attr->sample_period = evlist->period * thinning;
 	}
-	if (attr->freq && evsel->mode && evlist->backend == BACKEND_KERNEL) {
+	if (attr->freq && needs_fixed_period(evlist, evsel)) {
 		attr->sample_period = in_tree_period(evsel, attr->sample_freq);
 		attr->freq = 0;
 	}

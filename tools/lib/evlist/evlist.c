@@ -404,7 +404,8 @@ int evlist__open(struct evlist *evlist, const struct host *host,
 	if (evlist__uses_ibs(evlist)) {
 		err = evlist__choose_backend(evlist, host, error);
 		if (!err && evlist->backend == BACKEND_KERNEL)
-			err = prepare_in_tree(evlist, error);
+			err = in_tree__check_nmi_risk(evlist, host, error) ?:
+				      prepare_in_tree(evlist, error);
 	}
 
 	err = err ?: evlist__add_audits(evlist, error);

@@ -177,6 +177,7 @@ struct evlist {
 	bool crowded; /* too many tasks to attach to each */
 	pid_t own_pid;
 	bool has_default_ring_size;
+	bool lacks_module; /* so BACKEND_AUTO became BACKEND_KERNEL */
 	struct follower *follower; /* see follow.c */
 	struct exec_watch *execs; /* see execs.c */
 	struct node_drainers *drainers; /* see node-drain.c */

@@ -70,6 +70,12 @@ static inline bool evlist__uses_ibs(const struct evlist *evlist)
 	       evlist__uses_unit(evlist, IBS_UNIT_FETCH);
 }
 
+static inline bool evlist__uses_both_units(const struct evlist *evlist)
+{
+	return evlist__uses_unit(evlist, IBS_UNIT_OP) &&
+	       evlist__uses_unit(evlist, IBS_UNIT_FETCH);
+}
+
 /* Sets evsel.attr and evsel.id, and the tracker's. */
 int evlist__configure(struct evlist *evlist, struct error *error);
 
@@ -82,6 +88,9 @@ int in_tree__translate(struct perf_event_attr *attr, const struct host *host,
 		       enum ibs_unit unit, struct error *error);
 /* The in-tree driver learnt to follow tasks, and cgroups, in Linux 6.2. */
 bool in_tree__follows_tasks(const struct host *host);
+/* Fails if that driver, which the user did not ask for, could make the host panic. */
+int in_tree__check_nmi_risk(const struct evlist *evlist,
+			    const struct host *host, struct error *error);
 
 void in_tree__pair_sources(struct source *filtered, struct source *unfiltered);
 void in_tree__start_turns(struct evlist *evlist);
