@@ -41,7 +41,7 @@ quirk erratum_420 fam10h IBS_ERRATUM_420
 quirk erratum_717 fam15h IBS_ERRATUM_717
 quirk erratum_718 fam15h IBS_ERRATUM_718
 quirk fetch_reset zen1 IBS_QUIRK_FETCH_RESET
-quirk erratum_1215 zen2 IBS_ERRATUM_1215
+without erratum_1215 zen2 kmod/core/cpu.c 's/1U << IBS_ERRATUM_1215/0/'
 quirk erratum_1197 zen3 IBS_ERRATUM_1197
 without erratum_1238 zen3 kmod/core/cpu.c 's/CORES_ALL & ~CORE_MILAN,/CORES_ALL,/'
 quirk erratum_1293 zen3 IBS_ERRATUM_1293
