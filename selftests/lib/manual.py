@@ -52,7 +52,7 @@ def run_together(group, on_host, folder):
         script = [MACHINE / "run", *["--no-module"] * loads, "--", *script]
     tap.run(*script, cwd=folder, env={**os.environ, "PAGER": "cat"})
     return [f"{command}: {line}" for nth, (command, shown) in enumerate(group)
-            for line in shown.splitlines() if line.strip() != "..." and without_figures(line)
+            for line in shown.splitlines() if without_figures(line.removesuffix("..."))
             not in without_figures((folder / f"output.{nth}").read_text())]
 
 

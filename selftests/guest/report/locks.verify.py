@@ -69,5 +69,11 @@ class Kernel(unittest.TestCase):
         self.assertGreater(len(takers), 3)
         self.assertNotIn("_raw_spin_lock", takers)
 
+    def test_a_kernel_lock_is_not_named_after_the_mutex_that_slept(self):
+        rows = report("app.data", "locks", "--archive", "kernel.data.archive",
+                      "--filter", "type == server")["locks"]
+        self.assertTrue(rows)
+        self.assertEqual([row for row in rows if int(row["address"], 16) >> 63], [])
+
 
 tap.main()

@@ -23,6 +23,13 @@ static const struct data_field *plain_lock(const struct data_field *passed,
 		       NULL;
 }
 
+/* A mutex that sleeps leads to the kernel's own locks, which no program passed in. */
+static bool may_pass_lock(const struct insn *frame, struct sample_ctx *ctx)
+{
+	return !ibs_is_kernel_address(sample_ctx__data_ref(ctx)->position) ||
+	       frame->dso->kind == DSO_KERNEL || frame->dso->kind == DSO_MODULE;
+}
+
 /* A lock function knows only the lock's own type. Its caller's argument tells which it is. */
 static const struct data_field *field_of_lock(struct sample_ctx *ctx,
 					      const struct call_stack *callers,
@@ -47,6 +54,8 @@ static const struct data_field *field_of_lock(struct sample_ctx *ctx,
 		return NULL;
 	for (size_t i = taker; i < callers->nr && i <= taker + WRAPPERS_MAX;
 	     i++) {
+		if (!may_pass_lock(callers->frames[i], ctx))
+			break;
 		passed = insn__types(callers->frames[i])->argument;
 		passed =
 			passed && passed->type ?
