@@ -225,6 +225,16 @@ bool ibs_hw_lost_sample(const struct ibs_hw *hw, u64 ctl)
 						 ERRATUM_1215_FETCHES);
 }
 
+/*
+ * After a lost sample. A fetch unit that counts again is left alone: a restart
+ * would keep its count low, and so claim the next foreign NMI too.
+ */
+bool ibs_hw_needs_restart(const struct ibs_hw *hw, u64 ctl)
+{
+	return hw->unit == IBS_UNIT_OP || !current_count(hw, ctl) ||
+	       !ibs_hw_left(hw, ctl);
+}
+
 /* Returns Ctl as it last stood. An NMI may still follow. */
 u64 ibs_hw_stop(const struct ibs_hw *hw)
 {

@@ -47,6 +47,7 @@ u64 ibs_hw_take_over(struct ibs_hw *hw);
 void ibs_hw_start(const struct ibs_hw *hw, u32 period, u32 left);
 void ibs_hw_rearm_fetch(const struct ibs_hw *hw, u32 count);
 bool ibs_hw_lost_sample(const struct ibs_hw *hw, u64 ctl);
+bool ibs_hw_needs_restart(const struct ibs_hw *hw, u64 ctl);
 bool ibs_hw_enabled(const struct ibs_hw *hw);
 u64 ibs_hw_stop(const struct ibs_hw *hw);
 void ibs_hw_hand_back(const struct ibs_hw *hw);

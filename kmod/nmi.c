@@ -153,8 +153,10 @@ static noinline bool restart_if_sample_lost(struct ibs_unit_cpu *uc, u64 ctl)
 {
 	if (!is_idle_task(current) || !ibs_hw_lost_sample(&uc->hw, ctl))
 		return false;
-	ibs_hw_stop(&uc->hw);
-	ibs_hw_start(&uc->hw, uc->armed, uc->armed);
+	if (ibs_hw_needs_restart(&uc->hw, ctl)) {
+		ibs_hw_stop(&uc->hw);
+		ibs_hw_start(&uc->hw, uc->armed, uc->armed);
+	}
 	return true;
 }
 

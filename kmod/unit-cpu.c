@@ -29,9 +29,9 @@ static void set_state(struct ibs_unit_cpu *uc, enum ibs_unit_state state)
  */
 static u64 min_period_for_foreign_nmis(const struct ibs_unit_cpu *uc)
 {
-	if (!READ_ONCE(
-		    this_unit_cpu(ibs_other_unit(uc->hw.unit))->nr_clients) &&
-	    !ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_1215))
+	if (ibs_cpu_quirk(&ibs_host, IBS_ERRATUM_1215))
+		return IBS_PERIOD_MIN_ERRATUM_1215;
+	if (!READ_ONCE(this_unit_cpu(ibs_other_unit(uc->hw.unit))->nr_clients))
 		return 0;
 	return uc->hw.unit == IBS_UNIT_OP ? IBS_PERIOD_MIN_BESIDE_FETCH :
 					    IBS_PERIOD_MIN_BESIDE_OP;

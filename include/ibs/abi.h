@@ -17,6 +17,7 @@
 #define IBS_PERIOD_MIN_BESIDE_FETCH \
 	65536 /* likewise, for ops while both units run */
 #define IBS_PERIOD_MIN_BESIDE_OP 16384 /* and for fetches */
+#define IBS_PERIOD_MIN_ERRATUM_1215 65536 /* and for either, on Rome */
 #define IBS_PERIOD_DEFAULT 262144
 
 /* Events that run at once on one unit of one CPU. Further ones wait. */
