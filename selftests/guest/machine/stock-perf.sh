@@ -18,7 +18,7 @@ all_cpus=-a
 
 # One unit at a time: in a steady loop, that driver lets one fall into the other's interrupts.
 record() {
-	perf record $all_cpus -N -B --no-bpf-event "$@" -- \
+	perf record ${all_cpus:+"$all_cpus"} -N -B --no-bpf-event "$@" -- \
 		planted -n 1 branch remote-global tlb true-sharing
 }
 
