@@ -27,7 +27,7 @@ static const struct data_field *plain_lock(const struct data_field *passed,
 static bool may_pass_lock(const struct insn *frame, struct sample_ctx *ctx)
 {
 	return !ibs_is_kernel_address(sample_ctx__data_ref(ctx)->position) ||
-	       frame->dso->kind == DSO_KERNEL || frame->dso->kind == DSO_MODULE;
+	       dso__is_kernel(frame->dso);
 }
 
 /* A lock function knows only the lock's own type. Its caller's argument tells which it is. */

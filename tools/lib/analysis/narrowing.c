@@ -12,15 +12,20 @@ static bool is_called(const char *name, const char *pattern)
 			(strpbrk(pattern, "*?") && !fnmatch(pattern, name, 0)));
 }
 
-bool symbol__is_called(struct symbol *symbol, const char *pattern)
+/* Also if @name is @pattern, then one of @separators, then more: a member, a child or a clone. */
+static bool is_within(const char *name, const char *pattern,
+		      const char *separators)
 {
-	const char *name = symbol__name(symbol);
 	size_t len = strlen(pattern);
 
 	return is_called(name, pattern) ||
-	       is_called(symbol->linkage_name, pattern) ||
-	       (!strncmp(name, pattern, len) && name[len] &&
-		strchr("(.", name[len]));
+	       (!strncmp(name, pattern, len) && strchr(separators, name[len]));
+}
+
+bool symbol__is_called(struct symbol *symbol, const char *pattern)
+{
+	return is_within(symbol__name(symbol), pattern, "(.") ||
+	       is_called(symbol->linkage_name, pattern);
 }
 
 /* "session" means "struct session" too. */
@@ -30,15 +35,6 @@ static const char *without_keyword(const char *name)
 			       !strncmp(name, "union ", 6) ?
 		       strchr(name, ' ') + 1 :
 		       name;
-}
-
-/* "session.stats" means its members and elements too. */
-static bool is_within(const char *name, const char *pattern)
-{
-	size_t len = strlen(pattern);
-
-	return is_called(name, pattern) ||
-	       (!strncmp(name, pattern, len) && strchr(".[", name[len]));
 }
 
 /* What the sample has for a term that names something: a symbol, a dso, a field or a text. May be NULL. */
@@ -79,7 +75,6 @@ static bool is_named(const struct narrowing_test *test, const void *subject)
 {
 	const struct data_field *field = subject;
 	const struct dso *dso = subject;
-	size_t len = strlen(test->name);
 
 	switch (test->term) {
 	case NARROW_SYMBOL:
@@ -88,15 +83,14 @@ static bool is_named(const struct narrowing_test *test, const void *subject)
 		return is_called(dso->name, test->name) ||
 		       is_called(dso->path, test->name);
 	case NARROW_CGROUP:
-		return is_called(subject, test->name) ||
-		       (!strncmp(subject, test->name, len) &&
-			((const char *)subject)[len] == '/');
+		return is_within(subject, test->name, "/");
 	case NARROW_TYPE:
 		return is_called(field->type_name, test->name) ||
 		       is_called(without_keyword(field->type_name), test->name);
 	case NARROW_FIELD:
-		return is_within(field->name, test->name) ||
-		       is_within(without_keyword(field->name), test->name);
+		return is_within(field->name, test->name, ".[") ||
+		       is_within(without_keyword(field->name), test->name,
+				 ".[");
 	default:
 		return is_called(subject, test->name);
 	}

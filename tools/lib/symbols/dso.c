@@ -343,9 +343,7 @@ struct elf_file *insn__file(const struct insn *insn, uint64_t *address)
 		return NULL;
 	if (dso->kind == DSO_FILE)
 		return dso->file;
-	if (insn->is_unnamed ||
-	    (dso->kind != DSO_KERNEL && dso->kind != DSO_MODULE) ||
-	    !file_of(dso))
+	if (insn->is_unnamed || !dso__is_kernel(dso) || !file_of(dso))
 		return NULL;
 	if (dso->kind == DSO_KERNEL) {
 		*address += elf_file__first_address(dso->file) -

@@ -92,6 +92,12 @@ struct srcloc {
 	const struct srcloc *caller; /* the nearest in the user's program */
 };
 
+/* The kernel's image or a module, and not code that the kernel generated. */
+static inline bool dso__is_kernel(const struct dso *dso)
+{
+	return dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE;
+}
+
 /* One instruction. Equal instructions have equal addresses. */
 struct insn {
 	struct dso *dso;
