@@ -4,6 +4,65 @@
 
 #include "analysis/dispatch.h"
 
+/* Who takes the samples of one pattern. */
+struct dispatch_plan {
+	struct insn_sum_group *groups;
+	bool is_wanted; /* by anyone */
+	bool needs_insn; /* for one of @consumers, or for the narrowing */
+	struct sample_consumer *consumers[]; /* then NULL */
+};
+
+void engine__start_dispatch(struct engine *engine)
+{
+	struct query_set *queries = &engine->queries;
+
+	insn_sums__init(&engine->insn_sums);
+	queries->needs_patterns = queries->nr_cache_slots;
+	array__for_each(consumer, &engine->consumers) {
+		if ((*consumer)->wants)
+			queries->needs_patterns = true;
+		array__for_each(sum, &(*consumer)->insn_sums) {
+			if (sum->cycles)
+				queries->needs_patterns = true;
+			if (sum->by_comm)
+				engine->insn_sums.comm_mask = UINTPTR_MAX;
+		}
+	}
+}
+
+void engine__finish_dispatch(struct engine *engine)
+{
+	insn_sums__finish(&engine->insn_sums);
+	pairmap__for_each(slot, &engine->queries.patterns.known)
+		((struct pattern *)slot->value)->plan = NULL;
+}
+
+static struct dispatch_plan *new_plan(struct engine *engine,
+				      struct sample_ctx *ctx)
+{
+	struct insn_sums *sums = &engine->insn_sums;
+	struct dispatch_plan *plan = pool__alloc(
+		&sums->pool,
+		sizeof(*plan) + (engine->consumers.nr + 1) * sizeof(void *));
+	size_t nr = 0;
+
+	array__for_each(it, &engine->consumers) {
+		struct sample_consumer *consumer = *it;
+
+		array__for_each(sum, &consumer->insn_sums)
+			insn_sums__join(sums, &plan->groups, consumer, sum, ctx);
+		if (!consumer->add ||
+		    (consumer->wants && !consumer->wants(consumer, ctx)))
+			continue;
+		plan->consumers[nr++] = consumer;
+		plan->needs_insn |= !consumer->needs_no_insns;
+	}
+	/* A time range is measured from the first sample that the narrowing sees. */
+	plan->is_wanted = nr || plan->groups || engine->narrowing.text;
+	plan->needs_insn |= !!engine->narrowing.text;
+	return plan;
+}
+
 static inline void find_code(struct engine *engine, struct sample_ctx *ctx)
 {
 	const struct sample *sample = ctx->sample;
@@ -71,8 +130,12 @@ static bool decode(struct engine *engine, const struct record *record,
 		    sample->time < engine->first_time)
 			engine->first_time = sample->time;
 		engine->last_time = MAX(engine->last_time, sample->time);
+	} else {
+		ctx->image.unit = IBS_NR_UNITS;
 	}
 	query_set__classify(&engine->queries, ctx);
+	if (!ctx->pattern->plan)
+		ctx->pattern->plan = new_plan(engine, ctx);
 	return true;
 }
 
@@ -87,69 +150,67 @@ static void look_up(struct engine *engine, struct sample_ctx *ctx)
 	ctx->ref.space = 0;
 	ctx->field_ref.field = NULL;
 	ctx->knows_callers = false;
-	if (engine->needs_insns)
-		dso_offset__prefetch(ctx->dso_offset);
+	ctx->is_insn_counted = false;
+	ctx->is_field_counted = false;
 }
 
 /* Each loop follows one more pointer, to what the loop before has prefetched. */
-static void prefetch_insns(struct sample_ctx *ctxs,
-			   const struct sample_ctx *end, bool with_fields)
+static void prefetch_insns(struct sample_ctx **ctxs, size_t nr,
+			   bool with_fields)
 {
-	for (struct sample_ctx *ctx = ctxs; ctx < end; ctx++) {
-		ctx->known_insn = dso_offset__known_insn(ctx->dso_offset);
-		if (!ctx->known_insn)
-			continue;
-		__builtin_prefetch(&ctx->known_insn->symbol);
-		__builtin_prefetch(&ctx->known_insn->last_site);
-	}
-	for (struct sample_ctx *ctx = ctxs; with_fields && ctx < end; ctx++) {
-		if (!ctx->known_insn)
-			continue;
-		__builtin_prefetch(ctx->known_insn->types);
-		__builtin_prefetch(ctx->known_insn->last_site);
-	}
-	for (struct sample_ctx *ctx = ctxs; with_fields && ctx < end; ctx++)
-		if (ctx->known_insn && ctx->known_insn->types)
-			__builtin_prefetch(ctx->known_insn->types->load.field);
-}
+	for (size_t i = 0; i < nr; i++)
+		dso_offset__prefetch(ctxs[i]->dso_offset);
+	for (size_t i = 0; i < nr; i++) {
+		struct insn *insn = dso_offset__known_insn(ctxs[i]->dso_offset);
 
-/* A time range is measured from the first sample that the narrowing sees. */
-static bool needs_every_sample(const struct engine *engine)
-{
-	return engine->nr_general_consumers || engine->narrowing.text;
-}
+		ctxs[i]->known_insn = insn;
+		if (!insn)
+			continue;
+		__builtin_prefetch(&insn->symbol);
+		__builtin_prefetch(&insn->last_site);
+	}
+	for (size_t i = 0; with_fields && i < nr; i++) {
+		const struct insn *insn = ctxs[i]->known_insn;
 
-static bool is_access(struct sample_ctx *ctx)
-{
-	return sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS);
+		if (!insn)
+			continue;
+		__builtin_prefetch(insn->types);
+		__builtin_prefetch(insn->last_site);
+	}
+	for (size_t i = 0; with_fields && i < nr; i++) {
+		const struct insn *insn = ctxs[i]->known_insn;
+
+		if (insn && insn->types)
+			__builtin_prefetch(insn->types->load.field);
+	}
 }
 
 void engine__dispatch(struct engine *engine, const struct record *records,
 		      size_t nr)
 {
-	bool is_mixed = engine->nr_general_consumers < engine->consumers.nr;
-	bool takes_all = needs_every_sample(engine);
-	struct sample_consumer **consumers = engine->consumers.at;
 	struct sample_ctx ctxs[DISPATCH_MAX], *end = ctxs;
+	struct sample_ctx *with_insn[DISPATCH_MAX];
+	size_t nr_with_insn = 0;
 
 	for (size_t i = 0; i < nr; i++) {
 		record__prefetch_later(&records[i]);
 		if (decode(engine, &records[i], end))
-			end += takes_all || is_access(end);
+			end += end->pattern->plan->is_wanted;
 	}
-	for (struct sample_ctx *ctx = ctxs; ctx < end; ctx++)
-		look_up(engine, ctx);
-	if (engine->needs_insns)
-		prefetch_insns(ctxs, end, engine->dsos.fields.nr);
 	for (struct sample_ctx *ctx = ctxs; ctx < end; ctx++) {
-		size_t nr_consumers = is_mixed && is_access(ctx) ?
-					      engine->consumers.nr :
-					      engine->nr_general_consumers;
+		look_up(engine, ctx);
+		with_insn[nr_with_insn] = ctx;
+		nr_with_insn += ctx->pattern->plan->needs_insn;
+	}
+	prefetch_insns(with_insn, nr_with_insn, engine->dsos.fields.nr);
+	for (struct sample_ctx *ctx = ctxs; ctx < end; ctx++) {
+		struct dispatch_plan *plan = ctx->pattern->plan;
 
 		if (engine->narrowing.text &&
 		    !narrowing__holds(&engine->narrowing, ctx))
 			continue;
-		for (size_t i = 0; i < nr_consumers; i++)
-			consumers[i]->add(consumers[i], ctx);
+		insn_sums__add_sample(&engine->insn_sums, plan->groups, ctx);
+		for (struct sample_consumer **it = plan->consumers; *it; it++)
+			(*it)->add(*it, ctx);
 	}
 }

@@ -7,6 +7,10 @@
 
 #define DISPATCH_MAX 32
 
+/* Between these two, no consumer may come, go or change. */
+void engine__start_dispatch(struct engine *engine);
+void engine__finish_dispatch(struct engine *engine);
+
 /* @records are at most DISPATCH_MAX samples, with no side-band record between them. */
 void engine__dispatch(struct engine *engine, const struct record *records,
 		      size_t nr);

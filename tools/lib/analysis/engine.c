@@ -270,22 +270,6 @@ void engine__log_warnings(const struct engine *engine)
 		log__message("warning: %s: %s", engine->path, *text);
 }
 
-/* Those that take every sample come first, so that the rest can be skipped at once. */
-static void sort_consumers(struct engine *engine)
-{
-	struct sample_consumer **all = engine->consumers.at;
-
-	engine->nr_general_consumers = 0;
-	for (size_t i = 0; i < engine->consumers.nr; i++) {
-		struct sample_consumer *consumer = all[i];
-
-		if (consumer->only_accesses)
-			continue;
-		all[i] = all[engine->nr_general_consumers];
-		all[engine->nr_general_consumers++] = consumer;
-	}
-}
-
 void engine__attach(struct engine *engine, struct sample_consumer *consumer)
 {
 	*array__push(&engine->consumers) = consumer;
@@ -332,13 +316,10 @@ void engine__run(struct engine *engine)
 	uint64_t nr = 0;
 	size_t more;
 
-	engine->needs_insns = false;
-	array__for_each(consumer, &engine->consumers) {
+	array__for_each(consumer, &engine->consumers)
 		needs_time_order |= (*consumer)->needs_time_order;
-		engine->needs_insns |= !(*consumer)->needs_no_insns;
-	}
 
-	sort_consumers(engine);
+	engine__start_dispatch(engine);
 	recording__start_reading(recording, !needs_time_order);
 	while (!engine->should_stop &&
 	       (more = recording__read(recording, records, DISPATCH_MAX))) {
@@ -352,6 +333,7 @@ void engine__run(struct engine *engine)
 			progress(records->offset, recording->file_size);
 	}
 	recording__stop_reading(recording);
+	engine__finish_dispatch(engine);
 	if (progress && nr >= RECORDS_PER_PROGRESS)
 		progress(0, 0);
 	if (recording->meta.nr_mappings)

@@ -10,6 +10,7 @@
 #ifndef TOOLS_ANALYSIS_ENGINE_H
 #define TOOLS_ANALYSIS_ENGINE_H
 
+#include "analysis/insn-sums.h"
 #include "analysis/narrowing.h"
 #include "analysis/query-set.h"
 #include "analysis/sample-ctx.h"
@@ -32,12 +33,20 @@ struct engine_options {
 	void (*progress)(uint64_t bytes, uint64_t total);
 };
 
+/* Zero it, and set what is needed before engine__run(). */
 struct sample_consumer {
-	/* @ctx is valid only during the call. */
+	/* May be NULL. @ctx is valid only during the call. */
 	void (*add)(struct sample_consumer *consumer, struct sample_ctx *ctx);
+	/*
+	 * May be NULL, for all. Whether @add is to get the samples that have the
+	 * pattern of @ctx. It is asked once, so only flags may decide.
+	 */
+	bool (*wants)(struct sample_consumer *consumer, struct sample_ctx *ctx);
 	bool needs_time_order; /* among samples; side-band records always have it */
-	bool only_accesses; /* it is spared the samples that neither load nor store */
-	bool needs_no_insns; /* it does not call sample_ctx__insn() */
+	bool needs_no_insns; /* @add seldom calls sample_ctx__insn() */
+
+	/* The quicker way to costs by instruction. The consumer frees it. */
+	ARRAY_OF(struct insn_sum) insn_sums;
 };
 
 struct engine {
@@ -55,8 +64,7 @@ struct engine {
 	struct stack_walker walker;
 
 	ARRAY_OF(struct sample_consumer *) consumers;
-	size_t nr_general_consumers; /* during a run: the first, without only_accesses */
-	bool needs_insns; /* during a run: some consumer does */
+	struct insn_sums insn_sums; /* during a run */
 	bool should_stop; /* a consumer sets it to end engine__run() early */
 	uint64_t first_time, last_time; /* of IBS samples */
 	uint64_t nr_ibs_samples;

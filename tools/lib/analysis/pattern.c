@@ -5,6 +5,7 @@
 #include "filter/formula.h"
 
 #define FIRST_WORD (IBS_FACTS_START / 2)
+#define BLANK_KEY UINT64_MAX /* no image has this pattern */
 
 static unsigned int flags_end(enum ibs_unit unit)
 {
@@ -25,12 +26,18 @@ static uint64_t key_from_facts(const struct ibs_image *image)
 	       !facts[FACT_SLOT(IBS_FACT_OP_MISS_LATENCY)];
 }
 
-static struct pattern *add_pattern(struct patterns *patterns,
-				   struct ibs_image *image)
+static struct pattern *add_pattern(struct patterns *patterns, uint64_t key,
+				   uint64_t context)
 {
 	struct pattern *pattern = pool__new(patterns->pool, struct pattern);
 
 	pattern->index = patterns->known.nr;
+	return pairmap__set(&patterns->known, key, context, pattern);
+}
+
+static struct pattern *fill_pattern(struct pattern *pattern,
+				    struct ibs_image *image)
+{
 	pattern->cells = IBS_FACT_CELL(flags_end(image->unit)) -
 			 IBS_FACT_CELL(IBS_FACTS_START);
 	ibs_image_need(image, pattern->cells);
@@ -47,8 +54,7 @@ struct pattern *patterns__find(struct patterns *patterns,
 	struct pattern *pattern = pairmap__get(&patterns->known, key, context);
 
 	if (!pattern)
-		return pairmap__set(&patterns->known, key, context,
-				    add_pattern(patterns, image));
+		return fill_pattern(add_pattern(patterns, key, context), image);
 
 	if (image->unit == IBS_UNIT_OP)
 		memcpy(&image->words[FIRST_WORD], pattern->words,
@@ -58,6 +64,11 @@ struct pattern *patterns__find(struct patterns *patterns,
 		       IBS_FACT_FETCH_LATENCY - IBS_FACTS_START);
 	image->filled |= pattern->cells;
 	return pattern;
+}
+
+struct pattern *patterns__blank(struct patterns *patterns, uint64_t context)
+{
+	return add_pattern(patterns, BLANK_KEY, context);
 }
 
 void patterns__exit(struct patterns *patterns)

@@ -25,7 +25,8 @@ enum __attribute__((packed)) pattern_match {
 
 struct pattern {
 	uint32_t index; /* 0, 1, 2, ... in order of first appearance */
-	uint32_t cells; /* of the image, that @words fill */
+	uint32_t cells; /* of the image, that @words fill; 0 if it is blank */
+	struct dispatch_plan *plan; /* for the engine */
 	u16 words[PATTERN_WORDS_MAX];
 	enum pattern_match matches[PATTERN_SLOTS]; /* by query.cache_slot */
 };
@@ -42,7 +43,15 @@ struct patterns {
  */
 struct pattern *patterns__find(struct patterns *patterns,
 			       struct ibs_image *image, uint64_t context);
+/* A new pattern, for all samples of @context whose flags are not looked at. */
+struct pattern *patterns__blank(struct patterns *patterns, uint64_t context);
 void patterns__exit(struct patterns *patterns);
+
+/* @idx is an IBS_FACT_* of flags, of the pattern's unit. */
+static inline u16 pattern__fact(const struct pattern *pattern, unsigned int idx)
+{
+	return pattern->words[(idx - IBS_FACTS_START) / 2];
+}
 
 /* Whether all samples of one pattern pass @words alike. */
 bool pattern__decides(const struct ibs_filter *words, enum ibs_unit unit);

@@ -22,6 +22,8 @@ static void add_recorded_event(struct query_set *queries,
 			desc->name);
 		return;
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(event->blank_patterns); i++)
+		event->blank_patterns[i] = patterns__blank(&queries->patterns, (uintptr_t)event | i);
 	desc->owner = event;
 	queries->modes |= event->recorded.modes;
 	*array__push(&queries->recorded_events) = event;
@@ -300,9 +302,10 @@ void query_set__classify(struct query_set *queries, struct sample_ctx *ctx)
 	const struct recorded_event *event = ctx->recorded_event;
 
 	ctx->selected = !queries->selectors.nr;
-	ctx->pattern = NULL;
-	if (!event->desc->ibs)
+	if (!event->desc->ibs) {
+		ctx->pattern = event->blank_patterns[ctx->selected];
 		return;
+	}
 
 	if (event->recorded.words.sum &&
 	    ibs_filter_match(&event->recorded.words, &ctx->image))
@@ -312,8 +315,8 @@ void query_set__classify(struct query_set *queries, struct sample_ctx *ctx)
 		if (selector->unit == event->recorded.unit && !ctx->selected)
 			ctx->selected = sample_set__match(selector, ctx);
 
-	if (!queries->nr_cache_slots) {
-		ctx->pattern = &queries->no_pattern;
+	if (!queries->needs_patterns) {
+		ctx->pattern = event->blank_patterns[ctx->selected];
 		return;
 	}
 	/* The low bits of the event's address are 0, and free for the two flags. */

@@ -56,6 +56,7 @@ struct recorded_event {
 	bool is_partial; /* a hardware filter dropped some samples of its event */
 	/* unfiltered, of the same samples; or NULL */
 	const struct recorded_event *twin;
+	struct pattern *blank_patterns[2]; /* by ctx.selected */
 };
 
 struct query {
@@ -93,8 +94,7 @@ struct query_set {
 	struct pairmap by_words[IBS_NR_UNITS]; /* queries, by their words */
 	unsigned int nr_cache_slots;
 	struct patterns patterns;
-	/* for all samples, while no query has a slot */
-	struct pattern no_pattern;
+	bool needs_patterns; /* else all are blank */
 
 	ARRAY_OF(struct filter *) filters;
 	struct probe_samples *probes[IBS_NR_UNITS];

@@ -65,7 +65,7 @@ void query_sums__add_sample(struct query_sums *sums, struct sample_ctx *ctx)
 		if (count)
 			sample_ctx__accumulate(ctx, count, &sum->direct);
 	}
-	if (!ctx->pattern || !ctx->pattern->cells)
+	if (!ctx->pattern->cells)
 		return;
 
 	known = memo__at(&sums->by_pattern, ctx->pattern->index);

@@ -73,6 +73,17 @@ const struct srcloc *sample_ctx__site(struct sample_ctx *ctx)
 	return insn->last_site;
 }
 
+struct insn *sample_ctx__target(struct sample_ctx *ctx)
+{
+	uint64_t target = ctx->is_exact && !sample__is_of_guest(ctx->sample) ?
+				  ibs_image_target(&ctx->image) :
+				  0;
+
+	return target ? tasks__insn(ctx->resolver->tasks, ctx->thread->process,
+				    target) :
+			NULL;
+}
+
 int sample_ctx__cpu(const struct sample_ctx *ctx)
 {
 	return ctx->recorded_event->desc->attr.sample_type & PERF_SAMPLE_CPU ?

@@ -22,10 +22,8 @@ struct sample_ctx {
 	uint64_t ops; /* or fetches: how many this sample stands for */
 	bool selected; /* by -e and --filter */
 	bool is_exact; /* its IP is that of the tagged op */
-
-	/* Unless the event is not of IBS; @pattern is then NULL. */
 	struct pattern *pattern;
-	struct ibs_image image;
+	struct ibs_image image; /* without IBS, only its unit is set: IBS_NR_UNITS */
 
 	/* Private: use the functions below. */
 	struct insn *known_insn; /* if an earlier sample looked it up */
@@ -34,6 +32,8 @@ struct sample_ctx {
 	struct field_ref field_ref;
 	struct stack_walker *walker;
 	bool knows_callers;
+	/* It is, or will be, among the samples of the note on unnamed code, or on types. */
+	bool is_insn_counted, is_field_counted;
 };
 
 /* What samples at @insn are shown as. It adds @nr of them to those that were looked up. */
@@ -50,10 +50,12 @@ static inline struct insn *insn__take_samples(struct insn *insn, bool is_exact,
 
 static inline struct insn *sample_ctx__insn(struct sample_ctx *ctx)
 {
-	if (!ctx->insn)
-		ctx->insn = insn__take_samples(
-			ctx->known_insn ?: dso_offset__insn(ctx->dso_offset),
-			ctx->is_exact, 1);
+	if (ctx->insn)
+		return ctx->insn;
+	ctx->insn = insn__take_samples(
+		ctx->known_insn ?: dso_offset__insn(ctx->dso_offset),
+		ctx->is_exact, !ctx->is_insn_counted);
+	ctx->is_insn_counted = true;
 	return ctx->insn;
 }
 
@@ -67,7 +69,7 @@ static inline const struct srcloc *sample_ctx__srcloc(struct sample_ctx *ctx)
 /* 0 unless the sample is an op's. */
 static inline u16 sample_ctx__op_fact(struct sample_ctx *ctx, unsigned int idx)
 {
-	if (!ctx->pattern || ctx->image.unit != IBS_UNIT_OP)
+	if (ctx->image.unit != IBS_UNIT_OP)
 		return 0;
 	return ibs_image_fact(&ctx->image, idx);
 }
@@ -75,7 +77,7 @@ static inline u16 sample_ctx__op_fact(struct sample_ctx *ctx, unsigned int idx)
 /* What the TLB did, for either unit. */
 static inline u16 sample_ctx__tlb(struct sample_ctx *ctx)
 {
-	if (ctx->pattern && ctx->image.unit == IBS_UNIT_FETCH)
+	if (ctx->image.unit == IBS_UNIT_FETCH)
 		return ibs_image_fact(&ctx->image, IBS_FACT_FETCH_TLB);
 	return sample_ctx__op_fact(ctx, IBS_FACT_OP_TLB);
 }
@@ -96,6 +98,9 @@ static inline const struct data_field *sample_ctx__field(struct sample_ctx *ctx)
 
 /* Its srcloc, with the field and the caller in the user's program. */
 const struct srcloc *sample_ctx__site(struct sample_ctx *ctx);
+
+/* Where a taken branch went; NULL if that, or the branch's own address, is not known. */
+struct insn *sample_ctx__target(struct sample_ctx *ctx);
 
 /* These return ENV_UNKNOWN where the recording does not tell. */
 int sample_ctx__cpu(const struct sample_ctx *ctx);

@@ -17,6 +17,38 @@ struct branches {
 	struct cost_node *insns; /* the branch, then its target */
 };
 
+/* A microcoded op that is no branch can be reported as one. */
+static bool is_branch(struct insn *insn, u16 type)
+{
+	return !(type & IBS_TYPE_MICROCODE) ||
+	       insn__find_branch(insn, false, &(struct code_step){});
+}
+
+/* @which is MISSED or RETIRED. */
+static void add_by_insn(struct sample_consumer *consumer, size_t which,
+			const struct insn_samples *samples)
+{
+	const struct cost untimed = { samples->cost.samples,
+				      samples->cost.count, 0 };
+	u16 type = pattern__fact(samples->pattern, IBS_FACT_OP_TYPE);
+	struct branches *branches = (struct branches *)consumer;
+	struct cost_node *branch;
+
+	if (!is_branch(samples->insn, type))
+		return;
+	branch = cost_tree__merge(&branches->view.tree, branches->insns,
+				  (uintptr_t)samples->insn, which, &untimed);
+	if (which == MISSED) {
+		cost__merge(&branches->insns->costs[MISSED], &untimed);
+		cost__merge(&branch->costs[STALLED], &samples->cost);
+		return;
+	}
+	if (!(type & IBS_TYPE_MISPREDICTED))
+		cost__merge(&branch->costs[PREDICTED], &untimed);
+	if (type & IBS_TYPE_TAKEN)
+		cost__merge(&branch->costs[TAKEN], &untimed);
+}
+
 static void branches__init(struct view *view)
 {
 	struct branches *branches = (struct branches *)view;
@@ -27,23 +59,20 @@ static void branches__init(struct view *view)
 	branches->retired =
 		query_set__get_event(queries, "ibs_op:BRANCH_RETIRED");
 	branches->insns = cost_tree__new_root(&view->tree, NR_COSTS);
+	view__sum_by_insn(view, (struct insn_sum){ .query = branches->missed, .add = add_by_insn, .index = MISSED, .cycles = IBS_FACT_OP_TAG_TO_RETIRE });
+	view__sum_by_insn(view, (struct insn_sum){ .query = branches->retired, .add = add_by_insn, .index = RETIRED });
 }
 
-/* The words of a cost_key, and the bits of KEY_FLAGS. */
-enum { KEY_BRANCH, KEY_TARGET, KEY_FLAGS };
-enum { IS_MISSED = 1, IS_RETIRED = 2, IS_PREDICTED = 4, IS_TAKEN = 8 };
-
-static struct insn *target_of(struct view *view, struct sample_ctx *ctx)
+/* Only a target differs among the samples of one branch and pattern. */
+static bool branches__wants(struct sample_consumer *consumer,
+			    struct sample_ctx *ctx)
 {
-	uint64_t target = view->findings_only || !ctx->is_exact ||
-					  sample__is_of_guest(ctx->sample) ?
-				  0 :
-				  ibs_image_target(&ctx->image);
-
-	return target ? tasks__insn(&view->engine->tasks, ctx->thread->process,
-				    target) :
-			NULL;
+	return !((struct view *)consumer)->findings_only &&
+	       sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE) & IBS_TYPE_TAKEN;
 }
+
+/* The words of a cost_key. */
+enum { KEY_BRANCH, KEY_TARGET };
 
 static void branches__add(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
@@ -51,58 +80,25 @@ static void branches__add(struct sample_consumer *consumer,
 	struct branches *branches = (struct branches *)consumer;
 	u16 type = sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE);
 	struct cost_key key = {};
-	bool missed, retired;
 
-	if (!(type & IBS_TYPE_BRANCH))
+	if (!query__matches(type & IBS_TYPE_MISPREDICTED ? branches->missed :
+							   branches->retired,
+			    ctx))
 		return;
-	missed = query__matches(branches->missed, ctx);
-	retired = query__matches(branches->retired, ctx);
-	if (!missed && !retired)
-		return;
-	/* A microcoded op that is no branch can be reported as one. */
-	if (type & IBS_TYPE_MICROCODE &&
-	    !insn__find_branch(sample_ctx__insn(ctx), false,
-			       &(struct code_step){}))
-		return;
-
 	key.pointers[KEY_BRANCH] = sample_ctx__insn(ctx);
-	key.words[KEY_FLAGS] =
-		(missed ? IS_MISSED : 0) | (retired ? IS_RETIRED : 0) |
-		(type & IBS_TYPE_MISPREDICTED ? 0 : IS_PREDICTED) |
-		(type & IBS_TYPE_TAKEN ? IS_TAKEN : 0);
-	if (type & IBS_TYPE_TAKEN &&
-	    (type & IBS_TYPE_MISPREDICTED ? missed : retired))
-		key.pointers[KEY_TARGET] = target_of(&branches->view, ctx);
-	cost_buffer__add(
-		&branches->view.buffer, key, ctx->ops,
-		missed ? sample_ctx__op_fact(ctx, IBS_FACT_OP_TAG_TO_RETIRE) :
-			 0);
+	key.pointers[KEY_TARGET] = sample_ctx__target(ctx);
+	if (key.pointers[KEY_TARGET] && is_branch(sample_ctx__insn(ctx), type))
+		cost_buffer__add(&branches->view.buffer, key, ctx->ops, 0);
 }
 
 static void branches__apply(void *view, const struct cost_key *key,
 			    const struct cost *cost)
 {
-	const struct cost untimed = { cost->samples, cost->count, 0 };
-	uint64_t flags = key->words[KEY_FLAGS];
 	struct branches *branches = view;
 	struct cost_tree *tree = &branches->view.tree;
-	struct cost_node *branch =
-		cost_tree__child(tree, branches->insns, key->words[KEY_BRANCH]);
 
-	if (flags & IS_MISSED) {
-		cost__merge(&branch->costs[MISSED], &untimed);
-		cost__merge(&branches->insns->costs[MISSED], &untimed);
-		cost__merge(&branch->costs[STALLED], cost);
-	}
-	if (flags & IS_RETIRED)
-		cost__merge(&branch->costs[RETIRED], &untimed);
-	if (flags & IS_RETIRED && flags & IS_PREDICTED)
-		cost__merge(&branch->costs[PREDICTED], &untimed);
-	if (flags & IS_RETIRED && flags & IS_TAKEN)
-		cost__merge(&branch->costs[TAKEN], &untimed);
-	if (key->words[KEY_TARGET])
-		cost_tree__merge(tree, branch, key->words[KEY_TARGET], 0,
-				 &untimed);
+	cost_tree__merge(tree, cost_tree__child(tree, branches->insns, key->words[KEY_BRANCH]),
+			 key->words[KEY_TARGET], 0, cost);
 }
 
 static bool has_miss_rate(struct branches *branches,
@@ -208,6 +204,7 @@ const struct view_type branches_view = {
 	.help = "branches ranked by mispredictions, with rates and targets",
 	.size = sizeof(struct branches),
 	.init = branches__init,
+	.wants = branches__wants,
 	.add = branches__add,
 	.apply = branches__apply,
 	.render = branches__render,

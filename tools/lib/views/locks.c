@@ -60,6 +60,12 @@ static struct lock_address *find_address(struct locks *locks,
 	return pairmap__set(&locks->known, ref->space, ref->position, address);
 }
 
+static bool locks__wants(struct sample_consumer *consumer __attribute__((unused)),
+			 struct sample_ctx *ctx)
+{
+	return sample_ctx__is_locked(ctx);
+}
+
 static void locks__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct locks *locks = (struct locks *)consumer;
@@ -68,8 +74,7 @@ static void locks__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 	struct locked_op op;
 	u16 cycles;
 
-	if (!sample_ctx__is_locked(ctx) ||
-	    !query__matches(locks->locked, ctx) || !locked_op__init(&op, ctx))
+	if (!query__matches(locks->locked, ctx) || !locked_op__init(&op, ctx))
 		return;
 
 	cycles = MAX(sample_ctx__op_fact(ctx, IBS_FACT_OP_TAG_TO_RETIRE),
@@ -346,8 +351,8 @@ const struct view_type locks_view = {
 	.title = "Locks",
 	.help = "locks and atomics by field, with the callers that take them",
 	.size = sizeof(struct locks),
-	.only_accesses = true,
 	.init = locks__init,
+	.wants = locks__wants,
 	.add = locks__add,
 	.render = locks__render,
 	.add_findings = locks__add_findings,

@@ -62,6 +62,15 @@ static void memory__init(struct view *view)
 	attribution__init(&memory->local_misses, view, "Misses", false);
 }
 
+static bool memory__wants(struct sample_consumer *consumer,
+			  struct sample_ctx *ctx)
+{
+	return sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE) &
+	       (((struct view *)consumer)->findings_only ? IBS_SOURCE_DRAM :
+							   IBS_SOURCE_KINDS) &&
+	       sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) & IBS_ACCESS_LOAD;
+}
+
 static void memory__add(struct sample_consumer *consumer,
 			struct sample_ctx *ctx)
 {
@@ -69,10 +78,9 @@ static void memory__add(struct sample_consumer *consumer,
 	struct load_class *load_class;
 	u16 data_src, latency;
 
-	data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
-	if ((memory->view.findings_only && !(data_src & IBS_SOURCE_DRAM)) ||
-	    !accesses__take_load(&memory->accesses, ctx))
+	if (!accesses__take_load(&memory->accesses, ctx))
 		return;
+	data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
 	latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
 	load_class = &memory->classes[class_of_data_src(data_src)];
 
@@ -89,7 +97,8 @@ static void memory__add(struct sample_consumer *consumer,
 	cost_tree__add(&memory->view.tree, load_class->latencies, latency, 0,
 		       ctx->ops, 0);
 	cost__add(load_class->latencies->costs, ctx->ops, latency);
-	attribution__add(&memory->misses, ctx, latency);
+	if (!memory->view.findings_only)
+		attribution__add(&memory->misses, ctx, latency);
 	if (data_src & IBS_SOURCE_DRAM && !(data_src & IBS_SOURCE_REMOTE))
 		attribution__add(&memory->local_misses, ctx, latency);
 }
@@ -276,8 +285,8 @@ const struct view_type memory_view = {
 	.help = "loads by data source, with latency and TLB outcome",
 	.size = sizeof(struct memory),
 	.shows_fields = true,
-	.only_accesses = true,
 	.init = memory__init,
+	.wants = memory__wants,
 	.add = memory__add,
 	.render = memory__render,
 	.add_findings = memory__add_findings,

@@ -105,6 +105,16 @@ static enum server server_of(u16 data_src)
 	return data_src & SOURCES_IN_CACHES ? CACHE : OTHER;
 }
 
+static bool numa__wants(struct sample_consumer *consumer,
+			struct sample_ctx *ctx)
+{
+	u16 data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
+
+	return data_src & (IBS_SOURCE_LOCAL | IBS_SOURCE_REMOTE) &&
+	       (!((struct view *)consumer)->findings_only ||
+		server_of(data_src) == MEMORY);
+}
+
 static void numa__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	u16 data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE), latency;
@@ -113,8 +123,7 @@ static void numa__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 	struct numa_route *route = &key.route;
 	struct numa *numa = (struct numa *)consumer;
 
-	if (!(data_src & (IBS_SOURCE_LOCAL | IBS_SOURCE_REMOTE)) ||
-	    !accesses__take_load(&numa->accesses, ctx))
+	if (!accesses__take_load(&numa->accesses, ctx))
 		return;
 
 	route->cpu_node =
@@ -127,7 +136,7 @@ static void numa__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 	cost__add(numa->routes->costs, ctx->ops, latency);
 	cost_tree__add(&numa->view.tree, numa->routes, key.number, 0, ctx->ops,
 		       latency);
-	if (data_src & IBS_SOURCE_REMOTE)
+	if (data_src & IBS_SOURCE_REMOTE && !numa->view.findings_only)
 		attribution__add(&numa->traffic, ctx, latency);
 	if (data_src & IBS_SOURCE_REMOTE && route->server == MEMORY)
 		attribution__add(&numa->misplaced, ctx, latency);
@@ -360,8 +369,8 @@ const struct view_type numa_view = {
 	.help = "loads between nodes, and the code and data behind remote ones",
 	.size = sizeof(struct numa),
 	.shows_fields = true,
-	.only_accesses = true,
 	.init = numa__init,
+	.wants = numa__wants,
 	.add = numa__add,
 	.render = numa__render,
 	.add_findings = numa__add_findings,

@@ -17,14 +17,6 @@ struct stacks {
 	bool has_chains;
 };
 
-static void stacks__init(struct view *view)
-{
-	struct stacks *stacks = (struct stacks *)view;
-
-	events_shown__init(&stacks->events, view->queries);
-	stacks->root = cost_tree__new_root(&view->tree, stacks->events.nr);
-}
-
 static void add_to_path(struct cost_node *node, size_t event,
 			const struct cost *cost)
 {
@@ -32,8 +24,37 @@ static void add_to_path(struct cost_node *node, size_t event,
 		cost__merge(&node->costs[event], cost);
 }
 
-/* The words of a cost_key, for a sample without callers. */
-enum { KEY_COMM, KEY_INSN, KEY_EVENT };
+static void add_without_stack(struct sample_consumer *consumer, size_t event,
+			      const struct insn_samples *samples)
+{
+	struct stacks *stacks = (struct stacks *)consumer;
+	struct view *view = &stacks->view;
+	struct cost_node *node;
+
+	if (samples->has_stack)
+		return;
+	node = cost_tree__child(&view->tree, stacks->root,
+				(uintptr_t)samples->comm);
+	add_to_path(stack_tree__add_frame(view, node, samples->insn), event,
+		    &samples->cost);
+}
+
+static void stacks__init(struct view *view)
+{
+	struct stacks *stacks = (struct stacks *)view;
+
+	events_shown__init(&stacks->events, view->queries);
+	stacks->root = cost_tree__new_root(&view->tree, stacks->events.nr);
+	for (size_t i = 0; i < stacks->events.nr; i++)
+		view__sum_by_insn(view, (struct insn_sum){ .query = stacks->events.at[i], .add = add_without_stack, .index = i, .by_comm = true });
+}
+
+static bool stacks__wants(struct sample_consumer *consumer __attribute__((unused)),
+			  struct sample_ctx *ctx)
+{
+	return ctx->recorded_event->desc->attr.sample_type &
+	       (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
 
 static void stacks__add(struct sample_consumer *consumer,
 			struct sample_ctx *ctx)
@@ -41,39 +62,19 @@ static void stacks__add(struct sample_consumer *consumer,
 	struct stacks *stacks = (struct stacks *)consumer;
 	struct cost_node *leaf = NULL;
 
+	if (!sample__has_stack(ctx->sample))
+		return;
 	for (size_t i = 0; i < stacks->events.nr; i++) {
 		uint64_t count = query__count(stacks->events.at[i], ctx);
 
 		if (!count)
 			continue;
-		if (!sample__has_stack(ctx->sample)) {
-			cost_buffer__add(
-				&stacks->view.buffer,
-				(struct cost_key){
-					.words = { (uintptr_t)ctx->thread->comm,
-						   (uintptr_t)sample_ctx__insn(
-							   ctx),
-						   i } },
-				count, 0);
-			continue;
-		}
 		stacks->has_chains = true;
 		leaf = leaf  ?:
 			       stack_tree__descend(&stacks->view, stacks->root,
 						   ctx);
 		add_to_path(leaf, i, &(struct cost){ 1, count, 0 });
 	}
-}
-
-static void stacks__apply(void *view, const struct cost_key *key,
-			  const struct cost *cost)
-{
-	struct stacks *stacks = view;
-	struct cost_node *node = cost_tree__child(
-		&stacks->view.tree, stacks->root, key->words[KEY_COMM]);
-
-	add_to_path(stack_tree__add_frame(view, node, key->pointers[KEY_INSN]),
-		    key->words[KEY_EVENT], cost);
 }
 
 static void add_frames(struct stacks *stacks, struct table *table,
@@ -132,7 +133,7 @@ const struct view_type stacks_view = {
 	.help = "call stacks as a tree; on a page, a flame graph",
 	.size = sizeof(struct stacks),
 	.init = stacks__init,
+	.wants = stacks__wants,
 	.add = stacks__add,
-	.apply = stacks__apply,
 	.render = stacks__render,
 };

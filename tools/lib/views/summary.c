@@ -27,12 +27,25 @@ struct summary {
 	struct cost_node *functions; /* a cost for each event */
 };
 
+static void add_to_function(struct sample_consumer *consumer, size_t event,
+			    const struct insn_samples *samples)
+{
+	struct summary *summary = (struct summary *)consumer;
+
+	cost__merge(&summary->functions->costs[event], &samples->cost);
+	cost_tree__merge(&summary->view.tree, summary->functions,
+			 (uintptr_t)samples->insn->symbol, event,
+			 &samples->cost);
+}
+
 static void summary__init(struct view *view)
 {
 	struct summary *summary = (struct summary *)view;
 
 	summary->functions =
 		cost_tree__new_root(&view->tree, view->queries->events.nr);
+	for (size_t i = 0; i < view->queries->events.nr; i++)
+		view__sum_by_insn(view, (struct insn_sum){ .query = view->queries->events.at[i], .add = add_to_function, .index = i });
 	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
 		summary->finders[i] =
 			view__get_for_findings(finder_types[i], view);
@@ -44,37 +57,6 @@ static void summary__exit(struct view *view)
 
 	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
 		view__delete(summary->finders[i]);
-}
-
-static void summary__apply(void *view, const struct cost_key *key,
-			   const struct cost *cost)
-{
-	struct summary *summary = view;
-
-	cost_tree__merge(&summary->view.tree, summary->functions, key->words[0],
-			 key->words[1], cost);
-}
-
-static void summary__add(struct sample_consumer *consumer,
-			 struct sample_ctx *ctx)
-{
-	struct summary *summary = (struct summary *)consumer;
-	struct view *view = &summary->view;
-
-	for (size_t i = 0; i < view->queries->events.nr; i++) {
-		uint64_t count = query__count(view->queries->events.at[i], ctx);
-
-		if (!count)
-			continue;
-		cost__add(&summary->functions->costs[i], count, 0);
-		cost_buffer__add(
-			&view->buffer,
-			(struct cost_key){
-				.words = { (uintptr_t)sample_ctx__insn(ctx)
-						   ->symbol,
-					   i } },
-			count, 0);
-	}
 }
 
 static void add_fact(struct table *table, const char *key, const char *heading,
@@ -285,7 +267,5 @@ const struct view_type summary_view = {
 	.shows_fields = true,
 	.init = summary__init,
 	.exit = summary__exit,
-	.add = summary__add,
-	.apply = summary__apply,
 	.render = summary__render,
 };

@@ -37,6 +37,7 @@ static void timeline__init(struct view *view)
 	struct timeline *timeline = (struct timeline *)view;
 
 	view->consumer.needs_time_order = true;
+	view->consumer.needs_no_insns = true;
 	timeline->shift = FIRST_SLICE_SHIFT;
 	events_shown__init(&timeline->events, view->queries);
 	for (size_t i = 0; i < timeline->events.nr; i++)

@@ -56,16 +56,19 @@ static void tlb__init(struct view *view)
 	}
 }
 
+static bool tlb__wants(struct sample_consumer *consumer, struct sample_ctx *ctx)
+{
+	return sample_ctx__tlb(ctx) &
+	       (((struct view *)consumer)->findings_only ? IBS_TLB_MISS :
+							   IBS_TLB_OUTCOMES);
+}
+
 static void tlb__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	u16 fact = sample_ctx__tlb(ctx), latency;
 	struct translations *it;
 	unsigned int outcome;
 
-	if (!(fact &
-	      (((struct view *)consumer)->findings_only ? IBS_TLB_MISS :
-							  IBS_TLB_OUTCOMES)))
-		return;
 	it = &((struct tlb *)consumer)->units[ctx->image.unit];
 	outcome = __builtin_ctz(fact);
 	if (!query__matches(it->outcomes[outcome], ctx))
@@ -179,6 +182,7 @@ const struct view_type tlb_view = {
 	.size = sizeof(struct tlb),
 	.shows_fields = true,
 	.init = tlb__init,
+	.wants = tlb__wants,
 	.add = tlb__add,
 	.render = tlb__render,
 	.add_findings = tlb__add_findings,

@@ -23,22 +23,6 @@ struct top {
 	bool has_chains;
 };
 
-static int top__open(struct view *view, struct error *error)
-{
-	struct top *top = (struct top *)view;
-
-	top->nr_events = view->queries->events.nr;
-	top->own = view->options->children ? top->nr_events : 0;
-	top->root = cost_tree__new_root(&view->tree, top->own + top->nr_events);
-	top->callers = cost_tree__new_root(&view->tree, 1);
-	if (sort_order__parse(&top->order, view->options->sort, error))
-		return error->code;
-	view->consumer.needs_no_insns = top->order.depends_on_insn_only &&
-					!view->options->children &&
-					!view->options->callers;
-	return 0;
-}
-
 static struct cost_node *find_row(struct top *top, struct sample_ctx *ctx)
 {
 	return sort_order__row(&top->order, &top->view.tree, top->root, ctx);
@@ -77,34 +61,10 @@ static void add_to_callers(struct top *top, struct sample_ctx *ctx,
 				      count, 0);
 }
 
-/* The words of a cost_key. KEY_FLAGS has the bits below. */
-enum { KEY_DSO, KEY_OFFSET, KEY_EVENT, KEY_FLAGS };
-enum { IS_EXACT = 1, IS_NOT_LOOKED_UP = 2 };
-
-/*
- * Unless another view needs it, an instruction is looked up only once, for all
- * of its samples. @is_first is false for a sample's further events.
- */
-static void add_by_address(struct top *top, struct sample_ctx *ctx,
-			   size_t event, uint64_t count, bool is_first)
-{
-	struct cost_key key;
-
-	if (top->view.engine->needs_insns)
-		sample_ctx__insn(ctx);
-	key.pointers[KEY_DSO] = ctx->dso_offset.dso;
-	key.words[KEY_OFFSET] = ctx->dso_offset.offset;
-	key.words[KEY_EVENT] = event;
-	key.words[KEY_FLAGS] = (ctx->is_exact ? IS_EXACT : 0) |
-			       (is_first && !ctx->insn ? IS_NOT_LOOKED_UP : 0);
-	cost_buffer__add(&top->view.buffer, key, count, 0);
-}
-
 static void top__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct top *top = (struct top *)consumer;
 	const struct view_options *options = top->view.options;
-	bool is_first = true;
 
 	for (size_t i = 0; i < top->nr_events; i++) {
 		uint64_t count =
@@ -114,11 +74,6 @@ static void top__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 		if (!count)
 			continue;
 		cost__add(&top->root->costs[top->own + i], count, 0);
-		if (consumer->needs_no_insns) {
-			add_by_address(top, ctx, i, count, is_first);
-			is_first = false;
-			continue;
-		}
 		row = find_row(top, ctx);
 		cost__add(&row->costs[top->own + i], count, 0);
 		top->has_chains |= sample__has_stack(ctx->sample);
@@ -129,19 +84,34 @@ static void top__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 	}
 }
 
-static void top__apply(void *view, const struct cost_key *key,
-		       const struct cost *cost)
+static void add_by_insn(struct sample_consumer *consumer, size_t event,
+			const struct insn_samples *samples)
 {
-	struct dso_offset at = { key->pointers[KEY_DSO],
-				 key->words[KEY_OFFSET] };
-	uint64_t flags = key->words[KEY_FLAGS];
-	struct sample_ctx ctx = {
-		.insn = insn__take_samples(
-			dso_offset__insn(at), flags & IS_EXACT,
-			flags & IS_NOT_LOOKED_UP ? cost->samples : 0)
-	};
+	struct sample_ctx ctx = { .insn = samples->insn };
+	struct top *top = (struct top *)consumer;
 
-	cost__merge(&find_row(view, &ctx)->costs[key->words[KEY_EVENT]], cost);
+	cost__merge(&top->root->costs[event], &samples->cost);
+	cost__merge(&find_row(top, &ctx)->costs[event], &samples->cost);
+}
+
+static int top__open(struct view *view, struct error *error)
+{
+	struct top *top = (struct top *)view;
+
+	top->nr_events = view->queries->events.nr;
+	top->own = view->options->children ? top->nr_events : 0;
+	top->root = cost_tree__new_root(&view->tree, top->own + top->nr_events);
+	top->callers = cost_tree__new_root(&view->tree, 1);
+	if (sort_order__parse(&top->order, view->options->sort, error))
+		return error->code;
+	if (!top->order.depends_on_insn_only || view->options->children ||
+	    view->options->callers)
+		return 0;
+
+	view->consumer.add = NULL;
+	for (size_t i = 0; i < top->nr_events; i++)
+		view__sum_by_insn(view, (struct insn_sum){ .query = view->queries->events.at[i], .add = add_by_insn, .index = i });
+	return 0;
 }
 
 static void add_columns(struct top *top, struct table *table)
@@ -292,6 +262,5 @@ const struct view_type top_view = {
 	.size = sizeof(struct top),
 	.open = top__open,
 	.add = top__add,
-	.apply = top__apply,
 	.render = top__render,
 };

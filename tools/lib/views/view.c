@@ -16,7 +16,7 @@ static struct view *make_view(const struct view_type *type,
 	struct view *view = zalloc(type->size);
 
 	view->consumer.add = type->add;
-	view->consumer.only_accesses = type->only_accesses;
+	view->consumer.wants = type->wants;
 	view->type = type;
 	view->engine = engine;
 	view->queries = &engine->queries;
@@ -28,8 +28,7 @@ static struct view *make_view(const struct view_type *type,
 	view->buffer.context = view;
 	if (type->init)
 		type->init(view);
-	if (type->add)
-		engine__attach(engine, &view->consumer);
+	engine__attach(engine, &view->consumer);
 	return view;
 }
 
@@ -71,11 +70,18 @@ void view__delete(struct view *view)
 	engine__detach(view->engine, &view->consumer);
 	if (view->type->exit)
 		view->type->exit(view);
+	free(view->consumer.insn_sums.at);
 	cost_buffer__exit(&view->buffer);
 	cost_tree__exit(&view->tree);
 	pool__exit(&view->scratch);
 	pool__exit(&view->pool);
 	free(view);
+}
+
+bool view__wants_accesses(struct sample_consumer *view __attribute__((unused)),
+			  struct sample_ctx *ctx)
+{
+	return sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS);
 }
 
 void view__add_findings(struct view *view, struct findings *findings)

@@ -68,7 +68,6 @@ struct view_type {
 	const char *name, *title, *help;
 	size_t size; /* of the struct that starts with struct view */
 	bool only_on_request; /* a page of all views leaves it out */
-	bool only_accesses; /* see struct sample_consumer */
 	bool shows_fields; /* so it gets notes on those that are not known */
 	bool adds_own_notes; /* on what biases the recording */
 
@@ -76,7 +75,8 @@ struct view_type {
 	void (*init)(struct view *view);
 	/* May be NULL. For what can fail; runs after init(). */
 	int (*open)(struct view *view, struct error *error);
-	/* May be NULL. */
+	/* Either may be NULL; see struct sample_consumer. */
+	bool (*wants)(struct sample_consumer *view, struct sample_ctx *ctx);
 	void (*add)(struct sample_consumer *view, struct sample_ctx *ctx);
 	/* May be NULL. Takes what add() put in view.buffer; @view is the view. */
 	void (*apply)(void *view, const struct cost_key *key,
@@ -115,6 +115,15 @@ void view__delete(struct view *view);
  */
 struct view *view__get_for_findings(const struct view_type *type,
 				    const struct view *user);
+
+/* Call it from init() or open(). */
+static inline void view__sum_by_insn(struct view *view, struct insn_sum sum)
+{
+	*array__push(&view->consumer.insn_sums) = sum;
+}
+
+/* A view_type.wants() for a view of loads and stores. */
+bool view__wants_accesses(struct sample_consumer *view, struct sample_ctx *ctx);
 
 /* Appends its largest costs, whose texts last until its next rendering or use. */
 void view__add_findings(struct view *view, struct findings *findings);

@@ -9,8 +9,70 @@
 #define FUNCTIONS_PER_EVENT 3
 #define CONTEXT_LINES 2
 
-/* The words of a cost_key. KEY_WHAT is an event's index, or an enum insn_detail. */
-enum { KEY_INSN, KEY_WHAT, KEY_DETAIL };
+/* A fused branch is sampled at its compare, and shown at its jump. NULL if none follows. */
+static struct insn *branch_at(struct insn *insn)
+{
+	const struct code_step *step = insn__step(insn);
+
+	if (!step || step->flow != FLOW_NEXT)
+		return insn;
+	insn = insn__at(insn, insn->address + step->length);
+	step = insn__step(insn);
+	return step && step->flow == FLOW_CONDITIONAL ? insn : NULL;
+}
+
+static struct cost_node *node_of(struct annotate *annotate, struct insn *insn)
+{
+	struct cost_tree *tree = &annotate->view.tree;
+
+	return cost_tree__child(tree, cost_tree__child(tree, annotate->insns, (uintptr_t)insn->symbol), (uintptr_t)insn);
+}
+
+static void add_event(struct sample_consumer *consumer, size_t event,
+		      const struct insn_samples *samples)
+{
+	const struct srcline *line = insn__srcloc(samples->insn)->line;
+	struct annotate *annotate = (struct annotate *)consumer;
+	struct cost_node *node = node_of(annotate, samples->insn);
+	struct cost_tree *tree = &annotate->view.tree;
+	const struct cost *cost = &samples->cost;
+
+	for (; node; node = node->parent)
+		cost__merge(&node->costs[event], cost);
+	if (!line)
+		return;
+	node = cost_tree__merge(tree, annotate->functions,
+				(uintptr_t)samples->insn->symbol, event, cost);
+	node = cost_tree__merge(tree, node, (uintptr_t)line->file, event, cost);
+	cost_tree__merge(tree, node, line->number, event, cost);
+}
+
+static void add_detail(struct annotate *annotate, struct insn *insn,
+		       enum insn_detail what, uint64_t detail,
+		       const struct cost *cost)
+{
+	struct cost_tree *tree = &annotate->view.tree;
+
+	if (what == DETAIL_OUTCOME || what == DETAIL_TARGET)
+		insn = branch_at(insn);
+	if (insn)
+		cost_tree__merge(tree, cost_tree__child(tree, node_of(annotate, insn), what), detail, 0, cost);
+}
+
+/* @what is DETAIL_OUTCOME or DETAIL_SOURCE. */
+static void add_flags(struct sample_consumer *consumer, size_t what,
+		      const struct insn_samples *samples)
+{
+	u16 type = pattern__fact(samples->pattern, IBS_FACT_OP_TYPE);
+	u16 source = pattern__fact(samples->pattern, IBS_FACT_OP_SOURCE);
+
+	if (samples->is_exact)
+		add_detail((struct annotate *)consumer, samples->insn, what,
+			   what == DETAIL_SOURCE ?
+				   (uintptr_t)data_src_name(source) :
+				   type & (IBS_TYPE_TAKEN | IBS_TYPE_MISPREDICTED),
+			   &samples->cost);
+}
 
 static void annotate__init(struct view *view)
 {
@@ -24,111 +86,55 @@ static void annotate__init(struct view *view)
 		cost_tree__new_root(&view->tree, MAX(annotate->events.nr, 1));
 	annotate->insns =
 		cost_tree__new_root(&view->tree, MAX(annotate->events.nr, 1));
+
+	for (size_t i = 0; i < annotate->events.nr; i++)
+		view__sum_by_insn(view, (struct insn_sum){ .query = annotate->events.at[i], .add = add_event, .index = i });
+	view__sum_by_insn(view, (struct insn_sum){ .query = annotate->branches, .add = add_flags, .index = DETAIL_OUTCOME });
+	for (size_t i = 0; i < LOAD_CLASSES; i++)
+		if (annotate->accesses.classes[i])
+			view__sum_by_insn(view, (struct insn_sum){ .query = annotate->accesses.classes[i], .add = add_flags, .index = DETAIL_SOURCE, .cycles = IBS_FACT_OP_MISS_LATENCY });
 }
 
-static void add_detail(struct annotate *annotate, struct insn *insn,
-		       size_t what, uint64_t detail, uint64_t count,
-		       u16 latency)
+/* Only a target or a field differs among the samples of one instruction and pattern. */
+static bool annotate__wants(struct sample_consumer *consumer,
+			    struct sample_ctx *ctx)
 {
-	cost_buffer__add(
-		&annotate->view.buffer,
-		(struct cost_key){ .words = { (uintptr_t)insn, what, detail } },
-		count, latency);
+	return sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE) & IBS_TYPE_TAKEN ||
+	       view__wants_accesses(consumer, ctx);
 }
 
-static void add_branch(struct annotate *annotate, struct sample_ctx *ctx,
-		       u16 type)
-{
-	uint64_t target = type & IBS_TYPE_TAKEN &&
-					  !sample__is_of_guest(ctx->sample) ?
-				  ibs_image_target(&ctx->image) :
-				  0;
-	struct insn *insn = sample_ctx__insn(ctx);
+/* The words of a cost_key. */
+enum { KEY_INSN, KEY_WHAT, KEY_DETAIL };
 
-	add_detail(annotate, insn, DETAIL_OUTCOME,
-		   type & (IBS_TYPE_TAKEN | IBS_TYPE_MISPREDICTED), ctx->ops,
-		   0);
-	if (target)
-		add_detail(annotate, insn, DETAIL_TARGET,
-			   (uintptr_t)tasks__insn(ctx->resolver->tasks,
-						  ctx->thread->process, target),
-			   ctx->ops, 0);
+static void buffer_detail(struct annotate *annotate, struct sample_ctx *ctx,
+			  enum insn_detail what, const void *detail)
+{
+	if (detail)
+		cost_buffer__add(&annotate->view.buffer, (struct cost_key){ .words = { (uintptr_t)sample_ctx__insn(ctx), what, (uintptr_t)detail } }, ctx->ops, 0);
 }
 
 static void annotate__add(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
 	struct annotate *annotate = (struct annotate *)consumer;
-	u16 type = sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE);
 
-	for (size_t i = 0; i < annotate->events.nr; i++) {
-		uint64_t count = query__count(annotate->events.at[i], ctx);
-
-		if (count)
-			add_detail(annotate, sample_ctx__insn(ctx), i, 0, count,
-				   0);
-	}
 	if (!ctx->is_exact)
 		return;
-	if (type & IBS_TYPE_BRANCH && query__matches(annotate->branches, ctx))
-		add_branch(annotate, ctx, type);
-	if (!sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) ||
-	    !accesses__take(&annotate->accesses, ctx))
-		return;
-	if (type & IBS_TYPE_LOAD)
-		add_detail(annotate, sample_ctx__insn(ctx), DETAIL_SOURCE,
-			   (uintptr_t)data_src_name(sample_ctx__op_fact(
-				   ctx, IBS_FACT_OP_SOURCE)),
-			   ctx->ops,
-			   sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY));
-	if (sample_ctx__field(ctx))
-		add_detail(annotate, sample_ctx__insn(ctx), DETAIL_FIELD,
-			   (uintptr_t)sample_ctx__field(ctx), ctx->ops, 0);
-}
-
-/* A fused branch is sampled at its compare, and shown at its jump. NULL if none follows. */
-static struct insn *branch_at(struct insn *insn)
-{
-	const struct code_step *step = insn__step(insn);
-
-	if (!step || step->flow != FLOW_NEXT)
-		return insn;
-	insn = insn__at(insn, insn->address + step->length);
-	step = insn__step(insn);
-	return step && step->flow == FLOW_CONDITIONAL ? insn : NULL;
+	if (sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE) & IBS_TYPE_TAKEN &&
+	    query__matches(annotate->branches, ctx))
+		buffer_detail(annotate, ctx, DETAIL_TARGET,
+			      sample_ctx__target(ctx));
+	if (sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) &&
+	    accesses__take(&annotate->accesses, ctx))
+		buffer_detail(annotate, ctx, DETAIL_FIELD,
+			      sample_ctx__field(ctx));
 }
 
 static void annotate__apply(void *view, const struct cost_key *key,
 			    const struct cost *cost)
 {
-	struct insn *insn = key->pointers[KEY_INSN];
-	struct annotate *annotate = view;
-	struct cost_tree *tree = &annotate->view.tree;
-	size_t what = key->words[KEY_WHAT];
-	const struct srcline *line;
-	struct cost_node *node;
-
-	if (what == DETAIL_OUTCOME || what == DETAIL_TARGET)
-		insn = branch_at(insn);
-	if (!insn)
-		return;
-	node = cost_tree__child(tree, annotate->insns, (uintptr_t)insn->symbol);
-	node = cost_tree__child(tree, node, (uintptr_t)insn);
-
-	if (what >= EVENTS_SHOWN) {
-		cost_tree__merge(tree, cost_tree__child(tree, node, what),
-				 key->words[KEY_DETAIL], 0, cost);
-		return;
-	}
-	for (; node; node = node->parent)
-		cost__merge(&node->costs[what], cost);
-	line = insn__srcloc(insn)->line;
-	if (!line)
-		return;
-	node = cost_tree__merge(tree, annotate->functions,
-				(uintptr_t)insn->symbol, what, cost);
-	node = cost_tree__merge(tree, node, (uintptr_t)line->file, what, cost);
-	cost_tree__merge(tree, node, line->number, what, cost);
+	add_detail(view, key->pointers[KEY_INSN], key->words[KEY_WHAT],
+		   key->words[KEY_DETAIL], cost);
 }
 
 void annotate__add_event_columns(struct annotate *annotate, struct table *table)
@@ -282,6 +288,7 @@ const struct view_type annotate_view = {
 	.help = "the hottest functions, or FUNCTION, by line and by instruction",
 	.size = sizeof(struct annotate),
 	.init = annotate__init,
+	.wants = annotate__wants,
 	.add = annotate__add,
 	.apply = annotate__apply,
 	.render = annotate__render,
