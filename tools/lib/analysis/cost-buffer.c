@@ -33,7 +33,12 @@ static void grow(struct cost_buffer *buffer)
 	free(old);
 }
 
-static void apply_all(struct cost_buffer *buffer)
+/*
+ * A slot that is freed among others may cut their chain of probes. A key then
+ * gets a second slot, which does no harm.
+ */
+static void apply(struct cost_buffer *buffer,
+		  bool (*is_wanted)(void *context, const struct cost_key *key))
 {
 	struct cost_entry **in_order =
 		zalloc((buffer->nr + 1) * sizeof(void *));
@@ -41,11 +46,17 @@ static void apply_all(struct cost_buffer *buffer)
 	for (size_t i = 0; i < buffer->nr_slots; i++)
 		if (buffer->slots[i].cost.samples)
 			in_order[buffer->slots[i].serial] = &buffer->slots[i];
-	for (struct cost_entry **entry = in_order; *entry; entry++) {
-		buffer->apply(buffer->context, &(*entry)->key, &(*entry)->cost);
-		(*entry)->cost = (struct cost){};
-	}
 	buffer->nr = 0;
+	for (struct cost_entry **it = in_order; *it; it++) {
+		struct cost_entry *entry = *it;
+
+		if (is_wanted && !is_wanted(buffer->context, &entry->key)) {
+			entry->serial = buffer->nr++;
+			continue;
+		}
+		buffer->apply(buffer->context, &entry->key, &entry->cost);
+		entry->cost = (struct cost){};
+	}
 	free(in_order);
 }
 
@@ -60,7 +71,7 @@ void cost_buffer__take_queued(struct cost_buffer *buffer,
 		if (buffer->nr_slots < MOST_SLOTS)
 			grow(buffer);
 		else
-			apply_all(buffer);
+			apply(buffer, NULL);
 	}
 
 	slot = probe(buffer, &queued->key, queued->serial);
@@ -72,13 +83,20 @@ void cost_buffer__take_queued(struct cost_buffer *buffer,
 	queued->cost.samples = 0;
 }
 
-void cost_buffer__flush(struct cost_buffer *buffer)
+void cost_buffer__flush_some(struct cost_buffer *buffer,
+			     bool (*is_wanted)(void *context,
+					       const struct cost_key *key))
 {
 	for (unsigned int i = 0; i < COST_BUFFER_QUEUE; i++)
 		cost_buffer__take_queued(
 			buffer,
 			&buffer->queue[buffer->next++ % COST_BUFFER_QUEUE]);
-	apply_all(buffer);
+	apply(buffer, is_wanted);
+}
+
+void cost_buffer__flush(struct cost_buffer *buffer)
+{
+	cost_buffer__flush_some(buffer, NULL);
 }
 
 void cost_buffer__exit(struct cost_buffer *buffer)

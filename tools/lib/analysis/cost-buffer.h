@@ -7,6 +7,8 @@
 #ifndef TOOLS_ANALYSIS_COST_BUFFER_H
 #define TOOLS_ANALYSIS_COST_BUFFER_H
 
+#include <stdbool.h>
+
 #include "analysis/cost-tree.h"
 
 #define COST_BUFFER_QUEUE 8
@@ -71,6 +73,10 @@ static inline void cost_buffer__add(struct cost_buffer *buffer,
 
 /* Applies all that was added. A full buffer does so by itself. */
 void cost_buffer__flush(struct cost_buffer *buffer);
+/* Applies only the keys that are wanted. The others stay. */
+void cost_buffer__flush_some(struct cost_buffer *buffer,
+			     bool (*is_wanted)(void *context,
+					       const struct cost_key *key));
 void cost_buffer__exit(struct cost_buffer *buffer);
 
 #endif

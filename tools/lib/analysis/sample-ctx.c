@@ -31,8 +31,6 @@ const struct data_ref *sample_ctx__data_ref(struct sample_ctx *ctx)
 
 const struct field_ref *sample_ctx__field_ref(struct sample_ctx *ctx)
 {
-	struct data_resolver *resolver = ctx->resolver;
-	const struct data_field *field;
 	const struct data_ref *ref;
 	u16 access;
 
@@ -48,29 +46,31 @@ const struct field_ref *sample_ctx__field_ref(struct sample_ctx *ctx)
 					    ref ? ref->object : NULL,
 					    ref ? ref->offset : 0,
 					    ref ? ref->position : 0);
-	field = ctx->field_ref.field;
-	if (!field->name)
-		resolver->nr_untyped[field - unknown_fields]++;
-	else if (!field->type)
-		resolver->nr_compilers++;
-	else
-		resolver->nr_typed++;
+	field_counts__add(&ctx->resolver->fields, ctx->field_ref.field,
+			  !ctx->is_field_counted);
+	ctx->is_field_counted = true;
 	return &ctx->field_ref;
 }
 
-const struct srcloc *sample_ctx__site(struct sample_ctx *ctx)
+const struct srcloc *insn__site(struct insn *insn,
+				const struct data_field *field,
+				const struct srcloc *caller)
 {
-	const struct srcloc *caller = sample__has_stack(ctx->sample) ?
-					      sample_ctx__program_caller(ctx) :
-					      NULL;
-	const struct data_field *field = sample_ctx__field(ctx);
-	struct insn *insn = sample_ctx__insn(ctx);
-
+	if (field && !field->name)
+		field = NULL;
 	if (!insn->last_site || insn->last_site->field != field ||
 	    insn->last_site->caller != caller)
 		insn->last_site =
 			srcloc__with(insn__srcloc(insn), field, caller);
 	return insn->last_site;
+}
+
+const struct srcloc *sample_ctx__site(struct sample_ctx *ctx)
+{
+	const struct srcloc *caller = sample_ctx__site_caller(ctx);
+
+	return insn__site(sample_ctx__insn(ctx),
+			  sample_ctx__field_ref(ctx)->field, caller);
 }
 
 struct insn *sample_ctx__target(struct sample_ctx *ctx)

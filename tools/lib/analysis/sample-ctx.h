@@ -96,7 +96,17 @@ static inline const struct data_field *sample_ctx__field(struct sample_ctx *ctx)
 	return field && field->name ? field : NULL;
 }
 
-/* Its srcloc, with the field and the caller in the user's program. */
+/* A site is a srcloc with the field, and the caller in the user's program. Either may be NULL. */
+const struct srcloc *insn__site(struct insn *insn,
+				const struct data_field *field,
+				const struct srcloc *caller);
+
+static inline const struct srcloc *sample_ctx__site_caller(struct sample_ctx *ctx)
+{
+	return sample__has_stack(ctx->sample) ? sample_ctx__program_caller(ctx) :
+						NULL;
+}
+
 const struct srcloc *sample_ctx__site(struct sample_ctx *ctx);
 
 /* Where a taken branch went; NULL if that, or the branch's own address, is not known. */

@@ -15,6 +15,31 @@ struct field_ref {
 	bool is_sequential; /* as in typed_access */
 };
 
+/* Accesses with a field, with one that the compiler made, and without. */
+struct field_counts {
+	uint64_t typed, compilers, untyped[NR_UNKNOWN_FIELDS];
+};
+
+static inline void field_counts__add(struct field_counts *counts,
+				     const struct data_field *field, uint64_t nr)
+{
+	if (!field->name)
+		counts->untyped[field - unknown_fields] += nr;
+	else if (!field->type)
+		counts->compilers += nr;
+	else
+		counts->typed += nr;
+}
+
+/*
+ * If not, a field depends only on the position modulo TYPE_ALIGNMENT_MAX,
+ * and can as well be resolved later. @object may be NULL.
+ */
+static inline bool data_object__may_have_type(const struct data_object *object)
+{
+	return object && (object->variable || object->allocation);
+}
+
 /* The access is at @offset in @object, which may be NULL, and at @position. */
 struct field_ref field_ref__resolve(struct insn *insn, bool loads,
 				    const struct data_object *object,

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "memory/resolver.h"
 
 /* From the coarsest name to the finest. Each may build on the one before. */
@@ -132,9 +130,7 @@ void data_resolver__zero_counts(struct data_resolver *resolver)
 	resolver->nr_resolved = 0;
 	resolver->nr_anonymous = 0;
 	resolver->nr_unmapped = 0;
-	resolver->nr_typed = 0;
-	resolver->nr_compilers = 0;
-	memset(resolver->nr_untyped, 0, sizeof(resolver->nr_untyped));
+	resolver->fields = (struct field_counts){};
 }
 
 void data_resolver__exit(struct data_resolver *resolver)

@@ -27,11 +27,7 @@ struct data_resolver {
 
 	/* Look-ups so far, and those that found only a heap or anonymous mapping, or none. */
 	uint64_t nr_resolved, nr_anonymous, nr_unmapped;
-	/*
-	 * For the caller to count: accesses with a field, with one that the
-	 * compiler made, and without.
-	 */
-	uint64_t nr_typed, nr_compilers, nr_untyped[NR_UNKNOWN_FIELDS];
+	struct field_counts fields; /* for the caller to count */
 
 	struct pairmap namesakes; /* struct data_object, by interned name */
 

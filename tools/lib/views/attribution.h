@@ -10,6 +10,11 @@ struct attribution {
 	/* srcloc, then object; its own cost is the total */
 	struct cost_node *code;
 	struct cost_node *data; /* object, then srcloc */
+	/* What is not yet in @code, nor below the objects of @data. */
+	struct cost_buffer pending;
+	struct cost_node *functions; /* all samples, by symbol */
+	struct cost least_wanted; /* while a finding is sought */
+
 	const char *heading; /* of the count: "Loads" */
 	bool has_denominator; /* the recording covers all of this cost */
 };
@@ -18,17 +23,18 @@ void attribution__init(struct attribution *attribution, struct view *view,
 		       const char *heading, bool has_denominator);
 void attribution__add(struct attribution *attribution, struct sample_ctx *ctx,
 		      uint64_t latency);
+void attribution__exit(struct attribution *attribution);
 
 /* A row of either table names the costliest object, or srcloc, that goes with it. */
-void attribution__add_code_table(const struct attribution *attribution,
+void attribution__add_code_table(struct attribution *attribution,
 				 struct document *doc, const char *key,
 				 const char *title);
-void attribution__add_data_table(const struct attribution *attribution,
+void attribution__add_data_table(struct attribution *attribution,
 				 struct document *doc, const char *key,
 				 const char *title);
 
 /* Adds the costliest srcloc to @findings: "SRCLOC @does DATA". Returns that, or NULL. */
-struct finding *attribution__add_finding(const struct attribution *attribution,
+struct finding *attribution__add_finding(struct attribution *attribution,
 					 struct findings *findings,
 					 const char *does);
 

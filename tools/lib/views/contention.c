@@ -88,10 +88,10 @@ static void read_access(struct line_access *access, struct sample_ctx *ctx,
 	};
 	access->object = ref->object;
 	access->object_offset = ref->offset;
-	access->insn = sample_ctx__insn(ctx);
-	access->caller = sample__has_stack(sample) ?
-				 sample_ctx__program_caller(ctx) :
-				 NULL;
+	access->caller = sample_ctx__site_caller(ctx);
+	access->code = ctx->dso_offset;
+	access->is_exact = ctx->is_exact;
+	access->is_insn_counted = ctx->is_insn_counted;
 	access->cpu = has_cpu ? sample->cpu : sample->tid;
 	access->pid = sample->pid;
 	access->latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
@@ -182,20 +182,28 @@ bool contention__add(struct contention *contention, struct sample_ctx *ctx)
 	return found;
 }
 
-struct field_ref line_access__field(const struct line_access *access,
+struct insn *line_access__insn(struct line_access *access)
+{
+	bool is_counted = access->is_insn_counted;
+
+	access->is_insn_counted = true;
+	return insn__take_samples(dso_offset__insn(access->code),
+				  access->is_exact, !is_counted);
+}
+
+struct field_ref line_access__field(struct line_access *access,
 				    const struct conflict *conflict)
 {
-	return field_ref__resolve(access->insn, access->accessor.loads,
-				  access->object, access->object_offset,
+	return field_ref__resolve(line_access__insn(access),
+				  access->accessor.loads, access->object,
+				  access->object_offset,
 				  conflict->position + access->accessor.offset);
 }
 
-const struct srcloc *line_access__site(const struct line_access *access,
+const struct srcloc *line_access__site(struct line_access *access,
 				       const struct conflict *conflict)
 {
-	const struct data_field *field =
-		line_access__field(access, conflict).field;
-
-	return srcloc__with(insn__srcloc(access->insn),
-			    field->name ? field : NULL, access->caller);
+	return insn__site(line_access__insn(access),
+			  line_access__field(access, conflict).field,
+			  access->caller);
 }

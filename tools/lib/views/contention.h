@@ -42,10 +42,12 @@ static inline bool line_access__count_once(struct line_access *access)
 	return is_first;
 }
 
-struct field_ref line_access__field(const struct line_access *access,
+/* Few accesses conflict, so these are looked up only on request. */
+struct insn *line_access__insn(struct line_access *access);
+struct field_ref line_access__field(struct line_access *access,
 				    const struct conflict *conflict);
 /* As sample_ctx__site(). */
-const struct srcloc *line_access__site(const struct line_access *access,
+const struct srcloc *line_access__site(struct line_access *access,
 				       const struct conflict *conflict);
 
 #endif

@@ -29,13 +29,14 @@ struct line_access {
 	union accessor accessor;
 	const struct data_object *object;
 	uint64_t object_offset;
-	struct insn *insn;
+	struct dso_offset code;
 	const struct srcloc *caller; /* as in a site */
 	uint32_t cpu, pid;
 	u16 latency;
 	bool found_modified; /* in a cache beyond L2 */
 	bool transferred; /* from another CCX, to read what was written or to write */
 	bool is_locked, counted;
+	bool is_exact, is_insn_counted; /* as in its sample_ctx */
 };
 
 /* A store is not pushed out by loads, so each kind has slots of its own. */

@@ -62,6 +62,12 @@ static void memory__init(struct view *view)
 	attribution__init(&memory->local_misses, view, "Misses", false);
 }
 
+static void memory__exit(struct view *view)
+{
+	attribution__exit(&((struct memory *)view)->misses);
+	attribution__exit(&((struct memory *)view)->local_misses);
+}
+
 static bool memory__wants(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
@@ -286,6 +292,7 @@ const struct view_type memory_view = {
 	.size = sizeof(struct memory),
 	.shows_fields = true,
 	.init = memory__init,
+	.exit = memory__exit,
 	.wants = memory__wants,
 	.add = memory__add,
 	.render = memory__render,

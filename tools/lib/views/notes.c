@@ -233,26 +233,25 @@ static void add_untracked(const struct data_resolver *resolver,
 	free(all.at);
 }
 
-void add_type_notes(const struct engine *engine, struct document *doc)
+void add_type_notes(const struct field_counts *counts, struct document *doc)
 {
-	const struct data_resolver *resolver = &engine->resolver;
-	uint64_t all = resolver->nr_typed + resolver->nr_compilers;
+	uint64_t all = counts->typed + counts->compilers;
 	char *reasons = NULL;
 
 	for (size_t i = 0; i < NR_UNKNOWN_FIELDS; i++)
-		all += resolver->nr_untyped[i];
+		all += counts->untyped[i];
 	for (size_t i = 0; i < NR_UNKNOWN_FIELDS; i++)
-		if (resolver->nr_untyped[i] &&
-		    percent(resolver->nr_untyped[i], all) >= REASON_PERCENT_MIN)
+		if (counts->untyped[i] &&
+		    percent(counts->untyped[i], all) >= REASON_PERCENT_MIN)
 			text__append(&reasons, "", " For %.3g%%, %s.",
-				     percent(resolver->nr_untyped[i], all),
+				     percent(counts->untyped[i], all),
 				     unknown_fields[i].why_unknown);
 	if (all)
 		document__note(
 			doc,
 			"Of the sampled accesses that were looked up, %.3g%% have a type, and %.3g%% are the compiler's own, such as spills.%s",
-			percent(resolver->nr_typed, all),
-			percent(resolver->nr_compilers, all), reasons ?: "");
+			percent(counts->typed, all),
+			percent(counts->compilers, all), reasons ?: "");
 	free(reasons);
 }
 

@@ -81,6 +81,12 @@ static void numa__init(struct view *view)
 	attribution__init(&numa->misplaced, view, "Loads", false);
 }
 
+static void numa__exit(struct view *view)
+{
+	attribution__exit(&((struct numa *)view)->traffic);
+	attribution__exit(&((struct numa *)view)->misplaced);
+}
+
 static enum distance distance_of(struct numa *numa, struct numa_route route,
 				 u16 data_src)
 {
@@ -370,6 +376,7 @@ const struct view_type numa_view = {
 	.size = sizeof(struct numa),
 	.shows_fields = true,
 	.init = numa__init,
+	.exit = numa__exit,
 	.wants = numa__wants,
 	.add = numa__add,
 	.render = numa__render,

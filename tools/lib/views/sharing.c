@@ -29,23 +29,25 @@
 enum {
 	CONFLICTING, /* all accesses in conflict; no cycles, as stores tell none */
 	WAITING, /* the same, with the loads' latency */
-	FOUND_MODIFIED, /* those with the line_access flags of these names */
-	TRANSFERRED,
 	NR_LINE_COSTS
+};
+
+/* Where in which object a line starts; that may be before the object does. */
+struct object_place {
+	const struct data_object *object;
+	uint64_t offset;
 };
 
 struct cache_line {
 	uint64_t position;
+	struct cost_node *node; /* in sharing.lines */
+	const struct object_place *last_place;
 	uint32_t last_tid;
 	uint64_t handovers;
-	bool has_close_conflict;
+	uint64_t found_modified; /* samples with that flag of line_access */
+	bool was_transferred, has_close_conflict;
+	bool is_shown; /* so its accesses are wanted in the tree */
 	struct cost_node *ccxs; /* of its accesses */
-};
-
-/* Where in which object an access starts. */
-struct object_place {
-	const struct data_object *object;
-	uint64_t offset;
 };
 
 struct sharing {
@@ -54,6 +56,9 @@ struct sharing {
 	struct contention contention;
 	/* cache_line, accessor, object_place, then site */
 	struct cost_node *lines;
+	/* All below a line waits here, since few lines are shown and a site takes DWARF. */
+	struct cost_buffer pending;
+	struct field_counts fields;
 	/* the CCX of a store, then that of the next access */
 	struct cost_node *transfers;
 	uint64_t last_transfer; /* contention.nr_accesses when one was counted */
@@ -64,46 +69,102 @@ struct line_access_kind {
 	const char *name;
 	uint64_t threads, readers, writers;
 	uint64_t offsets; /* a bit for each at which an access starts */
-	const struct object_place *place;
+	const struct cost_node *place; /* the costliest accessor's costliest */
 	const struct srcloc *srcloc;
 	const char *tids; /* the first few */
 };
 
-static void count_access(struct sharing *sharing, struct cache_line *line,
-			 const struct line_access *access,
-			 const struct conflict *conflict)
+/* The words of a cost_key. KEY_CODE is a site, or with IS_INSN its instruction. */
+enum { KEY_LINE, KEY_ACCESSOR, KEY_PLACE, KEY_CODE };
+enum { IS_INSN = 1 };
+
+static const struct srcloc *site_of(struct sharing *sharing,
+				    const struct cost_key *key, uint64_t nr)
 {
-	struct object_place *place =
-		pairmap__get(&sharing->known_places, (uintptr_t)access->object, access->object_offset) ?:
+	union accessor accessor = { .number = key->words[KEY_ACCESSOR] };
+	const struct object_place *place = key->pointers[KEY_PLACE];
+	struct insn *insn = key->pointers[KEY_CODE] - IS_INSN;
+	const struct data_field *field;
+
+	if (!(key->words[KEY_CODE] & IS_INSN))
+		return key->pointers[KEY_CODE];
+	field = field_ref__resolve(insn, accessor.loads, place->object, 0,
+				   accessor.offset).field;
+	field_counts__add(&sharing->fields, field, nr);
+	return insn__site(insn, field, NULL);
+}
+
+static void add_below_line(void *context, const struct cost_key *key,
+			   const struct cost *cost)
+{
+	const struct cost untimed = { cost->samples, cost->count, 0 };
+	const struct cache_line *line = key->pointers[KEY_LINE];
+	struct sharing *sharing = context;
+	const uint64_t path[] = { key->words[KEY_ACCESSOR], key->words[KEY_PLACE],
+				  (uintptr_t)site_of(sharing, key, cost->samples) };
+	struct cost_node *node = line->node;
+
+	for (size_t i = 0; i < ARRAY_SIZE(path); i++) {
+		node = cost_tree__merge(&sharing->view.tree, node, path[i],
+					CONFLICTING, &untimed);
+		cost__merge(&node->costs[WAITING], cost);
+	}
+}
+
+static const struct object_place *find_place(struct sharing *sharing,
+					     struct cache_line *line,
+					     const struct line_access *access)
+{
+	uint64_t offset = access->object_offset - access->accessor.offset;
+	struct object_place *place;
+
+	if (line->last_place && line->last_place->object == access->object &&
+	    line->last_place->offset == offset)
+		return line->last_place;
+	place = pairmap__get(&sharing->known_places, (uintptr_t)access->object, offset) ?:
 			pairmap__set(&sharing->known_places,
-				     (uintptr_t)access->object,
-				     access->object_offset,
+				     (uintptr_t)access->object, offset,
 				     pool__new(&sharing->view.pool,
 					       struct object_place));
-	const uint64_t path[] = {
-		(uintptr_t)line, access->accessor.number, (uintptr_t)place,
-		(uintptr_t)line_access__site(access, conflict)
-	};
-	struct cost_tree *tree = &sharing->view.tree;
-	struct cost_node *node = sharing->lines;
+	*place = (struct object_place){ access->object, offset };
+	line->last_place = place;
+	return place;
+}
 
-	*place = (struct object_place){ access->object, access->object_offset };
+static uintptr_t code_of(struct sharing *sharing, struct line_access *access,
+			 const struct conflict *conflict)
+{
+	struct insn *insn = line_access__insn(access);
+	const struct data_field *field;
+
+	if (!access->caller && !data_object__may_have_type(access->object))
+		return (uintptr_t)insn | IS_INSN;
+	field = line_access__field(access, conflict).field;
+	field_counts__add(&sharing->fields, field, 1);
+	return (uintptr_t)insn__site(insn, field, access->caller);
+}
+
+static void count_access(struct sharing *sharing, struct cache_line *line,
+			 struct line_access *access,
+			 const struct conflict *conflict)
+{
 	line->handovers += line->last_tid &&
 			   line->last_tid != access->accessor.tid;
 	line->last_tid = access->accessor.tid;
-	cost_tree__add(tree, line->ccxs,
+	line->found_modified += access->found_modified;
+	line->was_transferred |= access->transferred;
+	cost__add(&line->node->costs[CONFLICTING], access->ops, 0);
+	cost__add(&line->node->costs[WAITING], access->ops, access->latency);
+	cost_tree__add(&sharing->view.tree, line->ccxs,
 		       env__ccx_of_cpu(&sharing->view.engine->recording.env,
 				       access->cpu),
 		       0, access->ops, 0);
-	for (size_t i = 0; i < ARRAY_SIZE(path); i++) {
-		node = cost_tree__add(tree, node, path[i], CONFLICTING,
-				      access->ops, 0);
-		cost__add(&node->costs[WAITING], access->ops, access->latency);
-		if (access->found_modified)
-			cost__add(&node->costs[FOUND_MODIFIED], access->ops, 0);
-		if (access->transferred)
-			cost__add(&node->costs[TRANSFERRED], access->ops, 0);
-	}
+	cost_buffer__add(&sharing->pending, (struct cost_key){ .words = {
+		[KEY_LINE] = (uintptr_t)line,
+		[KEY_ACCESSOR] = access->accessor.number,
+		[KEY_PLACE] = (uintptr_t)find_place(sharing, line, access),
+		[KEY_CODE] = code_of(sharing, access, conflict),
+	} }, access->ops, access->latency);
 }
 
 /*
@@ -138,6 +199,7 @@ static void take_conflict(struct view *view, const struct conflict *conflict)
 				    conflict->position,
 				    pool__new(&view->pool, struct cache_line));
 		line->position = conflict->position;
+		line->node = cost_tree__add_child(&view->tree, sharing->lines, (uintptr_t)line);
 		line->ccxs = cost_tree__new_root(&view->tree, 1);
 	}
 	line->has_close_conflict |= conflict->is_close;
@@ -158,6 +220,9 @@ static void sharing__init(struct view *view)
 
 	accesses__init(&sharing->accesses, view->queries);
 	contention__init(&sharing->contention, view, take_conflict);
+	view->consumer.needs_no_insns = true;
+	sharing->pending.apply = add_below_line;
+	sharing->pending.context = sharing;
 	sharing->lines = cost_tree__new_root(&view->tree, NR_LINE_COSTS);
 	sharing->transfers = cost_tree__new_root(&view->tree, 1);
 }
@@ -169,6 +234,16 @@ static void sharing__add(struct sample_consumer *consumer,
 
 	if (accesses__take(&sharing->accesses, ctx))
 		contention__add(&sharing->contention, ctx);
+}
+
+static struct cache_line *line_of(const struct cost_node *node)
+{
+	return node->key.pointer;
+}
+
+static const struct data_object *object_of(const struct cost_node *place)
+{
+	return ((const struct object_place *)place->key.pointer)->object;
 }
 
 static union accessor accessor_of(const struct cost_node *node)
@@ -234,7 +309,7 @@ static struct line_access_kind classify_line(struct pool *scratch,
 	const struct cost_node *object =
 		cost_node__costliest_child(cost_node__costliest_child(line));
 	struct line_access_kind kind = {
-		.place = object->key.pointer,
+		.place = object,
 		.srcloc = cost_node__costliest_child(object)->key.pointer,
 	};
 	uint64_t shared_bytes = find_shared_bytes(scratch, line, &kind);
@@ -263,11 +338,6 @@ static const char *offsets_text(struct pool *pool, uint64_t offsets)
 	return text;
 }
 
-static uint64_t position_of(const struct cost_node *line)
-{
-	return ((const struct cache_line *)line->key.pointer)->position;
-}
-
 static struct table *add_lines_table(struct document *doc)
 {
 	struct table *table =
@@ -292,25 +362,26 @@ static struct table *add_lines_table(struct document *doc)
 }
 
 static void add_place_cells(struct table *table,
-			    const struct object_place *place)
+			    const struct cost_node *node)
 {
+	const struct object_place *place = node->key.pointer;
+
 	add_object_cells(table, place->object);
-	add_count_cell(table, place->offset, place->object->size);
+	add_count_cell(table, place->offset + accessor_of(node->parent).offset, place->object->size);
 }
 
 static void add_line(struct sharing *sharing, struct table *table,
 		     const struct cost_node *line,
 		     const struct line_access_kind *kind)
 {
-	uint64_t modified = line->costs[FOUND_MODIFIED].samples;
 	struct view *view = &sharing->view;
 
 	table__count(table, table__rows(table) + 1);
 	table__text(table, kind->name);
-	table__text(table, line->costs[TRANSFERRED].samples ? "confirmed" :
+	table__text(table, line_of(line)->was_transferred ? "confirmed" :
 							      "suspected");
 	table__count(table, line->costs->samples);
-	add_count_cell(table, modified,
+	add_count_cell(table, line_of(line)->found_modified,
 		       ibs_cpu_has(&view->engine->recording.cpu,
 				   IBS_HAS_HIT_STATE));
 	table__count(table, line->costs->count);
@@ -318,7 +389,7 @@ static void add_line(struct sharing *sharing, struct table *table,
 	table__count(table, kind->threads);
 	table__count(table, kind->readers);
 	table__count(table, kind->writers);
-	table__address(table, position_of(line));
+	table__address(table, line_of(line)->position);
 	table__text(table, offsets_text(&view->scratch, kind->offsets));
 	add_place_cells(table, kind->place);
 	add_site_cells(table, kind->srcloc);
@@ -378,7 +449,7 @@ static void add_accesses(struct sharing *sharing, struct table *table,
 				     (accessor.stores ? IBS_TYPE_STORE : 0)));
 		table__count(table, (*srcloc)->costs->samples);
 		table__count(table, (*srcloc)->costs[WAITING].cycles);
-		add_place_cells(table, object->key.pointer);
+		add_place_cells(table, object);
 		add_site_cells(table, (*srcloc)->key.pointer);
 	}
 }
@@ -386,8 +457,7 @@ static void add_accesses(struct sharing *sharing, struct table *table,
 static const char *advice_for(struct view *view, const struct cost_node *line,
 			      const struct line_access_kind *kind)
 {
-	const struct cost_node *ccxs =
-		((struct cache_line *)line->key.pointer)->ccxs;
+	const struct cost_node *ccxs = line_of(line)->ccxs;
 	int ccx = (int)cost_node__costliest_child(ccxs)->key.number;
 	const struct env *env = &view->engine->recording.env;
 
@@ -414,7 +484,7 @@ static void add_finding(struct view *view, const struct cost_node *line,
 		.view = "sharing",
 		.cost = line->costs[WAITING],
 		.srcloc = kind->srcloc,
-		.object = kind->place->object,
+		.object = object_of(kind->place),
 		.advice = advice_for(view, line, kind),
 		.most_gain = line->costs[WAITING].cycles,
 		.text = pool__format(
@@ -422,9 +492,9 @@ static void add_finding(struct view *view, const struct cost_node *line,
 			"%d threads contend for the cache line of %s in %s, by %s%s sharing",
 			(int)kind->threads,
 			data_text(&view->scratch, kind->srcloc->field,
-				  kind->place->object),
+				  object_of(kind->place)),
 			srcloc__text(kind->srcloc),
-			line->costs[TRANSFERRED].samples ? "" : "suspected ",
+			line_of(line)->was_transferred ? "" : "suspected ",
 			kind->name),
 	};
 }
@@ -443,6 +513,7 @@ static void add_notes(struct sharing *sharing, struct document *doc, bool found)
 	else if (!accesses->loads->is_complete)
 		note_coverage(doc, accesses->loads, "loads", "--for sharing");
 	add_data_notes(sharing->view.engine, doc);
+	add_type_notes(&sharing->fields, doc);
 }
 
 static void note_too_few(struct sharing *sharing, struct document *doc,
@@ -520,10 +591,32 @@ static bool is_contended(const struct cost_node *node)
 	       (line->has_close_conflict || line->handovers >= HANDOVERS_MIN);
 }
 
-static struct ranking rank_lines(struct sharing *sharing)
+static bool is_of_shown_line(void *context __attribute__((unused)),
+			     const struct cost_key *key)
 {
-	return cost_tree__rank(&sharing->view.tree, sharing->lines, 1,
-			       CONFLICTING, SIZE_MAX);
+	return ((const struct cache_line *)key->pointers[KEY_LINE])->is_shown;
+}
+
+/* The @limit most contended lines, with all below them. @nr_doubtful counts those not contended. */
+static struct ranking rank_lines(struct sharing *sharing, size_t limit,
+				 size_t *nr_doubtful)
+{
+	struct ranking all = cost_tree__rank(&sharing->view.tree, sharing->lines, 1, CONFLICTING, SIZE_MAX);
+	struct ranking shown = { .at = all.at };
+
+	array__for_each(line, &all) {
+		if (!is_contended(*line))
+			continue;
+		if (shown.nr == limit) {
+			shown.left_out++;
+			continue;
+		}
+		line_of(*line)->is_shown = true;
+		shown.at[shown.nr++] = *line;
+	}
+	*nr_doubtful = all.nr - shown.nr - shown.left_out;
+	cost_buffer__flush_some(&sharing->pending, is_of_shown_line);
+	return shown;
 }
 
 static void sharing__render(struct view *view, struct document *doc)
@@ -531,20 +624,13 @@ static void sharing__render(struct view *view, struct document *doc)
 	struct table *lines = add_lines_table(doc);
 	struct table *accesses = add_accesses_table(doc);
 	struct sharing *sharing = (struct sharing *)view;
-	struct ranking ranking = rank_lines(sharing);
-	size_t nr_doubtful = 0;
+	size_t nr_doubtful;
+	struct ranking ranking = rank_lines(sharing, view->options->limit, &nr_doubtful);
 
+	lines->rows_left_out = ranking.left_out;
 	array__for_each(line, &ranking) {
-		struct line_access_kind kind;
-
-		nr_doubtful += !is_contended(*line);
-		if (!is_contended(*line))
-			continue;
-		if (table__rows(lines) == view->options->limit) {
-			lines->rows_left_out++;
-			continue;
-		}
-		kind = classify_line(&view->scratch, *line);
+		struct line_access_kind kind =
+			classify_line(&view->scratch, *line);
 
 		add_line(sharing, lines, *line, &kind);
 		add_accesses(sharing, accesses, *line, table__rows(lines));
@@ -560,24 +646,21 @@ static void sharing__exit(struct view *view)
 	struct sharing *sharing = (struct sharing *)view;
 
 	contention__exit(&sharing->contention);
+	cost_buffer__exit(&sharing->pending);
 	pairmap__exit(&sharing->known_lines);
 	pairmap__exit(&sharing->known_places);
 }
 
 static void sharing__add_findings(struct view *view, struct findings *findings)
 {
-	struct sharing *sharing = (struct sharing *)view;
-
-	struct ranking ranking = rank_lines(sharing);
+	size_t nr_doubtful;
+	struct ranking ranking = rank_lines((struct sharing *)view, 1, &nr_doubtful);
 
 	array__for_each(line, &ranking) {
-		if (is_contended(*line)) {
-			struct line_access_kind kind =
-				classify_line(&view->scratch, *line);
+		struct line_access_kind kind =
+			classify_line(&view->scratch, *line);
 
-			add_finding(view, *line, &kind, findings);
-			return;
-		}
+		add_finding(view, *line, &kind, findings);
 	}
 }
 
@@ -586,7 +669,6 @@ const struct view_type sharing_view = {
 	.title = "Sharing",
 	.help = "contended cache lines, telling false from true sharing",
 	.size = sizeof(struct sharing),
-	.shows_fields = true,
 	.init = sharing__init,
 	.wants = view__wants_accesses,
 	.add = sharing__add,

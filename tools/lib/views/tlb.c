@@ -56,6 +56,12 @@ static void tlb__init(struct view *view)
 	}
 }
 
+static void tlb__exit(struct view *view)
+{
+	for (enum ibs_unit unit = 0; unit < IBS_NR_UNITS; unit++)
+		attribution__exit(&((struct tlb *)view)->units[unit].misses);
+}
+
 static bool tlb__wants(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	return sample_ctx__tlb(ctx) &
@@ -182,6 +188,7 @@ const struct view_type tlb_view = {
 	.size = sizeof(struct tlb),
 	.shows_fields = true,
 	.init = tlb__init,
+	.exit = tlb__exit,
 	.wants = tlb__wants,
 	.add = tlb__add,
 	.render = tlb__render,

@@ -247,7 +247,7 @@ static void top__render(struct view *view, struct document *doc)
 			 TABLE_DATA_ONLY);
 	note_missing_fields(top, doc);
 	if (top->order.shows_fields)
-		add_type_notes(view->engine, doc);
+		add_type_notes(&view->engine->resolver.fields, doc);
 	if (!top->root->child)
 		document__note(doc, "No sample matches.");
 	else if ((view->options->children || view->options->callers) &&

@@ -98,7 +98,7 @@ void view__render(struct view *view, struct document *doc)
 	doc->title = view->type->title;
 	view->type->render(view, doc);
 	if (view->type->shows_fields)
-		add_type_notes(view->engine, doc);
+		add_type_notes(&view->engine->resolver.fields, doc);
 	if (!view->type->adds_own_notes)
 		add_recording_notes(view->engine, doc);
 	pool__exit(&view->scratch);

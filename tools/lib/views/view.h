@@ -135,7 +135,7 @@ void view__render(struct view *view, struct document *doc);
 void add_recording_notes(const struct engine *engine, struct document *doc);
 
 /* Adds notes on the accesses that have no type, and why. */
-void add_type_notes(const struct engine *engine, struct document *doc);
+void add_type_notes(const struct field_counts *counts, struct document *doc);
 
 /* Adds notes on the data that has no name, and how it gets one. */
 void add_data_notes(const struct engine *engine, struct document *doc);

@@ -354,7 +354,7 @@ struct data_type *data_type__expand(struct data_type *type)
 		type->alignment = data_type__expand(type->target)->alignment;
 		/* Before C99, an open array was declared with one element. */
 		type->has_open_end = type->size <= type->target->size;
-	} else if (type->size && type->size <= POINTER_BYTES &&
+	} else if (type->size && type->size <= TYPE_ALIGNMENT_MAX &&
 		   !(type->size & (type->size - 1))) {
 		type->alignment = type->size;
 	}

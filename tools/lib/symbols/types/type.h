@@ -5,6 +5,8 @@
 
 #include "symbols/debug-info.h"
 
+#define TYPE_ALIGNMENT_MAX 8
+
 enum type_kind {
 	TYPE_OPAQUE, /* void, or only declared */
 	TYPE_SCALAR, /* also a Rust enum, whose fields depend on its tag */
@@ -38,7 +40,7 @@ struct data_type {
 
 	struct type_member *members; /* by offset */
 	size_t nr_members;
-	unsigned int alignment; /* that every object has at least; at most 8 */
+	unsigned int alignment; /* that every object has at least */
 	bool has_open_end; /* its last member is an array that may go on */
 };
 

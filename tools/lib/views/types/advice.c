@@ -88,7 +88,7 @@ static void add_same_bytes(struct types_view *view,
 void types_view__take_conflict(struct view *base,
 			       const struct conflict *conflict)
 {
-	const struct line_access *earlier = conflict->earlier,
+	struct line_access *earlier = conflict->earlier,
 				 *later = conflict->later;
 	struct field_ref a = line_access__field(earlier, conflict),
 			 b = line_access__field(later, conflict);
