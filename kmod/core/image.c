@@ -520,6 +520,15 @@ u32 ibs_image_address_cells(const struct ibs_cpu *cpu, enum ibs_unit unit)
 }
 
 #ifndef __KERNEL__
+#define OP_DATA_CELLS                                                     \
+	(IBS_REG_CELL(IBS_REG_OP_DATA) | IBS_REG_CELL(IBS_REG_OP_DATA2) | \
+	 IBS_REG_CELL(IBS_REG_OP_DATA3))
+
+static inline u64 value_if(bool condition, u64 value)
+{
+	return value & -(u64)condition;
+}
+
 /* Older kernels leave optional registers out. */
 static u64 read_raw(const struct ibs_image *image, unsigned int reg)
 {
@@ -551,11 +560,9 @@ int ibs_image_from_raw(struct ibs_image *image, const struct ibs_cpu *cpu,
 	if (unit == IBS_UNIT_FETCH)
 		return 0;
 #pragma GCC unroll 4
-	for (unsigned int reg = IBS_REG_OP_DATA; reg <= IBS_REG_OP_DATA3;
-	     reg++) {
+	for (unsigned int reg = IBS_REG_OP_DATA; reg <= IBS_REG_OP_DATA3; reg++)
 		image->regs[reg] = read_raw(image, reg);
-		image->filled |= IBS_REG_CELL(reg);
-	}
+	image->filled |= OP_DATA_CELLS;
 	return 0;
 }
 
@@ -583,8 +590,11 @@ u64 ibs_image_pattern(struct ibs_image *image)
 		       !ibs_image_fact(image, IBS_FACT_FETCH_LATENCY) << 1 |
 		       !ibs_image_fact(image, IBS_FACT_FETCH_TLB_LATENCY);
 
-	data = plain_reg(image, IBS_REG_OP_DATA);
-	data3 = op_data3(image);
+	/* No branch from here on: loads, stores and other ops come at random. */
+	ibs_image_need(image, OP_DATA_CELLS);
+	data = image->regs[IBS_REG_OP_DATA];
+	data3 = image->regs[IBS_REG_OP_DATA3];
+	data3 = value_if(data3 & IBS_DATA3_MEMORY, data3);
 	pattern = (data & DATA_FLAGS) | (data3 & DATA3_FLAGS) |
 		  !(data & IBS_DATA_COMP_TO_RETIRE) << 26 |
 		  !(data & IBS_DATA_TAG_TO_RETIRE) << 27 |
@@ -592,9 +602,9 @@ u64 ibs_image_pattern(struct ibs_image *image)
 		  !(data3 & IBS_DATA3_MISS_LATENCY) << 29 |
 		  !(data3 & IBS_DATA3_TLB_LATENCY) << 30;
 	/* Data2 is stale unless the op missed, or is a streaming store. */
-	return pattern |
-	       (plain_reg(image, IBS_REG_OP_DATA2) &
-		(data3 & IBS_DATA3_DC_MISS ? DATA2_FLAGS : IBS_DATA2_STREAMING))
-		       << 48;
+	return pattern | (image->regs[IBS_REG_OP_DATA2] &
+			  (value_if(data3 & IBS_DATA3_DC_MISS, DATA2_FLAGS) |
+			   IBS_DATA2_STREAMING))
+				 << 48;
 }
 #endif /* !__KERNEL__ */

@@ -24,18 +24,23 @@ static uint64_t matching_events(struct subject *subject,
 				const struct oracle_sample *sample,
 				const struct ibs_filter *filters, size_t nr)
 {
+	bool is_op = subject__show(subject, sample)->unit == IBS_UNIT_OP;
 	uint64_t hash = 0;
 
-	subject__show(subject, sample);
 	for (size_t i = 0; i < nr; i++)
 		hash = pair_hash(hash, ibs_filter_match(&filters[i],
 							&subject->image));
+	/* Flags whole; of a number, whether it is 0. */
 	for (unsigned int idx = IBS_FACTS_START;
-	     idx < (subject->image.unit == IBS_UNIT_OP ?
-			    IBS_FACT_OP_TAG_TO_RETIRE :
-			    IBS_FACT_FETCH_LATENCY);
-	     idx += 2)
-		hash = pair_hash(hash, ibs_image_fact(&subject->image, idx));
+	     idx < (is_op ? IBS_FACTS_OP_END : IBS_FACTS_FETCH_END); idx += 2) {
+		u16 fact = ibs_image_fact(&subject->image, idx);
+
+		hash = pair_hash(hash,
+				 idx < (is_op ? IBS_FACT_OP_TAG_TO_RETIRE :
+						IBS_FACT_FETCH_LATENCY) ?
+					 fact :
+					 !fact);
+	}
 	return hash;
 }
 

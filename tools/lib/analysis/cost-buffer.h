@@ -11,7 +11,7 @@
 
 #include "analysis/cost-tree.h"
 
-#define COST_BUFFER_QUEUE 8
+#define COST_BUFFER_QUEUE 16
 #define COST_KEY_WORDS 4
 
 struct cost_key {
@@ -24,8 +24,8 @@ struct cost_key {
 /* One cache line. */
 struct cost_entry {
 	struct cost_key key;
-	struct cost cost; /* no samples: the slot is free */
-	uint64_t serial;
+	struct cost cost;
+	uint64_t hash; /* of @key */
 };
 
 /* Set @apply and @context, and zero the rest. */
@@ -35,9 +35,11 @@ struct cost_buffer {
 		      const struct cost *cost);
 	void *context;
 
-	struct cost_entry *slots;
+	/* In order of first appearance, which tends to keep the busy ones together. */
+	struct cost_entry *entries;
+	uint32_t *slots; /* by hash: 1 + an index in @entries; 0 is free */
 	size_t nr, nr_slots;
-	struct cost_entry queue[COST_BUFFER_QUEUE]; /* with the hash as serial */
+	struct cost_entry queue[COST_BUFFER_QUEUE]; /* no samples: it is free */
 	unsigned int next; /* in @queue */
 };
 
@@ -47,28 +49,23 @@ static inline uint64_t cost_key__hash(const struct cost_key *key)
 			 key->words[2] + key->words[3] * 0xc4ceb9fe1a85ec53);
 }
 
-/* For cost_buffer__add(). */
-void cost_buffer__take_queued(struct cost_buffer *buffer,
-			      struct cost_entry *queued);
+/* For cost_buffer__add(): makes room in the queue, and returns it. */
+struct cost_entry *cost_buffer__advance(struct cost_buffer *buffer);
 
 static inline void cost_buffer__add(struct cost_buffer *buffer,
 				    struct cost_key key, uint64_t count,
 				    uint64_t latency)
 {
-	struct cost_entry *queued =
-		&buffer->queue[buffer->next++ % COST_BUFFER_QUEUE];
+	struct cost_entry *queued = cost_buffer__advance(buffer);
 	uint64_t hash = cost_key__hash(&key);
 
-	cost_buffer__take_queued(buffer, queued);
 	/* Word by word: a wider copy would wait for the stores that made @key. */
 #pragma GCC unroll 4
 	for (size_t i = 0; i < COST_KEY_WORDS; i++)
 		queued->key.words[i] = key.words[i];
 	queued->cost = (struct cost){ 1, count, count * latency };
-	queued->serial = hash;
-	if (buffer->slots)
-		__builtin_prefetch(
-			&buffer->slots[hash & (buffer->nr_slots - 1)], 1);
+	queued->hash = hash;
+	__builtin_prefetch(&buffer->slots[hash & (buffer->nr_slots - 1)]);
 }
 
 /* Applies all that was added. A full buffer does so by itself. */

@@ -14,16 +14,14 @@ struct dispatch_plan {
 
 void engine__start_dispatch(struct engine *engine)
 {
-	struct query_set *queries = &engine->queries;
-
 	insn_sums__init(&engine->insn_sums);
-	queries->needs_patterns = queries->nr_cache_slots;
+	engine->needs_patterns = engine->queries.nr_cache_slots;
 	array__for_each(consumer, &engine->consumers) {
 		if ((*consumer)->wants)
-			queries->needs_patterns = true;
+			engine->needs_patterns = true;
 		array__for_each(sum, &(*consumer)->insn_sums) {
 			if (sum->cycles)
-				queries->needs_patterns = true;
+				engine->needs_patterns = true;
 			if (sum->by_comm)
 				engine->insn_sums.comm_mask = UINTPTR_MAX;
 		}
@@ -37,20 +35,21 @@ void engine__finish_dispatch(struct engine *engine)
 		((struct pattern *)slot->value)->plan = NULL;
 }
 
-static struct dispatch_plan *new_plan(struct engine *engine,
-				      struct sample_ctx *ctx)
+static __attribute__((noinline)) struct dispatch_plan *
+new_plan(struct engine *engine, struct sample_ctx *ctx)
 {
 	struct insn_sums *sums = &engine->insn_sums;
-	struct dispatch_plan *plan = pool__alloc(
-		&sums->pool,
-		sizeof(*plan) + (engine->consumers.nr + 1) * sizeof(void *));
+	struct dispatch_plan *plan =
+		pool__alloc(&sums->pool, sizeof(*plan) + (engine->consumers.nr +
+							  1) * sizeof(void *));
 	size_t nr = 0;
 
 	array__for_each(it, &engine->consumers) {
 		struct sample_consumer *consumer = *it;
 
 		array__for_each(sum, &consumer->insn_sums)
-			insn_sums__join(sums, &plan->groups, consumer, sum, ctx);
+			insn_sums__join(sums, &plan->groups, consumer, sum,
+					ctx);
 		if (!consumer->add ||
 		    (consumer->wants && !consumer->wants(consumer, ctx)))
 			continue;
@@ -104,6 +103,22 @@ static bool has_exact_ip(struct event_desc *desc, const struct sample_ctx *ctx)
 	return marked || !desc->marks_exact;
 }
 
+static struct pattern *find_pattern(struct engine *engine,
+				    struct sample_ctx *ctx)
+{
+	const struct recorded_event *event = ctx->recorded_event;
+
+	ctx->selected = !engine->queries.selectors.nr;
+	if (!ctx->selected || event->recorded.words.sum)
+		query_set__select(&engine->queries, ctx);
+	if (!engine->needs_patterns || !event->desc->ibs)
+		return event->blank_patterns[ctx->selected];
+	/* The low bits of the event's address are 0, and free for the two flags. */
+	return patterns__find(&engine->queries.patterns, &ctx->image,
+			      (uintptr_t)event | ctx->selected << 1 |
+				      ibs_is_kernel_address(ctx->sample->ip));
+}
+
 /* Returns false for a sample that no consumer is to see. */
 static bool decode(struct engine *engine, const struct record *record,
 		   struct sample_ctx *ctx)
@@ -133,7 +148,7 @@ static bool decode(struct engine *engine, const struct record *record,
 	} else {
 		ctx->image.unit = IBS_NR_UNITS;
 	}
-	query_set__classify(&engine->queries, ctx);
+	ctx->pattern = find_pattern(engine, ctx);
 	if (!ctx->pattern->plan)
 		ctx->pattern->plan = new_plan(engine, ctx);
 	return true;

@@ -65,6 +65,7 @@ struct engine {
 
 	ARRAY_OF(struct sample_consumer *) consumers;
 	struct insn_sums insn_sums; /* during a run */
+	bool needs_patterns; /* during a run; else all are blank */
 	bool should_stop; /* a consumer sets it to end engine__run() early */
 	uint64_t first_time, last_time; /* of IBS samples */
 	uint64_t nr_ibs_samples;

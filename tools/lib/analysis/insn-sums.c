@@ -93,5 +93,7 @@ void insn_sums__join(struct insn_sums *sums, struct insn_sum_group **groups,
 	for (member = &group->members; *member; member = &(*member)->next)
 		;
 	*member = pool__new(&sums->pool, struct insn_sum_member);
-	**member = (struct insn_sum_member){ .consumer = consumer, .sum = sum, .has_cycles = cycles };
+	**member = (struct insn_sum_member){ .consumer = consumer,
+					     .sum = sum,
+					     .has_cycles = cycles };
 }

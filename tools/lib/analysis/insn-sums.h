@@ -28,7 +28,8 @@ struct insn_sum {
 	void (*add)(struct sample_consumer *consumer, size_t index,
 		    const struct insn_samples *samples);
 	size_t index; /* for @add */
-	unsigned int cycles; /* the IBS_FACT_OP_* that cost.cycles adds up, or 0 */
+	unsigned int
+		cycles; /* the IBS_FACT_OP_* that cost.cycles adds up, or 0 */
 	bool by_comm;
 };
 

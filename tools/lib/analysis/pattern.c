@@ -5,6 +5,7 @@
 #include "filter/formula.h"
 
 #define FIRST_WORD (IBS_FACTS_START / 2)
+#define REG_CELLS (IBS_REG_CELL(IBS_REGS_MAX) - 1)
 #define BLANK_KEY UINT64_MAX /* no image has this pattern */
 
 static unsigned int flags_end(enum ibs_unit unit)
@@ -35,14 +36,22 @@ static struct pattern *add_pattern(struct patterns *patterns, uint64_t key,
 	return pairmap__set(&patterns->known, key, context, pattern);
 }
 
-static struct pattern *fill_pattern(struct pattern *pattern,
-				    struct ibs_image *image)
+static __attribute__((noinline)) struct pattern *
+add_pattern_of(struct patterns *patterns, struct ibs_image *image, uint64_t key,
+	       uint64_t context)
 {
-	pattern->cells = IBS_FACT_CELL(flags_end(image->unit)) -
-			 IBS_FACT_CELL(IBS_FACTS_START);
-	ibs_image_need(image, pattern->cells);
-	memcpy(pattern->words, &image->words[FIRST_WORD],
-	       flags_end(image->unit) - IBS_FACTS_START);
+	unsigned int end = image->unit == IBS_UNIT_OP ? IBS_FACTS_OP_END :
+							IBS_FACTS_FETCH_END;
+	struct pattern *pattern = add_pattern(patterns, key, context);
+
+	for (unsigned int idx = IBS_FACTS_START; idx < end; idx += 2) {
+		u16 fact = ibs_image_fact(image, idx);
+
+		if (fact && idx >= flags_end(image->unit))
+			continue;
+		pattern->words[FACT_SLOT(idx)] = fact;
+		pattern->cells |= IBS_FACT_CELL(idx);
+	}
 	return pattern;
 }
 
@@ -54,15 +63,12 @@ struct pattern *patterns__find(struct patterns *patterns,
 	struct pattern *pattern = pairmap__get(&patterns->known, key, context);
 
 	if (!pattern)
-		return fill_pattern(add_pattern(patterns, key, context), image);
-
-	if (image->unit == IBS_UNIT_OP)
+		return add_pattern_of(patterns, image, key, context);
+	if (image->read) {
 		memcpy(&image->words[FIRST_WORD], pattern->words,
 		       sizeof(pattern->words));
-	else
-		memcpy(&image->words[FIRST_WORD], pattern->words,
-		       IBS_FACT_FETCH_LATENCY - IBS_FACTS_START);
-	image->filled |= pattern->cells;
+		image->filled = (image->filled & REG_CELLS) | pattern->cells;
+	}
 	return pattern;
 }
 

@@ -14,9 +14,6 @@
 /* Slot 0 is for queries that a pattern does not decide, and stays untested. */
 #define PATTERN_SLOTS 384
 
-/* The facts that are flags come first in the image of either unit. */
-#define PATTERN_WORDS_MAX ((IBS_FACT_OP_TAG_TO_RETIRE - IBS_FACTS_START) / 2)
-
 enum __attribute__((packed)) pattern_match {
 	PATTERN_UNTESTED,
 	PATTERN_FAILS,
@@ -27,7 +24,8 @@ struct pattern {
 	uint32_t index; /* 0, 1, 2, ... in order of first appearance */
 	uint32_t cells; /* of the image, that @words fill; 0 if it is blank */
 	struct dispatch_plan *plan; /* for the engine */
-	u16 words[PATTERN_WORDS_MAX];
+	u16 words[(IBS_FACTS_OP_END - IBS_FACTS_START) /
+		  2]; /* its flags, and numbers that are 0 */
 	enum pattern_match matches[PATTERN_SLOTS]; /* by query.cache_slot */
 };
 
@@ -38,7 +36,7 @@ struct patterns {
 };
 
 /*
- * Returns the pattern of @image, and fills in the image's flags. Samples that
+ * Returns the pattern of @image, and fills in the facts that it tells. Samples that
  * differ in @context, such as their event or mode, get different patterns.
  */
 struct pattern *patterns__find(struct patterns *patterns,

@@ -23,7 +23,8 @@ static void add_recorded_event(struct query_set *queries,
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(event->blank_patterns); i++)
-		event->blank_patterns[i] = patterns__blank(&queries->patterns, (uintptr_t)event | i);
+		event->blank_patterns[i] = patterns__blank(
+			&queries->patterns, (uintptr_t)event | i);
 	desc->owner = event;
 	queries->modes |= event->recorded.modes;
 	*array__push(&queries->recorded_events) = event;
@@ -297,31 +298,16 @@ void query_set__exit(struct query_set *queries)
 	free(queries->events.at);
 }
 
-void query_set__classify(struct query_set *queries, struct sample_ctx *ctx)
+void query_set__select(const struct query_set *queries, struct sample_ctx *ctx)
 {
-	const struct recorded_event *event = ctx->recorded_event;
+	const struct sample_set *recorded = &ctx->recorded_event->recorded;
 
-	ctx->selected = !queries->selectors.nr;
-	if (!event->desc->ibs) {
-		ctx->pattern = event->blank_patterns[ctx->selected];
+	if (!ctx->recorded_event->desc->ibs)
 		return;
-	}
-
-	if (event->recorded.words.sum &&
-	    ibs_filter_match(&event->recorded.words, &ctx->image))
-		ctx->ops /=
-			ibs_filter_value(&event->recorded.words, &ctx->image);
+	if (recorded->words.sum &&
+	    ibs_filter_match(&recorded->words, &ctx->image))
+		ctx->ops /= ibs_filter_value(&recorded->words, &ctx->image);
 	array__for_each(selector, &queries->selectors)
-		if (selector->unit == event->recorded.unit && !ctx->selected)
+		if (selector->unit == recorded->unit && !ctx->selected)
 			ctx->selected = sample_set__match(selector, ctx);
-
-	if (!queries->needs_patterns) {
-		ctx->pattern = event->blank_patterns[ctx->selected];
-		return;
-	}
-	/* The low bits of the event's address are 0, and free for the two flags. */
-	ctx->pattern =
-		patterns__find(&queries->patterns, &ctx->image,
-			       (uintptr_t)event | ctx->selected << 1 |
-				       ibs_is_kernel_address(ctx->sample->ip));
 }

@@ -94,7 +94,6 @@ struct query_set {
 	struct pairmap by_words[IBS_NR_UNITS]; /* queries, by their words */
 	unsigned int nr_cache_slots;
 	struct patterns patterns;
-	bool needs_patterns; /* else all are blank */
 
 	ARRAY_OF(struct filter *) filters;
 	struct probe_samples *probes[IBS_NR_UNITS];
@@ -111,8 +110,8 @@ int query_set__init(struct query_set *queries, struct recording *recording,
 		    struct error *error);
 void query_set__exit(struct query_set *queries);
 
-/* Sets ctx.selected and ctx.pattern, and divides a sum's ctx.ops by its value. */
-void query_set__classify(struct query_set *queries, struct sample_ctx *ctx);
+/* Sets ctx.selected if a selector matches, and divides a sum's ctx.ops by its value. */
+void query_set__select(const struct query_set *queries, struct sample_ctx *ctx);
 
 /* By the words of <ibs/abi.h>, or by a name such as "ibs_op:LOAD". */
 struct query *query_set__get(struct query_set *queries, enum ibs_unit unit,

@@ -23,7 +23,8 @@ struct sample_ctx {
 	bool selected; /* by -e and --filter */
 	bool is_exact; /* its IP is that of the tagged op */
 	struct pattern *pattern;
-	struct ibs_image image; /* without IBS, only its unit is set: IBS_NR_UNITS */
+	struct ibs_image
+		image; /* without IBS, only its unit is set: IBS_NR_UNITS */
 
 	/* Private: use the functions below. */
 	struct insn *known_insn; /* if an earlier sample looked it up */
@@ -101,10 +102,12 @@ const struct srcloc *insn__site(struct insn *insn,
 				const struct data_field *field,
 				const struct srcloc *caller);
 
-static inline const struct srcloc *sample_ctx__site_caller(struct sample_ctx *ctx)
+static inline const struct srcloc *
+sample_ctx__site_caller(struct sample_ctx *ctx)
 {
-	return sample__has_stack(ctx->sample) ? sample_ctx__program_caller(ctx) :
-						NULL;
+	return sample__has_stack(ctx->sample) ?
+		       sample_ctx__program_caller(ctx) :
+		       NULL;
 }
 
 const struct srcloc *sample_ctx__site(struct sample_ctx *ctx);

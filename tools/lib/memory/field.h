@@ -21,7 +21,8 @@ struct field_counts {
 };
 
 static inline void field_counts__add(struct field_counts *counts,
-				     const struct data_field *field, uint64_t nr)
+				     const struct data_field *field,
+				     uint64_t nr)
 {
 	if (!field->name)
 		counts->untyped[field - unknown_fields] += nr;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "perfdata/sample.h"
 
@@ -14,36 +15,42 @@
 
 #define WORD sizeof(uint64_t)
 
+/* What few recordings have, in the middle of a sample and at its end. */
+#define STACK_FIELDS                                        \
+	(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | \
+	 PERF_SAMPLE_STACK_USER)
+#define LAST_FIELDS                                        \
+	(PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | \
+	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |      \
+	 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)
+
+/* Too short a record leaves @at beyond @size, which is checked once, at the end. */
 struct cursor {
-	const char *at, *end;
+	const char *record;
+	size_t at, size;
 	uint64_t type;
-	bool overrun;
 };
 
-static inline const void *cursor__take(struct cursor *c, uint64_t count,
-				       size_t size)
+static __always_inline const void *cursor__take(struct cursor *c,
+						uint64_t count, size_t size)
 {
-	const char *start = c->at;
+	size_t start = c->at;
 
-	if (count > (size_t)(c->end - c->at) / size) {
-		c->overrun = true;
-		return NULL;
-	}
-	c->at += count * size;
-	return start;
+	c->at += MIN(count, UINT16_MAX) * size;
+	return c->at <= c->size ? c->record + start : NULL;
 }
 
-static inline uint64_t cursor__number(struct cursor *c, size_t size)
+static __always_inline uint64_t cursor__number(struct cursor *c, size_t size)
 {
-	const void *at = cursor__take(c, 1, size);
 	uint64_t value = 0;
 
-	if (at)
-		memcpy(&value, at, size);
+	c->at += size;
+	if (__builtin_expect(c->at <= c->size, true))
+		memcpy(&value, c->record + c->at - size, size);
 	return value;
 }
 
-static inline uint64_t cursor__field(struct cursor *c, uint64_t field)
+static __always_inline uint64_t cursor__field(struct cursor *c, uint64_t field)
 {
 	return c->type & field ? cursor__number(c, WORD) : 0;
 }
@@ -53,7 +60,7 @@ static size_t words(uint64_t fields)
 	return __builtin_popcountll(fields);
 }
 
-static inline void skip_read(struct cursor *c, uint64_t format)
+static __always_inline void skip_read(struct cursor *c, uint64_t format)
 {
 	uint64_t count = 1;
 
@@ -68,7 +75,8 @@ static inline void skip_read(struct cursor *c, uint64_t format)
 				       (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
 }
 
-static inline void skip_branches(struct cursor *c, uint64_t branch_type)
+static __always_inline void skip_branches(struct cursor *c,
+					  uint64_t branch_type)
 {
 	uint64_t count = cursor__number(c, WORD);
 
@@ -79,8 +87,8 @@ static inline void skip_branches(struct cursor *c, uint64_t branch_type)
 		cursor__take(c, count, WORD);
 }
 
-static inline const void *take_registers(struct cursor *c, uint64_t field,
-					 uint64_t mask)
+static __always_inline const void *take_registers(struct cursor *c,
+						  uint64_t field, uint64_t mask)
 {
 	uint64_t abi = cursor__field(c, field);
 	const void *dump = abi == PERF_SAMPLE_REGS_ABI_NONE ?
@@ -100,7 +108,7 @@ bool registers__get(const void *dump, uint64_t mask, unsigned int number,
 }
 
 /* The kernel always takes the room that was asked for, and then says how much it filled. */
-static inline void parse_stack(struct sample *sample, struct cursor *c)
+static __always_inline void parse_stack(struct sample *sample, struct cursor *c)
 {
 	uint64_t room = cursor__field(c, PERF_SAMPLE_STACK_USER), filled = 0;
 
@@ -110,7 +118,8 @@ static inline void parse_stack(struct sample *sample, struct cursor *c)
 	sample->user_stack_size = filled < room ? filled : room;
 }
 
-static inline void parse_task_and_time(struct sample *sample, struct cursor *c)
+static __always_inline void parse_task_and_time(struct sample *sample,
+						struct cursor *c)
 {
 	uint64_t ids = cursor__field(c, PERF_SAMPLE_TID);
 
@@ -119,7 +128,8 @@ static inline void parse_task_and_time(struct sample *sample, struct cursor *c)
 	sample->time = cursor__field(c, PERF_SAMPLE_TIME);
 }
 
-static inline void parse_id_and_cpu(struct sample *sample, struct cursor *c)
+static __always_inline void parse_id_and_cpu(struct sample *sample,
+					     struct cursor *c)
 {
 	if (c->type & PERF_SAMPLE_ID)
 		sample->id = cursor__number(c, WORD);
@@ -127,7 +137,8 @@ static inline void parse_id_and_cpu(struct sample *sample, struct cursor *c)
 	sample->cpu = cursor__field(c, PERF_SAMPLE_CPU);
 }
 
-static inline void parse_weight(struct sample *sample, struct cursor *c)
+static __always_inline void parse_weight(struct sample *sample,
+					 struct cursor *c)
 {
 	uint64_t weight = cursor__field(c, PERF_SAMPLE_WEIGHT_TYPE);
 	bool split = c->type & PERF_SAMPLE_WEIGHT_STRUCT;
@@ -136,17 +147,35 @@ static inline void parse_weight(struct sample *sample, struct cursor *c)
 	sample->weight2 = split ? weight >> 32 : 0;
 }
 
+static __always_inline void parse_stacks(struct sample *sample,
+					 struct cursor *c,
+					 const struct perf_event_attr *attr)
+{
+	if (c->type & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(c, attr->branch_sample_type);
+	sample->user_regs = take_registers(c, PERF_SAMPLE_REGS_USER,
+					   attr->sample_regs_user);
+	parse_stack(sample, c);
+}
+
+static __always_inline void
+parse_last_fields(struct sample *sample, struct cursor *c,
+		  const struct perf_event_attr *attr)
+{
+	cursor__field(c, PERF_SAMPLE_TRANSACTION);
+	sample->intr_regs = take_registers(c, PERF_SAMPLE_REGS_INTR,
+					   attr->sample_regs_intr);
+	sample->phys_addr = cursor__field(c, PERF_SAMPLE_PHYS_ADDR);
+	sample->cgroup = cursor__field(c, PERF_SAMPLE_CGROUP);
+	sample->data_page_size = cursor__field(c, PERF_SAMPLE_DATA_PAGE_SIZE);
+	sample->code_page_size = cursor__field(c, PERF_SAMPLE_CODE_PAGE_SIZE);
+}
+
 int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
 		  const struct perf_event_header *record)
 {
-	struct cursor c = {
-		.at = (const char *)(record + 1),
-		.end = (const char *)record + record->size,
-		.type = attr->sample_type,
-	};
-
-	if (record->size < sizeof(*record))
-		return -EBADMSG;
+	struct cursor c = { (const char *)record, sizeof(*record), record->size,
+			    attr->sample_type };
 
 	sample->misc = record->misc;
 	sample->id = cursor__field(&c, PERF_SAMPLE_IDENTIFIER);
@@ -154,12 +183,15 @@ int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
 	parse_task_and_time(sample, &c);
 	sample->addr = cursor__field(&c, PERF_SAMPLE_ADDR);
 	parse_id_and_cpu(sample, &c);
-	sample->period = attr->freq ? 0 : attr->sample_period;
 	if (c.type & PERF_SAMPLE_PERIOD)
 		sample->period = cursor__number(&c, WORD);
-	sample->read = c.at;
-	if (c.type & PERF_SAMPLE_READ)
+	else
+		sample->period = attr->freq ? 0 : attr->sample_period;
+	sample->read = NULL;
+	if (c.type & PERF_SAMPLE_READ) {
+		sample->read = cursor__take(&c, 0, WORD);
 		skip_read(&c, attr->read_format);
+	}
 	sample->callchain_len = cursor__field(&c, PERF_SAMPLE_CALLCHAIN);
 	sample->callchain = cursor__take(&c, sample->callchain_len, WORD);
 	sample->raw = NULL;
@@ -168,22 +200,19 @@ int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
 		sample->raw_size = cursor__number(&c, sizeof(uint32_t));
 		sample->raw = cursor__take(&c, sample->raw_size, 1);
 	}
-	if (c.type & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(&c, attr->branch_sample_type);
-	sample->user_regs = take_registers(&c, PERF_SAMPLE_REGS_USER,
-					   attr->sample_regs_user);
-	parse_stack(sample, &c);
+	/* With the empty cursor, which is a constant, only stores of 0 are left. */
+	if (c.type & STACK_FIELDS)
+		parse_stacks(sample, &c, attr);
+	else
+		parse_stacks(sample, &(struct cursor){}, attr);
 	parse_weight(sample, &c);
 	sample->data_src = cursor__field(&c, PERF_SAMPLE_DATA_SRC);
-	cursor__field(&c, PERF_SAMPLE_TRANSACTION);
-	sample->intr_regs = take_registers(&c, PERF_SAMPLE_REGS_INTR,
-					   attr->sample_regs_intr);
-	sample->phys_addr = cursor__field(&c, PERF_SAMPLE_PHYS_ADDR);
-	sample->cgroup = cursor__field(&c, PERF_SAMPLE_CGROUP);
-	sample->data_page_size = cursor__field(&c, PERF_SAMPLE_DATA_PAGE_SIZE);
-	sample->code_page_size = cursor__field(&c, PERF_SAMPLE_CODE_PAGE_SIZE);
+	if (c.type & LAST_FIELDS)
+		parse_last_fields(sample, &c, attr);
+	else
+		parse_last_fields(sample, &(struct cursor){}, attr);
 
-	return c.overrun ? -EBADMSG : 0;
+	return c.at > c.size ? -EBADMSG : 0;
 }
 
 void sample__set_period(struct perf_event_header *record,
@@ -200,10 +229,7 @@ void sample__set_period(struct perf_event_header *record,
 void sample__set_data_src(struct perf_event_header *record,
 			  const struct perf_event_attr *attr, uint64_t data_src)
 {
-	uint64_t onwards = PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
-			   PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR |
-			   PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |
-			   PERF_SAMPLE_CODE_PAGE_SIZE;
+	uint64_t onwards = PERF_SAMPLE_DATA_SRC | LAST_FIELDS;
 	size_t offset = record->size - (words(attr->sample_type & onwards) +
 					words(attr->sample_regs_intr)) *
 					       WORD;
@@ -224,13 +250,12 @@ int sample__parse_id(struct sample *sample, const struct perf_event_attr *attr,
 		     const struct perf_event_header *record)
 {
 	size_t size = sample__id_size(attr);
-	struct cursor c = { .type = size ? attr->sample_type : 0 };
+	struct cursor c = { (const char *)record, record->size - size,
+			    record->size, size ? attr->sample_type : 0 };
 
 	if (record->size < sizeof(*record) + size)
 		return -EBADMSG;
 
-	c.end = (const char *)record + record->size;
-	c.at = c.end - size;
 	*sample = (struct sample){ .misc = record->misc };
 	parse_task_and_time(sample, &c);
 	parse_id_and_cpu(sample, &c);

@@ -19,7 +19,8 @@ static const struct srcloc *site_of(struct attribution *attribution,
 		return key->pointers[KEY_SITE];
 	field = field_ref__resolve(key->pointers[KEY_INSN], access & LOADS,
 				   key->pointers[KEY_OBJECT], 0,
-				   access % TYPE_ALIGNMENT_MAX).field;
+				   access % TYPE_ALIGNMENT_MAX)
+			.field;
 	field_counts__add(&attribution->view->engine->resolver.fields, field,
 			  access & IS_FIELD_COUNTED ? 0 : nr);
 	return insn__site(key->pointers[KEY_INSN], field, NULL);
@@ -38,7 +39,8 @@ static void add_to_site(void *context, const struct cost_key *key,
 	if (!object)
 		return;
 	cost_tree__merge(tree, node, object, 0, cost);
-	cost_tree__merge(tree, cost_tree__child(tree, attribution->data, object),
+	cost_tree__merge(tree,
+			 cost_tree__child(tree, attribution->data, object),
 			 site, 0, cost);
 }
 
@@ -171,9 +173,9 @@ static bool is_in_costly_function(void *context, const struct cost_key *key)
 {
 	const struct insn *insn = key->pointers[KEY_INSN];
 	struct attribution *attribution = context;
-	const struct cost_node *function =
-		cost_tree__find(&attribution->view->tree, attribution->functions,
-				(uintptr_t)insn->symbol);
+	const struct cost_node *function = cost_tree__find(
+		&attribution->view->tree, attribution->functions,
+		(uintptr_t)insn->symbol);
 
 	return cost__compare(function->costs, &attribution->least_wanted) <= 0;
 }
@@ -193,8 +195,10 @@ static const struct cost_node *costliest_site(struct attribution *attribution)
 {
 	if (!attribution->functions->child)
 		return NULL;
-	add_sites_of_functions(attribution, cost_node__costliest_child(attribution->functions));
-	add_sites_of_functions(attribution, cost_node__costliest_child(attribution->code));
+	add_sites_of_functions(attribution, cost_node__costliest_child(
+						    attribution->functions));
+	add_sites_of_functions(attribution,
+			       cost_node__costliest_child(attribution->code));
 	return cost_node__costliest_child(attribution->code);
 }
 

@@ -59,8 +59,14 @@ static void branches__init(struct view *view)
 	branches->retired =
 		query_set__get_event(queries, "ibs_op:BRANCH_RETIRED");
 	branches->insns = cost_tree__new_root(&view->tree, NR_COSTS);
-	view__sum_by_insn(view, (struct insn_sum){ .query = branches->missed, .add = add_by_insn, .index = MISSED, .cycles = IBS_FACT_OP_TAG_TO_RETIRE });
-	view__sum_by_insn(view, (struct insn_sum){ .query = branches->retired, .add = add_by_insn, .index = RETIRED });
+	view__sum_by_insn(
+		view, (struct insn_sum){ .query = branches->missed,
+					 .add = add_by_insn,
+					 .index = MISSED,
+					 .cycles = IBS_FACT_OP_TAG_TO_RETIRE });
+	view__sum_by_insn(view, (struct insn_sum){ .query = branches->retired,
+						   .add = add_by_insn,
+						   .index = RETIRED });
 }
 
 /* Only a target differs among the samples of one branch and pattern. */
@@ -97,7 +103,9 @@ static void branches__apply(void *view, const struct cost_key *key,
 	struct branches *branches = view;
 	struct cost_tree *tree = &branches->view.tree;
 
-	cost_tree__merge(tree, cost_tree__child(tree, branches->insns, key->words[KEY_BRANCH]),
+	cost_tree__merge(tree,
+			 cost_tree__child(tree, branches->insns,
+					  key->words[KEY_BRANCH]),
 			 key->words[KEY_TARGET], 0, cost);
 }
 

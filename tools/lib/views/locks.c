@@ -60,7 +60,8 @@ static struct lock_address *find_address(struct locks *locks,
 	return pairmap__set(&locks->known, ref->space, ref->position, address);
 }
 
-static bool locks__wants(struct sample_consumer *consumer __attribute__((unused)),
+static bool locks__wants(struct sample_consumer *consumer
+			 __attribute__((unused)),
 			 struct sample_ctx *ctx)
 {
 	return sample_ctx__is_locked(ctx);

@@ -72,8 +72,9 @@ static bool memory__wants(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
 	return sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE) &
-	       (((struct view *)consumer)->findings_only ? IBS_SOURCE_DRAM :
-							   IBS_SOURCE_KINDS) &&
+		       (((struct view *)consumer)->findings_only ?
+				IBS_SOURCE_DRAM :
+				IBS_SOURCE_KINDS) &&
 	       sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) & IBS_ACCESS_LOAD;
 }
 

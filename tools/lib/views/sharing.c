@@ -89,7 +89,8 @@ static const struct srcloc *site_of(struct sharing *sharing,
 	if (!(key->words[KEY_CODE] & IS_INSN))
 		return key->pointers[KEY_CODE];
 	field = field_ref__resolve(insn, accessor.loads, place->object, 0,
-				   accessor.offset).field;
+				   accessor.offset)
+			.field;
 	field_counts__add(&sharing->fields, field, nr);
 	return insn__site(insn, field, NULL);
 }
@@ -100,8 +101,10 @@ static void add_below_line(void *context, const struct cost_key *key,
 	const struct cost untimed = { cost->samples, cost->count, 0 };
 	const struct cache_line *line = key->pointers[KEY_LINE];
 	struct sharing *sharing = context;
-	const uint64_t path[] = { key->words[KEY_ACCESSOR], key->words[KEY_PLACE],
-				  (uintptr_t)site_of(sharing, key, cost->samples) };
+	const uint64_t path[] = {
+		key->words[KEY_ACCESSOR], key->words[KEY_PLACE],
+		(uintptr_t)site_of(sharing, key, cost->samples)
+	};
 	struct cost_node *node = line->node;
 
 	for (size_t i = 0; i < ARRAY_SIZE(path); i++) {
@@ -199,7 +202,8 @@ static void take_conflict(struct view *view, const struct conflict *conflict)
 				    conflict->position,
 				    pool__new(&view->pool, struct cache_line));
 		line->position = conflict->position;
-		line->node = cost_tree__add_child(&view->tree, sharing->lines, (uintptr_t)line);
+		line->node = cost_tree__add_child(&view->tree, sharing->lines,
+						  (uintptr_t)line);
 		line->ccxs = cost_tree__new_root(&view->tree, 1);
 	}
 	line->has_close_conflict |= conflict->is_close;
@@ -361,13 +365,13 @@ static struct table *add_lines_table(struct document *doc)
 	return table;
 }
 
-static void add_place_cells(struct table *table,
-			    const struct cost_node *node)
+static void add_place_cells(struct table *table, const struct cost_node *node)
 {
 	const struct object_place *place = node->key.pointer;
 
 	add_object_cells(table, place->object);
-	add_count_cell(table, place->offset + accessor_of(node->parent).offset, place->object->size);
+	add_count_cell(table, place->offset + accessor_of(node->parent).offset,
+		       place->object->size);
 }
 
 static void add_line(struct sharing *sharing, struct table *table,
@@ -378,8 +382,8 @@ static void add_line(struct sharing *sharing, struct table *table,
 
 	table__count(table, table__rows(table) + 1);
 	table__text(table, kind->name);
-	table__text(table, line_of(line)->was_transferred ? "confirmed" :
-							      "suspected");
+	table__text(table,
+		    line_of(line)->was_transferred ? "confirmed" : "suspected");
 	table__count(table, line->costs->samples);
 	add_count_cell(table, line_of(line)->found_modified,
 		       ibs_cpu_has(&view->engine->recording.cpu,
@@ -601,7 +605,8 @@ static bool is_of_shown_line(void *context __attribute__((unused)),
 static struct ranking rank_lines(struct sharing *sharing, size_t limit,
 				 size_t *nr_doubtful)
 {
-	struct ranking all = cost_tree__rank(&sharing->view.tree, sharing->lines, 1, CONFLICTING, SIZE_MAX);
+	struct ranking all = cost_tree__rank(
+		&sharing->view.tree, sharing->lines, 1, CONFLICTING, SIZE_MAX);
 	struct ranking shown = { .at = all.at };
 
 	array__for_each(line, &all) {
@@ -625,7 +630,8 @@ static void sharing__render(struct view *view, struct document *doc)
 	struct table *accesses = add_accesses_table(doc);
 	struct sharing *sharing = (struct sharing *)view;
 	size_t nr_doubtful;
-	struct ranking ranking = rank_lines(sharing, view->options->limit, &nr_doubtful);
+	struct ranking ranking =
+		rank_lines(sharing, view->options->limit, &nr_doubtful);
 
 	lines->rows_left_out = ranking.left_out;
 	array__for_each(line, &ranking) {
@@ -654,7 +660,8 @@ static void sharing__exit(struct view *view)
 static void sharing__add_findings(struct view *view, struct findings *findings)
 {
 	size_t nr_doubtful;
-	struct ranking ranking = rank_lines((struct sharing *)view, 1, &nr_doubtful);
+	struct ranking ranking =
+		rank_lines((struct sharing *)view, 1, &nr_doubtful);
 
 	array__for_each(line, &ranking) {
 		struct line_access_kind kind =

@@ -110,7 +110,11 @@ static int top__open(struct view *view, struct error *error)
 
 	view->consumer.add = NULL;
 	for (size_t i = 0; i < top->nr_events; i++)
-		view__sum_by_insn(view, (struct insn_sum){ .query = view->queries->events.at[i], .add = add_by_insn, .index = i });
+		view__sum_by_insn(
+			view,
+			(struct insn_sum){ .query = view->queries->events.at[i],
+					   .add = add_by_insn,
+					   .index = i });
 	return 0;
 }
 

@@ -25,7 +25,10 @@ static struct cost_node *node_of(struct annotate *annotate, struct insn *insn)
 {
 	struct cost_tree *tree = &annotate->view.tree;
 
-	return cost_tree__child(tree, cost_tree__child(tree, annotate->insns, (uintptr_t)insn->symbol), (uintptr_t)insn);
+	return cost_tree__child(tree,
+				cost_tree__child(tree, annotate->insns,
+						 (uintptr_t)insn->symbol),
+				(uintptr_t)insn);
 }
 
 static void add_event(struct sample_consumer *consumer, size_t event,
@@ -56,7 +59,10 @@ static void add_detail(struct annotate *annotate, struct insn *insn,
 	if (what == DETAIL_OUTCOME || what == DETAIL_TARGET)
 		insn = branch_at(insn);
 	if (insn)
-		cost_tree__merge(tree, cost_tree__child(tree, node_of(annotate, insn), what), detail, 0, cost);
+		cost_tree__merge(tree,
+				 cost_tree__child(tree, node_of(annotate, insn),
+						  what),
+				 detail, 0, cost);
 }
 
 /* @what is DETAIL_OUTCOME or DETAIL_SOURCE. */
@@ -70,7 +76,8 @@ static void add_flags(struct sample_consumer *consumer, size_t what,
 		add_detail((struct annotate *)consumer, samples->insn, what,
 			   what == DETAIL_SOURCE ?
 				   (uintptr_t)data_src_name(source) :
-				   type & (IBS_TYPE_TAKEN | IBS_TYPE_MISPREDICTED),
+				   type & (IBS_TYPE_TAKEN |
+					   IBS_TYPE_MISPREDICTED),
 			   &samples->cost);
 }
 
@@ -88,11 +95,22 @@ static void annotate__init(struct view *view)
 		cost_tree__new_root(&view->tree, MAX(annotate->events.nr, 1));
 
 	for (size_t i = 0; i < annotate->events.nr; i++)
-		view__sum_by_insn(view, (struct insn_sum){ .query = annotate->events.at[i], .add = add_event, .index = i });
-	view__sum_by_insn(view, (struct insn_sum){ .query = annotate->branches, .add = add_flags, .index = DETAIL_OUTCOME });
+		view__sum_by_insn(view, (struct insn_sum){
+						.query = annotate->events.at[i],
+						.add = add_event,
+						.index = i });
+	view__sum_by_insn(view, (struct insn_sum){ .query = annotate->branches,
+						   .add = add_flags,
+						   .index = DETAIL_OUTCOME });
 	for (size_t i = 0; i < LOAD_CLASSES; i++)
 		if (annotate->accesses.classes[i])
-			view__sum_by_insn(view, (struct insn_sum){ .query = annotate->accesses.classes[i], .add = add_flags, .index = DETAIL_SOURCE, .cycles = IBS_FACT_OP_MISS_LATENCY });
+			view__sum_by_insn(
+				view,
+				(struct insn_sum){
+					.query = annotate->accesses.classes[i],
+					.add = add_flags,
+					.index = DETAIL_SOURCE,
+					.cycles = IBS_FACT_OP_MISS_LATENCY });
 }
 
 /* Only a target or a field differs among the samples of one instruction and pattern. */
@@ -110,7 +128,12 @@ static void buffer_detail(struct annotate *annotate, struct sample_ctx *ctx,
 			  enum insn_detail what, const void *detail)
 {
 	if (detail)
-		cost_buffer__add(&annotate->view.buffer, (struct cost_key){ .words = { (uintptr_t)sample_ctx__insn(ctx), what, (uintptr_t)detail } }, ctx->ops, 0);
+		cost_buffer__add(
+			&annotate->view.buffer,
+			(struct cost_key){
+				.words = { (uintptr_t)sample_ctx__insn(ctx),
+					   what, (uintptr_t)detail } },
+			ctx->ops, 0);
 }
 
 static void annotate__add(struct sample_consumer *consumer,

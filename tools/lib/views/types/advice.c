@@ -89,7 +89,7 @@ void types_view__take_conflict(struct view *base,
 			       const struct conflict *conflict)
 {
 	struct line_access *earlier = conflict->earlier,
-				 *later = conflict->later;
+			   *later = conflict->later;
 	struct field_ref a = line_access__field(earlier, conflict),
 			 b = line_access__field(later, conflict);
 	struct types_view *view = (struct types_view *)base;
