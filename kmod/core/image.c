@@ -529,6 +529,14 @@ static inline u64 value_if(bool condition, u64 value)
 	return value & -(u64)condition;
 }
 
+/* op_data3() without a branch: in a recording, loads, stores and other ops come at random. */
+static inline u64 filled_data3(const struct ibs_image *image)
+{
+	u64 data3 = image->regs[IBS_REG_OP_DATA3];
+
+	return value_if(data3 & IBS_DATA3_MEMORY, data3);
+}
+
 /* Older kernels leave optional registers out. */
 static u64 read_raw(const struct ibs_image *image, unsigned int reg)
 {
@@ -554,7 +562,7 @@ int ibs_image_from_raw(struct ibs_image *image, const struct ibs_cpu *cpu,
 	image->source = (const u8 *)raw + sizeof(u32);
 	image->nr_source_regs = (size - sizeof(u32)) / sizeof(u64);
 
-	/* Nearly every use needs these, and they are always valid. */
+	/* Nearly every use needs these. */
 	image->regs[IBS_REG_CTL] = read_raw(image, IBS_REG_CTL);
 	image->filled = IBS_REG_CELL(IBS_REG_CTL);
 	if (unit == IBS_UNIT_FETCH)
@@ -562,7 +570,10 @@ int ibs_image_from_raw(struct ibs_image *image, const struct ibs_cpu *cpu,
 #pragma GCC unroll 4
 	for (unsigned int reg = IBS_REG_OP_DATA; reg <= IBS_REG_OP_DATA3; reg++)
 		image->regs[reg] = read_raw(image, reg);
-	image->filled |= OP_DATA_CELLS;
+	image->filled |= OP_DATA_CELLS | IBS_REG_CELL(IBS_REG_OP_LINEAR);
+	image->regs[IBS_REG_OP_LINEAR] =
+		value_if(filled_data3(image) & IBS_DATA3_LINEAR_VALID,
+			 read_raw(image, IBS_REG_OP_LINEAR));
 	return 0;
 }
 
@@ -590,11 +601,9 @@ u64 ibs_image_pattern(struct ibs_image *image)
 		       !ibs_image_fact(image, IBS_FACT_FETCH_LATENCY) << 1 |
 		       !ibs_image_fact(image, IBS_FACT_FETCH_TLB_LATENCY);
 
-	/* No branch from here on: loads, stores and other ops come at random. */
 	ibs_image_need(image, OP_DATA_CELLS);
 	data = image->regs[IBS_REG_OP_DATA];
-	data3 = image->regs[IBS_REG_OP_DATA3];
-	data3 = value_if(data3 & IBS_DATA3_MEMORY, data3);
+	data3 = filled_data3(image);
 	pattern = (data & DATA_FLAGS) | (data3 & DATA3_FLAGS) |
 		  !(data & IBS_DATA_COMP_TO_RETIRE) << 26 |
 		  !(data & IBS_DATA_TAG_TO_RETIRE) << 27 |

@@ -39,7 +39,8 @@ struct sample_consumer {
 	void (*add)(struct sample_consumer *consumer, struct sample_ctx *ctx);
 	/*
 	 * May be NULL, for all. Whether @add is to get the samples that have the
-	 * pattern of @ctx. It is asked once, so only flags may decide.
+	 * pattern of @ctx. It is asked once, so only the pattern may decide:
+	 * flags, and queries that test no more than those.
 	 */
 	bool (*wants)(struct sample_consumer *consumer, struct sample_ctx *ctx);
 	bool needs_time_order; /* among samples; side-band records always have it */

@@ -66,8 +66,9 @@ static bool has_only_symbols(const struct data_resolver *resolver,
 	       !process->space.mmaps.root;
 }
 
-static struct data_ref search(struct data_resolver *resolver,
-			      struct process *process, uint64_t address)
+static __attribute__((noinline)) struct data_ref
+search(struct data_resolver *resolver, struct process *process,
+       uint64_t address)
 {
 	struct address_space *space = &process->space;
 	const struct map *map = maps__search(&space->all, address).found;

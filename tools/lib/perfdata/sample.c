@@ -15,7 +15,13 @@
 
 #define WORD sizeof(uint64_t)
 
-/* What few recordings have, in the middle of a sample and at its end. */
+#define FIRST_FIELDS                                            \
+	(SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | \
+	 PERF_SAMPLE_PERIOD)
+/* Those of ibsrec's op samples. */
+#define USUAL_FIRST_FIELDS \
+	(FIRST_FIELDS & ~(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID))
+/* What many recordings lack, in the middle of a sample and at its end. */
 #define STACK_FIELDS                                        \
 	(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | \
 	 PERF_SAMPLE_STACK_USER)
@@ -147,6 +153,21 @@ static __always_inline void parse_weight(struct sample *sample,
 	sample->weight2 = split ? weight >> 32 : 0;
 }
 
+static __always_inline void
+parse_first_fields(struct sample *sample, struct cursor *c,
+		   const struct perf_event_attr *attr)
+{
+	sample->id = cursor__field(c, PERF_SAMPLE_IDENTIFIER);
+	sample->ip = cursor__field(c, PERF_SAMPLE_IP);
+	parse_task_and_time(sample, c);
+	sample->addr = cursor__field(c, PERF_SAMPLE_ADDR);
+	parse_id_and_cpu(sample, c);
+	if (c->type & PERF_SAMPLE_PERIOD)
+		sample->period = cursor__number(c, WORD);
+	else
+		sample->period = attr->freq ? 0 : attr->sample_period;
+}
+
 static __always_inline void parse_stacks(struct sample *sample,
 					 struct cursor *c,
 					 const struct perf_event_attr *attr)
@@ -178,15 +199,17 @@ int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
 			    attr->sample_type };
 
 	sample->misc = record->misc;
-	sample->id = cursor__field(&c, PERF_SAMPLE_IDENTIFIER);
-	sample->ip = cursor__field(&c, PERF_SAMPLE_IP);
-	parse_task_and_time(sample, &c);
-	sample->addr = cursor__field(&c, PERF_SAMPLE_ADDR);
-	parse_id_and_cpu(sample, &c);
-	if (c.type & PERF_SAMPLE_PERIOD)
-		sample->period = cursor__number(&c, WORD);
-	else
-		sample->period = attr->freq ? 0 : attr->sample_period;
+	/* With constant fields and enough room, the compiler leaves only the copying. */
+	if ((c.type & FIRST_FIELDS) == USUAL_FIRST_FIELDS &&
+	    c.size >= c.at + words(USUAL_FIRST_FIELDS) * WORD) {
+		struct cursor usual = { c.record, c.at, SIZE_MAX,
+					USUAL_FIRST_FIELDS };
+
+		parse_first_fields(sample, &usual, attr);
+		c.at = usual.at;
+	} else {
+		parse_first_fields(sample, &c, attr);
+	}
 	sample->read = NULL;
 	if (c.type & PERF_SAMPLE_READ) {
 		sample->read = cursor__take(&c, 0, WORD);
@@ -218,7 +241,7 @@ int sample__parse(struct sample *sample, const struct perf_event_attr *attr,
 void sample__set_period(struct perf_event_header *record,
 			const struct perf_event_attr *attr, uint64_t period)
 {
-	uint64_t before = SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
+	uint64_t before = FIRST_FIELDS & ~PERF_SAMPLE_PERIOD;
 	size_t offset = words(attr->sample_type & before) * WORD;
 
 	if (attr->sample_type & PERF_SAMPLE_PERIOD)

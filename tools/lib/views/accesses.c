@@ -47,7 +47,9 @@ bool accesses__take_load(const struct accesses *accesses,
 
 bool accesses__take(const struct accesses *accesses, struct sample_ctx *ctx)
 {
-	if (sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) & IBS_ACCESS_LOAD)
+	u16 access = sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS);
+
+	if (access & IBS_ACCESS_LOAD)
 		return accesses__take_load(accesses, ctx);
-	return query__matches(accesses->stores, ctx);
+	return access && query__matches(accesses->stores, ctx);
 }

@@ -25,7 +25,7 @@ struct accesses {
 
 void accesses__init(struct accesses *accesses, struct query_set *queries);
 
-/* Whether @ctx counts as a load, or as a load or store. */
+/* Whether @ctx counts as a load, or as a load or store. Its pattern decides. */
 bool accesses__take_load(const struct accesses *accesses,
 			 struct sample_ctx *ctx);
 bool accesses__take(const struct accesses *accesses, struct sample_ctx *ctx);

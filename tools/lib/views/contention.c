@@ -102,15 +102,21 @@ static void read_access(struct line_access *access, struct sample_ctx *ctx,
 	access->counted = false;
 }
 
-static bool find_conflicts(struct contention *contention,
-			   struct sample_ctx *ctx, struct line_history *history,
-			   struct conflict conflict, bool both_move)
+static __attribute__((noinline)) bool
+find_conflicts(struct contention *contention, struct sample_ctx *ctx,
+	       struct line_history *history, struct line_access *access,
+	       bool both_move)
 {
+	struct conflict conflict = { history->space, history->position,
+				     .later = access };
 	unsigned int slots =
 		history->used &
-		(conflict.later->accessor.stores ? ~0U : ~HISTORY_LOAD_SLOTS);
+		(access->accessor.stores ? ~0U : ~HISTORY_LOAD_SLOTS);
 	bool found = false;
 
+	if (!both_move &&
+	    access->time > history->latest + window_ns(contention))
+		return false;
 	for (; slots; slots &= slots - 1) {
 		conflict.earlier = &history->accesses[__builtin_ctz(slots)];
 		conflict.is_close =
@@ -149,7 +155,7 @@ bool contention__add(struct contention *contention, struct sample_ctx *ctx)
 	const struct data_ref *ref = sample_ctx__data_ref(ctx);
 	struct line_history *recent, *moving;
 	struct line_access access;
-	struct conflict conflict;
+	struct line_key line;
 	bool moves, found;
 
 	/* The processes of a guest have addresses in common, and no thread ids. */
@@ -157,9 +163,7 @@ bool contention__add(struct contention *contention, struct sample_ctx *ctx)
 		return false;
 	contention->nr_accesses++;
 	read_access(&access, ctx, ref);
-	conflict = (struct conflict){ ref->space,
-				      ref->position - access.accessor.offset,
-				      .later = &access };
+	line = line_key__of(ref->space, ref->position - access.accessor.offset);
 	moves = shows_movement(contention, ctx, &access);
 	if (access.time > contention->recent_since + window_ns(contention)) {
 		line_table__age(&contention->recent);
@@ -168,17 +172,14 @@ bool contention__add(struct contention *contention, struct sample_ctx *ctx)
 	if (contention->moving.young.nr == MOVING_LINES_PER_GENERATION)
 		line_table__age(&contention->moving);
 
-	recent = line_table__find(&contention->recent, conflict.space,
-				  conflict.position);
-	moving = line_table__find(&contention->moving, conflict.space,
-				  conflict.position);
+	recent = line_table__find(&contention->recent, &line);
+	moving = line_table__find(&contention->moving, &line);
 	found = recent &&
-		find_conflicts(contention, ctx, recent, conflict, false);
+		find_conflicts(contention, ctx, recent, &access, false);
 	found |= moving &&
-		 find_conflicts(contention, ctx, moving, conflict, moves);
+		 find_conflicts(contention, ctx, moving, &access, moves);
 	line_table__remember(moves ? &contention->moving : &contention->recent,
-			     conflict.space, conflict.position,
-			     moves ? moving : recent, &access);
+			     &line, moves ? moving : recent, &access);
 	return found;
 }
 

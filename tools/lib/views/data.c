@@ -36,6 +36,12 @@ static void data__init(struct view *view)
 /* The words of a cost_key. A page's low bit says that the op stores. */
 enum { KEY_OBJECT, KEY_MAPPING, KEY_PAGE, KEY_SRCLOC };
 
+static bool data__wants(struct sample_consumer *consumer,
+			struct sample_ctx *ctx)
+{
+	return accesses__take(&((struct data *)consumer)->accesses, ctx);
+}
+
 static void data__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct data *data = (struct data *)consumer;
@@ -43,8 +49,6 @@ static void data__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 	bool stores;
 	u16 latency;
 
-	if (!accesses__take(&data->accesses, ctx))
-		return;
 	latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
 	cost__add(&data->total, ctx->ops, latency);
 	ref = sample_ctx__data_ref(ctx);
@@ -232,7 +236,7 @@ const struct view_type data_view = {
 	.size = sizeof(struct data),
 	.shows_fields = true,
 	.init = data__init,
-	.wants = view__wants_accesses,
+	.wants = data__wants,
 	.add = data__add,
 	.apply = data__apply,
 	.render = data__render,

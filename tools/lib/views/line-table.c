@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/param.h>
 
 #include "views/line-table.h"
 
@@ -13,7 +14,7 @@ static void line_generation__exit(struct line_generation *generation)
 	*generation = (struct line_generation){};
 }
 
-static void grow(struct line_generation *generation)
+static __attribute__((noinline)) void grow(struct line_generation *generation)
 {
 	generation->nr_slots = generation->nr_slots * 2 ?: FIRST_SLOTS;
 	free(generation->slots);
@@ -22,25 +23,29 @@ static void grow(struct line_generation *generation)
 	generation->histories = must(reallocarray(
 		generation->histories, generation->nr_slots / SLOTS_PER_HISTORY,
 		sizeof(*generation->histories)));
-	for (size_t i = 0; i < generation->nr; i++)
-		*line_generation__slot(
-			generation, generation->histories[i].space,
-			generation->histories[i].position) = i + 1;
+	for (size_t i = 0; i < generation->nr; i++) {
+		struct line_key key =
+			line_key__of(generation->histories[i].space,
+				     generation->histories[i].position);
+
+		*line_generation__slot(generation, &key) = i + 1;
+	}
 }
 
 static struct line_history *add_history(struct line_generation *generation,
-					uint64_t space, uint64_t position)
+					const struct line_key *key)
 {
 	struct line_history *history;
 	uint32_t *slot;
 
 	if (generation->nr == generation->nr_slots / SLOTS_PER_HISTORY)
 		grow(generation);
-	slot = line_generation__slot(generation, space, position);
+	slot = line_generation__slot(generation, key);
 	history = &generation->histories[generation->nr++];
 	*slot = generation->nr;
-	history->space = space;
-	history->position = position;
+	history->space = key->space;
+	history->position = key->position;
+	history->latest = 0;
 	history->used = 0;
 	return history;
 }
@@ -62,18 +67,19 @@ static void add_access(struct line_history *history,
 			slot = i;
 	}
 	history->accesses[slot] = *access;
+	history->latest = MAX(history->latest, access->time);
 	history->used |= 1U << slot;
 }
 
-void line_table__remember(struct line_table *table, uint64_t space,
-			  uint64_t position, struct line_history *found,
+void line_table__remember(struct line_table *table, const struct line_key *key,
+			  struct line_history *found,
 			  const struct line_access *access)
 {
 	struct line_history *history = found;
 
 	if ((uintptr_t)found - (uintptr_t)table->young.histories >=
 	    table->young.nr * sizeof(*found)) {
-		history = add_history(&table->young, space, position);
+		history = add_history(&table->young, key);
 		if (found)
 			*history = *found;
 	}

@@ -43,8 +43,19 @@ struct line_access {
 #define HISTORY_SLOTS_PER_KIND 2
 #define HISTORY_LOAD_SLOTS ((1U << HISTORY_SLOTS_PER_KIND) - 1)
 
-struct line_history {
+struct line_key {
 	uint64_t space, position; /* as in a data_ref */
+	uint64_t hash; /* pair_hash() of the two */
+};
+
+static inline struct line_key line_key__of(uint64_t space, uint64_t position)
+{
+	return (struct line_key){ space, position, pair_hash(space, position) };
+}
+
+struct line_history {
+	uint64_t space, position;
+	uint64_t latest; /* the largest time of @accesses */
 	unsigned int used; /* a bit for each of @accesses */
 	struct line_access accesses[2 * HISTORY_SLOTS_PER_KIND];
 };
@@ -66,44 +77,42 @@ struct line_table {
 };
 
 static inline uint32_t *
-line_generation__slot(const struct line_generation *generation, uint64_t space,
-		      uint64_t position)
+line_generation__slot(const struct line_generation *generation,
+		      const struct line_key *key)
 {
-	for (uint64_t hash = pair_hash(space, position);; hash++) {
+	for (uint64_t hash = key->hash;; hash++) {
 		uint32_t *slot =
 			&generation->slots[hash & (generation->nr_slots - 1)];
 
 		if (!*slot ||
-		    (generation->histories[*slot - 1].position == position &&
-		     generation->histories[*slot - 1].space == space))
+		    (generation->histories[*slot - 1].position ==
+			     key->position &&
+		     generation->histories[*slot - 1].space == key->space))
 			return slot;
 	}
 }
 
 static inline struct line_history *
-line_generation__find(const struct line_generation *generation, uint64_t space,
-		      uint64_t position)
+line_generation__find(const struct line_generation *generation,
+		      const struct line_key *key)
 {
 	uint32_t slot =
-		generation->nr ?
-			*line_generation__slot(generation, space, position) :
-			0;
+		generation->nr ? *line_generation__slot(generation, key) : 0;
 
 	return slot ? &generation->histories[slot - 1] : NULL;
 }
 
 /* NULL if the line has none. Valid until @table changes. */
 static inline struct line_history *
-line_table__find(const struct line_table *table, uint64_t space,
-		 uint64_t position)
+line_table__find(const struct line_table *table, const struct line_key *key)
 {
-	return line_generation__find(&table->young, space, position) ?:
-		       line_generation__find(&table->old, space, position);
+	return line_generation__find(&table->young, key) ?:
+		       line_generation__find(&table->old, key);
 }
 
 /* Adds @access to the line's history, which becomes young. @found is what line_table__find() gave. */
-void line_table__remember(struct line_table *table, uint64_t space,
-			  uint64_t position, struct line_history *found,
+void line_table__remember(struct line_table *table, const struct line_key *key,
+			  struct line_history *found,
 			  const struct line_access *access);
 /* Forgets the old lines, and makes the young ones old. */
 void line_table__age(struct line_table *table);

@@ -71,11 +71,11 @@ static void memory__exit(struct view *view)
 static bool memory__wants(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
-	return sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE) &
-		       (((struct view *)consumer)->findings_only ?
-				IBS_SOURCE_DRAM :
-				IBS_SOURCE_KINDS) &&
-	       sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) & IBS_ACCESS_LOAD;
+	struct memory *memory = (struct memory *)consumer;
+
+	return accesses__take_load(&memory->accesses, ctx) &&
+	       (!memory->view.findings_only ||
+		sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE) & IBS_SOURCE_DRAM);
 }
 
 static void memory__add(struct sample_consumer *consumer,
@@ -85,8 +85,6 @@ static void memory__add(struct sample_consumer *consumer,
 	struct load_class *load_class;
 	u16 data_src, latency;
 
-	if (!accesses__take_load(&memory->accesses, ctx))
-		return;
 	data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
 	latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
 	load_class = &memory->classes[class_of_data_src(data_src)];

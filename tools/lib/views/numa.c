@@ -115,10 +115,11 @@ static bool numa__wants(struct sample_consumer *consumer,
 			struct sample_ctx *ctx)
 {
 	u16 data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
+	struct numa *numa = (struct numa *)consumer;
 
 	return data_src & (IBS_SOURCE_LOCAL | IBS_SOURCE_REMOTE) &&
-	       (!((struct view *)consumer)->findings_only ||
-		server_of(data_src) == MEMORY);
+	       accesses__take_load(&numa->accesses, ctx) &&
+	       (!numa->view.findings_only || server_of(data_src) == MEMORY);
 }
 
 static void numa__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
@@ -128,9 +129,6 @@ static void numa__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 	struct cost_tree *tree = &((struct view *)consumer)->tree;
 	struct numa_route *route = &key.route;
 	struct numa *numa = (struct numa *)consumer;
-
-	if (!accesses__take_load(&numa->accesses, ctx))
-		return;
 
 	route->cpu_node =
 		(int16_t)env__node_of_cpu(numa->env, sample_ctx__cpu(ctx));

@@ -64,24 +64,24 @@ static void tlb__exit(struct view *view)
 
 static bool tlb__wants(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
-	return sample_ctx__tlb(ctx) &
-	       (((struct view *)consumer)->findings_only ? IBS_TLB_MISS :
-							   IBS_TLB_OUTCOMES);
+	struct tlb *tlb = (struct tlb *)consumer;
+	u16 fact = sample_ctx__tlb(ctx);
+
+	return fact & (tlb->view.findings_only ? IBS_TLB_MISS :
+						 IBS_TLB_OUTCOMES) &&
+	       query__matches(
+		       tlb->units[ctx->image.unit].outcomes[__builtin_ctz(fact)],
+		       ctx);
 }
 
 static void tlb__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
-	u16 fact = sample_ctx__tlb(ctx), latency;
-	struct translations *it;
-	unsigned int outcome;
+	enum ibs_unit unit = ctx->image.unit;
+	struct translations *it = &((struct tlb *)consumer)->units[unit];
+	u16 latency = ibs_image_fact(&ctx->image, tlb_kinds[unit].latency);
+	u16 fact = sample_ctx__tlb(ctx);
+	unsigned int outcome = __builtin_ctz(fact);
 
-	it = &((struct tlb *)consumer)->units[ctx->image.unit];
-	outcome = __builtin_ctz(fact);
-	if (!query__matches(it->outcomes[outcome], ctx))
-		return;
-
-	latency =
-		ibs_image_fact(&ctx->image, tlb_kinds[ctx->image.unit].latency);
 	cost__add(&it->costs[outcome], ctx->ops, latency);
 	cost__add(&it->total, ctx->ops, latency);
 	if (fact & IBS_TLB_PAGES)

@@ -78,12 +78,6 @@ void view__delete(struct view *view)
 	free(view);
 }
 
-bool view__wants_accesses(struct sample_consumer *view __attribute__((unused)),
-			  struct sample_ctx *ctx)
-{
-	return sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS);
-}
-
 void view__add_findings(struct view *view, struct findings *findings)
 {
 	pool__exit(&view->scratch);

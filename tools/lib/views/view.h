@@ -122,9 +122,6 @@ static inline void view__sum_by_insn(struct view *view, struct insn_sum sum)
 	*array__push(&view->consumer.insn_sums) = sum;
 }
 
-/* A view_type.wants() for a view of loads and stores. */
-bool view__wants_accesses(struct sample_consumer *view, struct sample_ctx *ctx);
-
 /* Appends its largest costs, whose texts last until its next rendering or use. */
 void view__add_findings(struct view *view, struct findings *findings);
 

@@ -25,14 +25,18 @@ static bool is_before(struct order_run a, struct order_run b)
 	return a.time < b.time;
 }
 
-static void add_run(struct order *order, struct order_run run)
+static inline void sift_up(struct order_run *heap, size_t at,
+			   struct order_run run)
 {
-	size_t at = order->runs.nr;
-	struct order_run *heap = array__push(&order->runs) - at;
-
 	for (; at && is_before(run, heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
 	heap[at] = run;
+}
+
+static void add_run(struct order *order, struct order_run run)
+{
+	array__push(&order->runs);
+	sift_up(order->runs.at, order->runs.nr - 1, run);
 }
 
 static void replace_oldest_run(struct order *order, struct order_run run)
@@ -40,15 +44,17 @@ static void replace_oldest_run(struct order *order, struct order_run run)
 	struct order_run *heap = order->runs.at;
 	size_t at = 0, nr = order->runs.nr, child;
 
-	while ((child = 2 * at + 1) < nr) {
-		if (child + 1 < nr)
-			child += is_before(heap[child + 1], heap[child]);
-		if (is_before(run, heap[child]))
-			break;
+	/* The gap goes all the way down: a run's next record is later than most others. */
+	while ((child = 2 * at + 1) + 1 < nr) {
+		child += is_before(heap[child + 1], heap[child]);
 		heap[at] = heap[child];
 		at = child;
 	}
-	heap[at] = run;
+	if (child < nr) {
+		heap[at] = heap[child];
+		at = child;
+	}
+	sift_up(heap, at, run);
 }
 
 /* A block is in use while it is being filled, and until its last record has left. */

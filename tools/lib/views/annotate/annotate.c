@@ -118,7 +118,7 @@ static bool annotate__wants(struct sample_consumer *consumer,
 			    struct sample_ctx *ctx)
 {
 	return sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE) & IBS_TYPE_TAKEN ||
-	       view__wants_accesses(consumer, ctx);
+	       accesses__take(&((struct annotate *)consumer)->accesses, ctx);
 }
 
 /* The words of a cost_key. */
@@ -147,8 +147,7 @@ static void annotate__add(struct sample_consumer *consumer,
 	    query__matches(annotate->branches, ctx))
 		buffer_detail(annotate, ctx, DETAIL_TARGET,
 			      sample_ctx__target(ctx));
-	if (sample_ctx__op_fact(ctx, IBS_FACT_OP_ACCESS) &&
-	    accesses__take(&annotate->accesses, ctx))
+	if (accesses__take(&annotate->accesses, ctx))
 		buffer_detail(annotate, ctx, DETAIL_FIELD,
 			      sample_ctx__field(ctx));
 }

@@ -22,6 +22,12 @@ static void types__init(struct view *view)
 	types->between_variables = cost_tree__new_root(tree, 1);
 }
 
+static bool types__wants(struct sample_consumer *consumer,
+			 struct sample_ctx *ctx)
+{
+	return accesses__take(&((struct types_view *)consumer)->accesses, ctx);
+}
+
 static void types__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct types_view *types = (struct types_view *)consumer;
@@ -30,8 +36,6 @@ static void types__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 	const struct field_ref *ref;
 	struct cost_key key = {};
 
-	if (!accesses__take(&types->accesses, ctx))
-		return;
 	ref = sample_ctx__field_ref(ctx);
 	key.pointers[KEY_FIELD] = (void *)ref->field;
 	key.words[KEY_USES] =
@@ -190,7 +194,7 @@ const struct view_type types_view = {
 	.size = sizeof(struct types_view),
 	.shows_fields = true,
 	.init = types__init,
-	.wants = view__wants_accesses,
+	.wants = types__wants,
 	.add = types__add,
 	.apply = types__apply,
 	.render = types__render,
