@@ -203,22 +203,26 @@ static void prefetch_insns(struct sample_ctx **ctxs, size_t nr,
 void engine__dispatch(struct engine *engine, const struct record *records,
 		      size_t nr)
 {
-	struct sample_ctx ctxs[DISPATCH_MAX], *end = ctxs;
-	struct sample_ctx *with_insn[DISPATCH_MAX];
-	size_t nr_with_insn = 0;
+	/* Lists, so that no sample's place waits for the plan of the one before. */
+	struct sample_ctx *wanted[DISPATCH_MAX], *with_insn[DISPATCH_MAX];
+	size_t nr_wanted = 0, nr_with_insn = 0;
+	struct sample_ctx ctxs[DISPATCH_MAX];
 
 	for (size_t i = 0; i < nr; i++) {
 		record__prefetch_later(&records[i]);
-		if (decode(engine, &records[i], end))
-			end += end->pattern->plan->is_wanted;
+		if (!decode(engine, &records[i], &ctxs[i]))
+			continue;
+		wanted[nr_wanted] = &ctxs[i];
+		nr_wanted += ctxs[i].pattern->plan->is_wanted;
 	}
-	for (struct sample_ctx *ctx = ctxs; ctx < end; ctx++) {
-		look_up(engine, ctx);
-		with_insn[nr_with_insn] = ctx;
-		nr_with_insn += ctx->pattern->plan->needs_insn;
+	for (size_t i = 0; i < nr_wanted; i++) {
+		look_up(engine, wanted[i]);
+		with_insn[nr_with_insn] = wanted[i];
+		nr_with_insn += wanted[i]->pattern->plan->needs_insn;
 	}
 	prefetch_insns(with_insn, nr_with_insn, engine->dsos.fields.nr);
-	for (struct sample_ctx *ctx = ctxs; ctx < end; ctx++) {
+	for (size_t i = 0; i < nr_wanted; i++) {
+		struct sample_ctx *ctx = wanted[i];
 		struct dispatch_plan *plan = ctx->pattern->plan;
 
 		if (engine->narrowing.text &&
