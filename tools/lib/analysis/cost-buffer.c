@@ -7,6 +7,31 @@
 #define FIRST_SLOTS 256
 #define MOST_ENTRIES (1U << 17) /* 10 MiB, with their slots */
 
+/* A slot has 1 + an index below these bits of the hash, which spare most probes a look at the entry. */
+#define SLOT_TAG (~(2 * MOST_ENTRIES - 1))
+
+static uint32_t tag_of(uint64_t hash)
+{
+	return hash >> 32 & SLOT_TAG;
+}
+
+/* The first slot from *@at on that is free, or may be of @hash. */
+static inline uint32_t *probe(const struct cost_buffer *buffer, uint64_t *at,
+			      uint64_t hash)
+{
+	for (;; ++*at) {
+		uint32_t *slot = &buffer->slots[*at & (buffer->nr_slots - 1)];
+
+		if ((*slot & SLOT_TAG) == tag_of(hash) || !*slot)
+			return slot;
+	}
+}
+
+static struct cost_entry *entry_of(const struct cost_buffer *buffer, uint32_t slot)
+{
+	return &buffer->entries[(slot & ~SLOT_TAG) - 1];
+}
+
 static bool has_key(const struct cost_entry *entry, const struct cost_key *key)
 {
 	uint64_t difference = 0;
@@ -24,7 +49,7 @@ static void index_entries(struct cost_buffer *buffer)
 
 		while (buffer->slots[at & (buffer->nr_slots - 1)])
 			at++;
-		buffer->slots[at & (buffer->nr_slots - 1)] = i + 1;
+		buffer->slots[at & (buffer->nr_slots - 1)] = tag_of(buffer->entries[i].hash) | (i + 1);
 	}
 }
 
@@ -62,7 +87,7 @@ static void apply(struct cost_buffer *buffer,
 	index_entries(buffer);
 }
 
-static void make_room(struct cost_buffer *buffer)
+static __attribute__((noinline)) void make_room(struct cost_buffer *buffer)
 {
 	if (buffer->nr < MOST_ENTRIES)
 		grow(buffer);
@@ -74,15 +99,15 @@ static inline void take_queued(struct cost_buffer *buffer,
 			       const struct cost_entry *queued)
 {
 	for (uint64_t at = queued->hash;; at++) {
-		uint32_t *slot = &buffer->slots[at & (buffer->nr_slots - 1)];
+		uint32_t *slot = probe(buffer, &at, queued->hash);
 
 		if (!*slot) {
 			buffer->entries[buffer->nr++] = *queued;
-			*slot = buffer->nr;
+			*slot = tag_of(queued->hash) | buffer->nr;
 			return;
 		}
-		if (has_key(&buffer->entries[*slot - 1], &queued->key)) {
-			cost__merge(&buffer->entries[*slot - 1].cost,
+		if (has_key(entry_of(buffer, *slot), &queued->key)) {
+			cost__merge(&entry_of(buffer, *slot)->cost,
 				    &queued->cost);
 			return;
 		}
@@ -96,13 +121,15 @@ struct cost_entry *cost_buffer__advance(struct cost_buffer *buffer)
 	const struct cost_entry *halfway =
 		&buffer->queue[(buffer->next + COST_BUFFER_QUEUE / 2) %
 			       COST_BUFFER_QUEUE];
+	uint64_t at = halfway->hash;
 	uint32_t slot;
 
 	if (buffer->nr == buffer->nr_slots / SLOTS_PER_ENTRY)
 		make_room(buffer);
 	/* The slot was prefetched when @halfway was added, so now its entry can be. */
-	slot = buffer->slots[halfway->hash & (buffer->nr_slots - 1)];
-	__builtin_prefetch(&buffer->entries[slot - !!slot], 1);
+	slot = *probe(buffer, &at, halfway->hash);
+	if (slot)
+		__builtin_prefetch(entry_of(buffer, slot), 1);
 	if (oldest->cost.samples)
 		take_queued(buffer, oldest);
 	return oldest;

@@ -4,7 +4,7 @@
 
 #include "views/line-table.h"
 
-#define SLOTS_PER_HISTORY 8
+#define SLOTS_PER_HISTORY 16
 #define FIRST_SLOTS 256
 
 static void line_generation__exit(struct line_generation *generation)

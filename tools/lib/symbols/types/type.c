@@ -135,6 +135,23 @@ static bool has_child(Dwarf_Die *die, int tag)
 	return false;
 }
 
+/* One macro, such as LIST_ENTRY(), makes anonymous structs that differ only in a member's type. */
+static const char *identity_by_members(struct elf_file *file, Dwarf_Die *die,
+				       const char *name, int depth)
+{
+	struct pool *pool = file->dso->dsos->pool;
+	uint64_t hash = 0;
+	Dwarf_Die member;
+
+	die__for_each_child(member, die) {
+		if (dwarf_tag(&member) != DW_TAG_member)
+			continue;
+		hash = pair_hash(hash, (uintptr_t)pool__intern(pool, dwarf_diename(&member) ?: "", SIZE_MAX));
+		hash = pair_hash(hash, (uintptr_t)read_target(file, &member, depth));
+	}
+	return pool__format(pool, "%s{%" PRIx64, name, hash);
+}
+
 static struct data_type *read_record(struct elf_file *file, Dwarf_Die *die,
 				     int depth)
 {
@@ -158,9 +175,8 @@ static struct data_type *read_record(struct elf_file *file, Dwarf_Die *die,
 	    has_child(die, DW_TAG_variant_part))
 		return plain_type(file, TYPE_SCALAR, like.name, size);
 
-	if (like.is_anonymous && !dwarf_child(die, &other))
-		identity = pool__format(pool, "%s{%s", name,
-					dwarf_diename(&other) ?: "");
+	if (like.is_anonymous)
+		identity = identity_by_members(file, die, name, depth);
 	like.kind = dwarf_tag(die) == DW_TAG_union_type ? TYPE_UNION :
 							  TYPE_STRUCT;
 	/* Two source files may each have a struct of one name and size. */
