@@ -27,7 +27,8 @@ static inline uint32_t *probe(const struct cost_buffer *buffer, uint64_t *at,
 	}
 }
 
-static struct cost_entry *entry_of(const struct cost_buffer *buffer, uint32_t slot)
+static struct cost_entry *entry_of(const struct cost_buffer *buffer,
+				   uint32_t slot)
 {
 	return &buffer->entries[(slot & ~SLOT_TAG) - 1];
 }
@@ -49,7 +50,8 @@ static void index_entries(struct cost_buffer *buffer)
 
 		while (buffer->slots[at & (buffer->nr_slots - 1)])
 			at++;
-		buffer->slots[at & (buffer->nr_slots - 1)] = tag_of(buffer->entries[i].hash) | (i + 1);
+		buffer->slots[at & (buffer->nr_slots - 1)] =
+			tag_of(buffer->entries[i].hash) | (i + 1);
 	}
 }
 
@@ -59,7 +61,7 @@ static void grow(struct cost_buffer *buffer)
 
 	buffer->nr_slots = buffer->nr_slots * 2 ?: FIRST_SLOTS;
 	buffer->entries =
-		zalloc_table(buffer->nr_slots / SLOTS_PER_ENTRY * sizeof(*old));
+		alloc_table(buffer->nr_slots / SLOTS_PER_ENTRY * sizeof(*old));
 	if (old)
 		memcpy(buffer->entries, old, buffer->nr * sizeof(*old));
 	free(old);

@@ -187,16 +187,10 @@ static void prefetch_insns(struct sample_ctx **ctxs, size_t nr,
 	for (size_t i = 0; with_fields && i < nr; i++) {
 		const struct insn *insn = ctxs[i]->known_insn;
 
-		if (!insn)
+		if (!insn || !insn->types)
 			continue;
-		__builtin_prefetch(insn->types);
-		__builtin_prefetch(insn->last_site);
-	}
-	for (size_t i = 0; with_fields && i < nr; i++) {
-		const struct insn *insn = ctxs[i]->known_insn;
-
-		if (insn && insn->types)
-			__builtin_prefetch(insn->types->load.field);
+		__builtin_prefetch(&insn->types->load);
+		__builtin_prefetch(&insn->types->store.width);
 	}
 }
 

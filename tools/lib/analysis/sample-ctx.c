@@ -56,13 +56,15 @@ const struct srcloc *insn__site(struct insn *insn,
 				const struct data_field *field,
 				const struct srcloc *caller)
 {
-	if (field && !field->name)
-		field = NULL;
-	if (!insn->last_site || insn->last_site->field != field ||
-	    insn->last_site->caller != caller)
-		insn->last_site =
-			srcloc__with(insn__srcloc(insn), field, caller);
-	return insn->last_site;
+	const struct srcloc *site = insn->srcloc ?: insn__srcloc(insn);
+
+	if (field && field->name) {
+		if (insn->last_field != field)
+			insn->last_site = srcloc__with(site, field, NULL);
+		insn->last_field = field;
+		site = insn->last_site;
+	}
+	return caller ? srcloc__with(site, NULL, caller) : site;
 }
 
 const struct srcloc *sample_ctx__site(struct sample_ctx *ctx)

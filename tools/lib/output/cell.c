@@ -41,21 +41,23 @@ static char *format_number(double number)
 	return strfmt("%.*f", fabs(number) < 10000, number);
 }
 
-static char *format_large(uint64_t count)
+/* A page has up to a million counts, and asprintf() would take most of its time. */
+static char *format_count(uint64_t count, bool in_thousands)
 {
-	char *thousands, *text;
+	char text[sizeof("18,446,744,073,709,551,615")] = "";
+	char *start = text + sizeof(text) - 1;
 
-	if (count < 1000)
-		return strfmt("%" PRIu64, count);
-	thousands = format_large(count / 1000);
-	text = strfmt("%s,%03" PRIu64, thousands, count % 1000);
-	free(thousands);
-	return text;
+	for (int digits = 0; count || !digits; digits++, count /= 10) {
+		if (in_thousands && digits && !(digits % 3))
+			*--start = ',';
+		*--start = (char)('0' + count % 10);
+	}
+	return must(strdup(start));
 }
 
 static char *format_signed(long long number)
 {
-	char *digits = format_large(llabs(number));
+	char *digits = format_count(llabs(number), true);
 	char *text = strfmt("%s%s", number < 0 ? "-" : "", digits);
 
 	free(digits);
@@ -70,9 +72,8 @@ char *cell__for_people(const struct cell *cell, const struct column *column)
 	case CELL_FLAG:
 		return must(strdup(cell->integer ? "yes" : "no"));
 	case CELL_COUNT:
-		if (column->flags & COLUMN_LARGE)
-			return format_large(cell->integer);
-		return cell__for_programs(cell);
+		return format_count(cell->integer,
+				    column->flags & COLUMN_LARGE);
 	case CELL_NUMBER:
 		if (column->flags & COLUMN_PERCENT)
 			return format_percent(cell->number);

@@ -15,20 +15,26 @@ EMBED(page_css, "tools/lib/output/page.css");
 EMBED(page_js, "tools/lib/output/page.js");
 EMBED(charts_js, "tools/lib/output/charts.js");
 
+/* @text has no control characters. */
+static void print_text(const char *text, FILE *out)
+{
+	while (*text) {
+		size_t plain = strcspn(text, "<>&");
+
+		fwrite_unlocked(text, 1, plain, out);
+		text += plain;
+		if (*text)
+			fprintf(out, "&#%d;", *text++);
+	}
+}
+
 static void print_element(const char *tag, const char *attributes,
 			  const char *raw, FILE *out)
 {
 	char *text = escape__printable(raw);
 
 	fprintf(out, "<%s%s>", tag, attributes);
-	for (const char *c = text; *c;) {
-		size_t plain = strcspn(c, "<>&");
-
-		fwrite(c, 1, plain, out);
-		c += plain;
-		if (*c)
-			fprintf(out, "&#%d;", *c++);
-	}
+	print_text(text, out);
 	fprintf(out, "</%s>", tag);
 	free(text);
 }
@@ -53,15 +59,15 @@ static void print_cell(const struct table *table, size_t row, size_t column,
 {
 	const struct cell *cell = table__cell(table, row, column);
 	char *text = cell__for_people(cell, &table->columns.at[column]);
-	char value[64] = "";
 
 	if (cell->type == CELL_COUNT)
-		snprintf(value, sizeof(value), " data-value=\"%" PRIu64 "\"",
-			 cell->integer);
+		fprintf(out, "<td data-value=\"%" PRIu64 "\">", cell->integer);
 	else if (!isnan(cell__value(cell)))
-		snprintf(value, sizeof(value), " data-value=\"%.17g\"",
-			 cell__value(cell));
-	print_element("td", value, text, out);
+		fprintf(out, "<td data-value=\"%.17g\">", cell__value(cell));
+	else
+		fputs_unlocked("<td>", out);
+	print_text(text, out);
+	fputs_unlocked("</td>", out);
 	free(text);
 }
 

@@ -51,6 +51,7 @@ void dsos__exit(struct dsos *dsos)
 	free(dsos->all.at);
 	pairmap__exit(&dsos->by_identity);
 	pairmap__exit(&dsos->insns);
+	pairmap__exit(&dsos->paths);
 	pairmap__exit(&dsos->lines);
 	pairmap__exit(&dsos->srclocs);
 	pairmap__exit(&dsos->types);

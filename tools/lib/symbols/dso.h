@@ -71,7 +71,7 @@ struct dsos {
 	uint64_t kallsyms_shift; /* from the first to the second */
 
 	ARRAY_OF(struct dso *) all;
-	struct pairmap by_identity, insns, lines, srclocs, types, fields,
+	struct pairmap by_identity, insns, paths, lines, srclocs, types, fields,
 		skipped_frames;
 };
 
@@ -106,10 +106,12 @@ struct insn {
 	bool is_unnamed; /* its symbol is dso->unknown, or only an address */
 	bool is_inexact; /* see symbol__some_insn() */
 	const struct srcloc *srcloc; /* see insn__srcloc() */
+	const struct insn_types *types; /* see insn__types() */
+	/* the field that it touched last, and its site with no caller */
+	const struct data_field *last_field;
+	const struct srcloc *last_site;
 	const char **inlined; /* with @srcloc: outermost first, then NULL */
 	const struct srcline **inlined_at; /* where each was called */
-	const struct insn_types *types; /* see insn__types() */
-	const struct srcloc *last_site; /* what srcloc__with() gave last for it */
 	const struct frame_rule *frame_rule; /* see insn__frame_rule() */
 	bool knows_frame_rule;
 };

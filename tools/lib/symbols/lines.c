@@ -10,21 +10,34 @@ struct inline_chain {
 	size_t nr;
 };
 
+/* libdw keeps @path for as long as the file is open, so its address stands for it. */
+static const char *intern_path(struct dsos *dsos, Dwarf_Die *unit,
+			       const char *path)
+{
+	const char *whole = pairmap__get(&dsos->paths, (uintptr_t)path,
+					 (uintptr_t)unit->addr);
+	Dwarf_Attribute attribute;
+	const char *folder;
+
+	if (whole)
+		return whole;
+	folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	if (*path != '/' && folder && *folder == '/')
+		whole = pool__format(dsos->pool, "%s/%s", folder, path);
+	else
+		whole = pool__intern(dsos->pool, path, SIZE_MAX);
+	return pairmap__set(&dsos->paths, (uintptr_t)path,
+			    (uintptr_t)unit->addr, (void *)whole);
+}
+
 static const struct srcline *intern_line(struct dsos *dsos, Dwarf_Die *unit,
 					 const char *path, int number)
 {
 	struct srcline *line;
-	Dwarf_Attribute attribute;
-	const char *folder;
 
 	if (!path || number <= 0)
 		return NULL;
-	folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	if (*path != '/' && folder && *folder == '/')
-		path = pool__format(dsos->pool, "%s/%s", folder, path);
-	else
-		path = pool__intern(dsos->pool, path, SIZE_MAX);
-
+	path = intern_path(dsos, unit, path);
 	line = pairmap__get(&dsos->lines, (uintptr_t)path, number);
 	if (line)
 		return line;
@@ -157,7 +170,7 @@ const struct srcloc *srcloc__with(const struct srcloc *srcloc,
 	struct dsos *dsos = srcloc->symbol->dso->dsos;
 	struct srcloc wanted = *srcloc;
 
-	wanted.field = field;
+	wanted.field = field ?: srcloc->field;
 	if (field)
 		srcloc = srcloc_at(dsos, srcloc, field, &wanted);
 	wanted.caller = caller;

@@ -22,7 +22,7 @@ void *zalloc(size_t size)
 	return must(calloc(1, size ?: 1));
 }
 
-void *zalloc_table(size_t size)
+void *alloc_table(size_t size)
 {
 	size_t alignment = size < HUGE_PAGE_BYTES ? CACHE_LINE_BYTES :
 						    HUGE_PAGE_BYTES;
@@ -30,7 +30,12 @@ void *zalloc_table(size_t size)
 
 	if (size >= HUGE_PAGE_BYTES)
 		madvise(table, size, MADV_HUGEPAGE);
-	return memset(table, 0, size);
+	return table;
+}
+
+void *zalloc_table(size_t size)
+{
+	return memset(alloc_table(size), 0, size);
 }
 
 char *vstrfmt(const char *fmt, va_list args)

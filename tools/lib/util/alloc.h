@@ -18,6 +18,8 @@ void *zalloc(size_t size) __attribute__((returns_nonnull));
  * asks for huge pages, which spare most look-ups a page walk.
  */
 void *zalloc_table(size_t size) __attribute__((returns_nonnull));
+/* The same, not zeroed: the part that stays unused takes no memory. */
+void *alloc_table(size_t size) __attribute__((returns_nonnull));
 char *vstrfmt(const char *fmt, va_list args)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
 char *strfmt(const char *fmt, ...)

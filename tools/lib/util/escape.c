@@ -41,9 +41,16 @@ static bool is_control(unsigned int code)
 static char *escape(const char *text, bool controls)
 {
 	const unsigned char *in = (const unsigned char *)text;
-	char *result = must(malloc(strlen(text) * strlen("\\xNN") + 1));
-	char *out = result;
+	char *result, *out;
 
+	while (*in >= ' ' && *in <= '~')
+		in++;
+	if (!*in)
+		return must(strdup(text));
+
+	in = (const unsigned char *)text;
+	result = must(malloc(strlen(text) * strlen("\\xNN") + 1));
+	out = result;
 	while (*in) {
 		unsigned int code;
 		int len = decode_utf8(in, &code);

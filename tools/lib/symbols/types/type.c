@@ -146,8 +146,12 @@ static const char *identity_by_members(struct elf_file *file, Dwarf_Die *die,
 	die__for_each_child(member, die) {
 		if (dwarf_tag(&member) != DW_TAG_member)
 			continue;
-		hash = pair_hash(hash, (uintptr_t)pool__intern(pool, dwarf_diename(&member) ?: "", SIZE_MAX));
-		hash = pair_hash(hash, (uintptr_t)read_target(file, &member, depth));
+		hash = pair_hash(hash,
+				 (uintptr_t)pool__intern(
+					 pool, dwarf_diename(&member) ?: "",
+					 SIZE_MAX));
+		hash = pair_hash(hash,
+				 (uintptr_t)read_target(file, &member, depth));
 	}
 	return pool__format(pool, "%s{%" PRIx64, name, hash);
 }
