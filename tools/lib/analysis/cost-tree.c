@@ -58,29 +58,36 @@ static int compare_keys(const void *left, const void *right)
 	return DESCENDING(b->key.number, a->key.number);
 }
 
-/* Only counts them while there is no room yet. */
-static void collect(struct ranking *ranking, struct cost_node *node,
+struct node_list {
+	struct cost_node **at;
+	size_t nr, max;
+};
+
+static void collect(struct node_list *list, struct cost_node *node,
 		    size_t depth)
 {
-	if (!depth && ranking->at)
-		ranking->at[ranking->nr] = node;
 	if (!depth) {
-		ranking->nr++;
+		*array__push(list) = node;
 		return;
 	}
 	cost_node__for_each_child(child, node)
-		collect(ranking, child, depth - 1);
+		collect(list, child, depth - 1);
 }
 
+/* In one walk, as each node is a cache miss. */
 static struct ranking gather(struct cost_tree *tree, struct cost_node *root,
 			     size_t depth)
 {
-	struct ranking ranking = {};
+	struct node_list list = {};
+	struct ranking ranking;
 
-	collect(&ranking, root, depth);
-	ranking.at = pool__alloc(tree->scratch, ranking.nr * sizeof(void *));
-	ranking.nr = 0;
-	collect(&ranking, root, depth);
+	collect(&list, root, depth);
+	ranking = (struct ranking){
+		pool__alloc(tree->scratch, list.nr * sizeof(void *)), list.nr, 0
+	};
+	for (size_t i = 0; i < list.nr; i++)
+		ranking.at[i] = list.at[i];
+	free(list.at);
 	return ranking;
 }
 

@@ -146,7 +146,7 @@ static bool decode(struct engine *engine, const struct record *record,
 			engine->first_time = sample->time;
 		engine->last_time = MAX(engine->last_time, sample->time);
 	} else {
-		ctx->image.unit = IBS_NR_UNITS;
+		ctx->image = (struct ibs_image){ .unit = IBS_NR_UNITS };
 	}
 	ctx->pattern = find_pattern(engine, ctx);
 	if (!ctx->pattern->plan)
@@ -173,8 +173,6 @@ static void look_up(struct engine *engine, struct sample_ctx *ctx)
 static void prefetch_insns(struct sample_ctx **ctxs, size_t nr,
 			   bool with_fields)
 {
-	for (size_t i = 0; i < nr; i++)
-		dso_offset__prefetch(ctxs[i]->dso_offset);
 	for (size_t i = 0; i < nr; i++) {
 		struct insn *insn = dso_offset__known_insn(ctxs[i]->dso_offset);
 
@@ -191,6 +189,7 @@ static void prefetch_insns(struct sample_ctx **ctxs, size_t nr,
 			continue;
 		__builtin_prefetch(&insn->types->load);
 		__builtin_prefetch(&insn->types->store.width);
+		__builtin_prefetch(insn->last_field);
 	}
 }
 
@@ -214,6 +213,8 @@ void engine__dispatch(struct engine *engine, const struct record *records,
 		with_insn[nr_with_insn] = wanted[i];
 		nr_with_insn += wanted[i]->pattern->plan->needs_insn;
 	}
+	for (size_t i = 0; i < nr_with_insn; i++)
+		dso_offset__prefetch(with_insn[i]->dso_offset);
 	prefetch_insns(with_insn, nr_with_insn, engine->dsos.fields.nr);
 	for (size_t i = 0; i < nr_wanted; i++) {
 		struct sample_ctx *ctx = wanted[i];

@@ -9,6 +9,7 @@
 /* The samples of one pattern. */
 struct pattern_sums {
 	unsigned int nr_values;
+	u32 cells; /* of the image, for all @values */
 	struct {
 		unsigned int idx; /* of the fact that is added up, or 0 */
 		struct accumulator sum;
@@ -18,7 +19,10 @@ struct pattern_sums {
 
 static bool is_decided_by_pattern(const struct query *query)
 {
-	return query->cache_slot;
+	return query->cache_slot ||
+	       (query->recorded_event && query->recorded_event->desc->ibs &&
+		query__is_as_recorded(query) &&
+		!query->recorded_event->recorded.words.sum);
 }
 
 size_t query_sums__add_query(struct query_sums *sums, const struct query *query)
@@ -48,6 +52,8 @@ static struct pattern_sums *new_pattern_sums(struct query_sums *sums,
 		if (value == own->nr_values)
 			own->values[own->nr_values++].idx =
 				query->wanted.words.sum;
+		if (query->wanted.words.sum)
+			own->cells |= IBS_FACT_CELL(query->wanted.words.sum);
 		own->value_of_query[i] = 1 + value;
 	}
 	return own;
@@ -65,18 +71,16 @@ void query_sums__add_sample(struct query_sums *sums, struct sample_ctx *ctx)
 		if (count)
 			sample_ctx__accumulate(ctx, count, &sum->direct);
 	}
-	if (!ctx->pattern->cells)
-		return;
-
 	known = memo__at(&sums->by_pattern, ctx->pattern->index);
 	if (!*known)
 		*known = new_pattern_sums(sums, ctx);
 	own = *known;
+	ibs_image_need(&ctx->image, own->cells);
 	for (unsigned int i = 0; ctx->ops && i < own->nr_values; i++) {
 		unsigned int idx = own->values[i].idx;
 
 		accumulator__add(&own->values[i].sum, ctx->ops,
-				 idx ? ibs_image_fact(&ctx->image, idx) : 1);
+				 idx ? ibs_image_u16(&ctx->image, idx) : 1);
 	}
 }
 

@@ -41,9 +41,11 @@ struct sample_ctx {
 static inline struct insn *insn__take_samples(struct insn *insn, bool is_exact,
 					      uint64_t nr)
 {
-	insn->dso->dsos->nr_samples_looked_up += nr;
 	if (!is_exact)
 		insn = symbol__some_insn(insn->symbol);
+	if (!nr)
+		return insn;
+	insn->dso->dsos->nr_samples_looked_up += nr;
 	if (insn->is_unnamed)
 		insn->dso->unnamed_samples += nr;
 	return insn;

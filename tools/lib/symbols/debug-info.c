@@ -121,11 +121,11 @@ void debug_info__delete(struct debug_info *info)
 {
 	if (!info)
 		return;
-	pairmap__for_each(slot, &info->functions) {
+	pairmap__for_each(slot, &info->children) {
 		free(((struct die_ranges *)slot->value)->sorted.at);
 		free(slot->value);
 	}
-	pairmap__exit(&info->functions);
+	pairmap__exit(&info->children);
 	free(info->units.sorted.at);
 	free(info);
 }
@@ -175,7 +175,7 @@ static struct die_ranges *index_functions(struct elf_file *file,
 		add_functions(functions, type == DW_UT_skeleton ? &split : unit,
 			      info->code_start, 0);
 	index_ranges(functions);
-	return pairmap__set(&info->functions, (uintptr_t)unit->addr, 0,
+	return pairmap__set(&info->children, (uintptr_t)unit->addr, 0,
 			    functions);
 }
 
@@ -191,7 +191,7 @@ bool elf_file__dwarf_place(struct elf_file *file, uint64_t address,
 		return false;
 	if (!unit->functions)
 		unit->functions =
-			pairmap__get(&info->functions, (uintptr_t)unit->die.addr, 0) ?:
+			pairmap__get(&info->children, (uintptr_t)unit->die.addr, 0) ?:
 				index_functions(file, &unit->die);
 	place->address = address + info->shift;
 	place->unit = unit->die;
@@ -209,31 +209,42 @@ bool die__has_addresses(Dwarf_Die *die)
 }
 
 /* A block need not have addresses of its own, though what is in it has. */
-static bool find_inner_scope(Dwarf_Die *scope, Dwarf_Addr address,
-			     Dwarf_Die *inner, int depth)
+static void add_scopes(struct die_ranges *scopes, Dwarf_Die *parent,
+		       Dwarf_Addr code_start, int depth)
 {
 	Dwarf_Die die;
 
-	if (depth > DIE_NESTING_MAX || dwarf_child(scope, &die))
-		return false;
-	do {
+	if (depth > DIE_NESTING_MAX)
+		return;
+	die__for_each_child(die, parent) {
 		int tag = dwarf_tag(&die);
 
 		if (tag != DW_TAG_lexical_block &&
 		    tag != DW_TAG_inlined_subroutine)
 			continue;
-		if (dwarf_haspc(&die, address) > 0) {
-			*inner = die;
-			return true;
-		}
-		if (!die__has_addresses(&die) &&
-		    find_inner_scope(&die, address, inner, depth + 1))
-			return true;
-	} while (!dwarf_siblingof(&die, &die));
-	return false;
+		if (die__has_addresses(&die))
+			add_ranges(scopes, &die, code_start);
+		else
+			add_scopes(scopes, &die, code_start, depth + 1);
+	}
 }
 
-bool die__inner_scope(Dwarf_Die *scope, Dwarf_Addr address, Dwarf_Die *inner)
+bool elf_file__inner_scope(struct elf_file *file, Dwarf_Die *scope,
+			   Dwarf_Addr address)
 {
-	return find_inner_scope(scope, address, inner, 0);
+	struct debug_info *info = file->debug_info;
+	struct die_ranges *scopes =
+		pairmap__get(&info->children, (uintptr_t)scope->addr, 0);
+	const struct die_range *inner;
+
+	if (!scopes) {
+		scopes = pairmap__set(&info->children, (uintptr_t)scope->addr,
+				      0, zalloc(sizeof(*scopes)));
+		add_scopes(scopes, scope, info->code_start, 0);
+		index_ranges(scopes);
+	}
+	inner = find_range(scopes, address);
+	if (inner)
+		*scope = inner->die;
+	return inner;
 }

@@ -27,7 +27,8 @@ struct debug_info {
 	Dwarf_Addr shift; /* from the file's addresses to those in @dwarf */
 	Dwarf_Addr code_start; /* below it lies only what the linker discarded */
 	struct die_ranges units;
-	struct pairmap functions; /* struct die_ranges, by unit */
+	/* struct die_ranges: the functions of a unit, or the scopes in a function or scope */
+	struct pairmap children;
 };
 
 struct dwarf_place {
@@ -47,7 +48,11 @@ bool elf_file__dwarf_place(struct elf_file *file, uint64_t address,
 
 bool die__has_addresses(Dwarf_Die *die);
 
-/* Finds the block or inlined call in @scope that holds @address. @inner may be @scope. */
-bool die__inner_scope(Dwarf_Die *scope, Dwarf_Addr address, Dwarf_Die *inner);
+/*
+ * Replaces @scope, which is in a dwarf_place of @file, with its block or inlined
+ * call that holds @address. False if none does.
+ */
+bool elf_file__inner_scope(struct elf_file *file, Dwarf_Die *scope,
+			   Dwarf_Addr address);
 
 #endif

@@ -104,7 +104,7 @@ static void read_dwarf(struct insn *insn, struct srcloc *srcloc,
 	scope = place.function;
 	dwarf_decl_line(&scope, &srcloc->first_line);
 	while (chain->nr < DIE_NESTING_MAX &&
-	       die__inner_scope(&scope, place.address, &scope)) {
+	       elf_file__inner_scope(file, &scope, place.address)) {
 		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
 		srcloc->inlined = function_name(&scope, dsos->pool);

@@ -178,22 +178,19 @@ static void add_lines(struct data *data, struct table *table)
 	struct ranking objects = rank(data, data->objects, 1);
 
 	add_site_columns(table);
-	array__for_each(object, &objects) {
+	for (size_t i = 0; i < objects.nr + objects.left_out; i++) {
+		struct cost_node *object = objects.at[i];
 		struct ranking srclocs = cost_tree__rank(
-			&data->view.tree, *object, 1, ALL,
-			MAX(LINES_PER_OBJECT, limit / LINES_PER_OBJECT));
+			&data->view.tree, object, 1, ALL,
+			MIN(MAX(LINES_PER_OBJECT, limit / LINES_PER_OBJECT),
+			    limit - table__rows(table)));
 
+		table->rows_left_out += srclocs.left_out;
 		array__for_each(srcloc, &srclocs) {
-			if (table__rows(table) == limit)
-				break;
-			start_row(data, table, *srcloc, (*object)->key.pointer);
+			start_row(data, table, *srcloc, object->key.pointer);
 			add_site_cells(table, (*srcloc)->key.pointer);
 		}
 	}
-	table->rows_left_out =
-		cost_tree__rank(&data->view.tree, data->objects, 2, ALL, 0)
-			.left_out -
-		table__rows(table);
 }
 
 static void add_pages(struct data *data, struct table *table)

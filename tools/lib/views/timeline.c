@@ -56,8 +56,8 @@ static void merge_slices(struct timeline_row *row)
 				0;
 }
 
-static struct timeline_row *add_row(struct timeline *timeline,
-				    struct cost_node *root, uint64_t key)
+static __attribute__((noinline)) struct timeline_row *
+add_row(struct timeline *timeline, struct cost_node *root, uint64_t key)
 {
 	struct timeline_row *row =
 		pool__new(&timeline->view.pool, struct timeline_row);
@@ -81,35 +81,43 @@ static void lengthen_slices(struct timeline *timeline)
 		merge_slices(slot->value);
 }
 
+static inline void add_to_row(struct timeline *timeline, struct cost_node *root,
+			      uint64_t key, const char *comm, size_t slice,
+			      uint64_t count)
+{
+	struct timeline_row *row =
+		pairmap__get(&timeline->rows, (uintptr_t)root, key) ?:
+			add_row(timeline, root, key);
+
+	cost__add(&row->total, count, 0);
+	row->comm = comm;
+	row->counts[slice] += count;
+}
+
 static void timeline__add(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
 	struct timeline *timeline = (struct timeline *)consumer;
-	const uint64_t keys[NR_AXES] = { ctx->sample->tid,
-					 sample_ctx__cpu(ctx) };
+	const struct sample *sample = ctx->sample;
+	int cpu = sample_ctx__cpu(ctx);
 	uint64_t elapsed;
 
-	timeline->start = timeline->start ?: ctx->sample->time;
-	timeline->end = MAX(timeline->end, ctx->sample->time);
-	elapsed = MAX(ctx->sample->time, timeline->start) - timeline->start;
+	timeline->start = timeline->start ?: sample->time;
+	timeline->end = MAX(timeline->end, sample->time);
+	elapsed = MAX(sample->time, timeline->start) - timeline->start;
 	while (elapsed >> timeline->shift >= SLICES)
 		lengthen_slices(timeline);
 	for (size_t i = 0; i < timeline->events.nr; i++) {
 		uint64_t count = query__count(timeline->events.at[i], ctx);
+		size_t slice = elapsed >> timeline->shift;
 
-		for (enum timeline_axis axis = 0;
-		     count && axis < NR_AXES &&
-		     keys[axis] != (uint64_t)ENV_UNKNOWN;
-		     axis++) {
-			struct cost_node *root = timeline->roots[i][axis];
-			struct timeline_row *row =
-				pairmap__get(&timeline->rows, (uintptr_t)root, keys[axis]) ?:
-					add_row(timeline, root, keys[axis]);
-
-			cost__add(&row->total, count, 0);
-			row->comm = ctx->thread->comm;
-			row->counts[elapsed >> timeline->shift] += count;
-		}
+		if (!count)
+			continue;
+		add_to_row(timeline, timeline->roots[i][BY_THREAD], sample->tid,
+			   ctx->thread->comm, slice, count);
+		if (cpu != ENV_UNKNOWN)
+			add_to_row(timeline, timeline->roots[i][BY_CPU], cpu,
+				   NULL, slice, count);
 	}
 }
 
@@ -153,7 +161,7 @@ static void add_rows(struct timeline *timeline, struct table *table,
 		table__text(table, timeline->events.at[event]->name);
 		table__text(table, axis == BY_CPU ? "cpu" : "thread");
 		table__count(table, (*node)->key.number);
-		table__text(table, axis == BY_CPU ? NULL : row->comm);
+		table__text(table, row->comm);
 		table__count(table, (*node)->costs->samples);
 		table__text(table, counts);
 		table__number(table, (double)(1ULL << timeline->shift) /
