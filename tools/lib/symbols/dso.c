@@ -48,6 +48,7 @@ void dsos__exit(struct dsos *dsos)
 		free((*dso)->data.symbols.at);
 		free((*dso)->mangled.at);
 	}
+	pool__exit(&dsos->hot_pool);
 	free(dsos->all.at);
 	pairmap__exit(&dsos->by_identity);
 	pairmap__exit(&dsos->insns);
@@ -287,7 +288,7 @@ static struct symbol *find_function(struct dso *dso, uint64_t address)
 
 static struct insn *add_insn(struct dso *dso, uint64_t offset)
 {
-	struct insn *insn = pool__new(dso->dsos->pool, struct insn);
+	struct insn *insn = pool__new(&dso->dsos->hot_pool, struct insn);
 
 	insn->dso = dso;
 	insn->address = address_of(dso, offset);

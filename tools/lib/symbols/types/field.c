@@ -334,7 +334,7 @@ static const struct data_field *make_field(const struct field_path *path,
 
 	if (field)
 		return field;
-	field = pool__new(dsos->pool, struct data_field);
+	field = pool__new(&dsos->hot_pool, struct data_field);
 	*field = (struct data_field){
 		.name = name,
 		.type_name = pool__intern(dsos->pool, type->name, SIZE_MAX),
