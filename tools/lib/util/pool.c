@@ -6,6 +6,7 @@
 
 #include "util/pool.h"
 
+#define POOL_BLOCK_MIN 1024
 #define POOL_BLOCK_SIZE (64UL << 10)
 
 /* A small table is kept sparse, since a second probe costs a mispredicted branch. */
@@ -83,6 +84,14 @@ void pairmap__exit(struct pairmap *map)
 	*map = (struct pairmap){};
 }
 
+/* Many pools stay small, and each block is zeroed whole. */
+static size_t block_size(const struct pool *pool)
+{
+	if (pool->size >= HUGE_PAGE_BYTES)
+		return HUGE_PAGE_BYTES;
+	return MIN(POOL_BLOCK_MIN + 2 * pool->size, POOL_BLOCK_SIZE);
+}
+
 void *pool__alloc(struct pool *pool, size_t size)
 {
 	size = roundup(size, sizeof(uint64_t));
@@ -90,9 +99,7 @@ void *pool__alloc(struct pool *pool, size_t size)
 	if (size > POOL_BLOCK_SIZE / 4)
 		return *array__push(&pool->blocks) = zalloc(size);
 	if (size >= pool->nr_unused) {
-		pool->nr_unused = pool->size < HUGE_PAGE_BYTES ?
-					  POOL_BLOCK_SIZE :
-					  HUGE_PAGE_BYTES;
+		pool->nr_unused = block_size(pool);
 		pool->unused = zalloc_table(pool->nr_unused);
 		*array__push(&pool->blocks) = pool->unused;
 	}

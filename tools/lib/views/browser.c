@@ -58,6 +58,11 @@ static size_t count_failed_audits(const struct meta *meta)
 	return nr;
 }
 
+static size_t size_of(const struct engine *engine)
+{
+	return engine->pool.size + engine->dsos.hot_pool.size;
+}
+
 static bool is_worn(const struct browser *browser)
 {
 	const struct engine *engine = browser->engine;
@@ -69,7 +74,7 @@ static bool is_worn(const struct browser *browser)
 	array__for_each(dso, &engine->dsos.all)
 		if ((*dso)->kind == DSO_JIT && (*dso)->code.symbols.nr)
 			return true;
-	return engine->pool.size >
+	return size_of(engine) >
 	       browser->settled_size + browser->settled_size / 2 + GROWTH_BYTES;
 }
 
@@ -143,7 +148,7 @@ int browser__render(struct browser *browser, const struct browser_query *query,
 	set_options(browser, query);
 	start(browser, &error);
 	err = fill_page(browser, query, page, &error);
-	browser->settled_size = browser->engine->pool.size;
+	browser->settled_size = size_of(browser->engine);
 	return err;
 }
 
@@ -191,7 +196,7 @@ int browser__render_next(struct browser *browser,
 		return browser__render(browser, query, page);
 	engine__start_interval(engine);
 	err = fill_page(browser, query, page, &error);
-	browser->settled_size = browser->settled_size ?: engine->pool.size;
+	browser->settled_size = browser->settled_size ?: size_of(engine);
 	if (is_worn(browser) || count_failed_audits(&engine->recording.meta) !=
 					browser->nr_failed_audits)
 		renew(browser, &error);
