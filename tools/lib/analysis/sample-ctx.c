@@ -86,13 +86,6 @@ struct insn *sample_ctx__target(struct sample_ctx *ctx)
 			NULL;
 }
 
-int sample_ctx__cpu(const struct sample_ctx *ctx)
-{
-	return ctx->recorded_event->desc->attr.sample_type & PERF_SAMPLE_CPU ?
-		       (int)ctx->sample->cpu :
-		       ENV_UNKNOWN;
-}
-
 /*
  * The hardware's local or remote overrules the memory map, whose blocks are coarse,
  * unless the CPU's node has no memory.

@@ -118,7 +118,13 @@ const struct srcloc *sample_ctx__site(struct sample_ctx *ctx);
 struct insn *sample_ctx__target(struct sample_ctx *ctx);
 
 /* These return ENV_UNKNOWN where the recording does not tell. */
-int sample_ctx__cpu(const struct sample_ctx *ctx);
+static inline int sample_ctx__cpu(const struct sample_ctx *ctx)
+{
+	return ctx->recorded_event->desc->attr.sample_type & PERF_SAMPLE_CPU ?
+		       (int)ctx->sample->cpu :
+		       ENV_UNKNOWN;
+}
+
 /* The node whose memory, or whose cache, served a load. */
 int sample_ctx__memory_node(struct sample_ctx *ctx);
 

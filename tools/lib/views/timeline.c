@@ -28,7 +28,7 @@ struct timeline {
 	struct events_shown events;
 	struct cost_node *roots[EVENTS_SHOWN][NR_AXES]; /* by tid or CPU */
 	struct pairmap rows; /* by root and key */
-	uint64_t start, end;
+	uint64_t start, end, last_slice;
 	unsigned int shift; /* of a time, for its slice */
 };
 
@@ -56,8 +56,8 @@ static void merge_slices(struct timeline_row *row)
 				0;
 }
 
-static __attribute__((noinline)) struct timeline_row *
-add_row(struct timeline *timeline, struct cost_node *root, uint64_t key)
+static struct timeline_row *add_row(struct timeline *timeline,
+				    struct cost_node *root, uint64_t key)
 {
 	struct timeline_row *row =
 		pool__new(&timeline->view.pool, struct timeline_row);
@@ -81,43 +81,61 @@ static void lengthen_slices(struct timeline *timeline)
 		merge_slices(slot->value);
 }
 
-static inline void add_to_row(struct timeline *timeline, struct cost_node *root,
-			      uint64_t key, const char *comm, size_t slice,
-			      uint64_t count)
-{
-	struct timeline_row *row =
-		pairmap__get(&timeline->rows, (uintptr_t)root, key) ?:
-			add_row(timeline, root, key);
+/* The words of a cost_key. KEY_TASK has the CPU above the tid. */
+enum { KEY_TASK, KEY_COMM, KEY_EVENT, KEY_SLICE };
 
-	cost__add(&row->total, count, 0);
-	row->comm = comm;
-	row->counts[slice] += count;
+static void timeline__apply(void *view, const struct cost_key *key,
+			    const struct cost *cost)
+{
+	const uint64_t ids[NR_AXES] = { (uint32_t)key->words[KEY_TASK],
+					(int)(key->words[KEY_TASK] >> 32) };
+	struct timeline *timeline = view;
+
+	for (enum timeline_axis axis = 0;
+	     axis < NR_AXES && ids[axis] != (uint64_t)ENV_UNKNOWN; axis++) {
+		struct cost_node *root =
+			timeline->roots[key->words[KEY_EVENT]][axis];
+		struct timeline_row *row =
+			pairmap__get(&timeline->rows, (uintptr_t)root, ids[axis]) ?:
+				add_row(timeline, root, ids[axis]);
+
+		cost__merge(&row->total, cost);
+		row->comm = key->pointers[KEY_COMM];
+		row->counts[key->words[KEY_SLICE]] += cost->count;
+	}
+}
+
+/* The flush keeps the buffer small, and all of its keys by one timeline.shift. */
+static void enter_slice(struct timeline *timeline, uint64_t elapsed)
+{
+	cost_buffer__flush(&timeline->view.buffer);
+	while (elapsed >> timeline->shift >= SLICES)
+		lengthen_slices(timeline);
+	timeline->last_slice = elapsed >> timeline->shift;
 }
 
 static void timeline__add(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
 	struct timeline *timeline = (struct timeline *)consumer;
-	const struct sample *sample = ctx->sample;
-	int cpu = sample_ctx__cpu(ctx);
-	uint64_t elapsed;
+	uint64_t task = (uint64_t)sample_ctx__cpu(ctx) << 32 | ctx->sample->tid;
+	uint64_t time = ctx->sample->time, elapsed;
 
-	timeline->start = timeline->start ?: sample->time;
-	timeline->end = MAX(timeline->end, sample->time);
-	elapsed = MAX(sample->time, timeline->start) - timeline->start;
-	while (elapsed >> timeline->shift >= SLICES)
-		lengthen_slices(timeline);
+	timeline->start = timeline->start ?: time;
+	timeline->end = MAX(timeline->end, time);
+	elapsed = MAX(time, timeline->start) - timeline->start;
+	if (elapsed >> timeline->shift > timeline->last_slice)
+		enter_slice(timeline, elapsed);
 	for (size_t i = 0; i < timeline->events.nr; i++) {
 		uint64_t count = query__count(timeline->events.at[i], ctx);
-		size_t slice = elapsed >> timeline->shift;
 
-		if (!count)
-			continue;
-		add_to_row(timeline, timeline->roots[i][BY_THREAD], sample->tid,
-			   ctx->thread->comm, slice, count);
-		if (cpu != ENV_UNKNOWN)
-			add_to_row(timeline, timeline->roots[i][BY_CPU], cpu,
-				   NULL, slice, count);
+		if (count)
+			cost_buffer__add(&timeline->view.buffer, (struct cost_key){ .words = {
+				[KEY_TASK] = task,
+				[KEY_COMM] = (uintptr_t)ctx->thread->comm,
+				[KEY_EVENT] = i,
+				[KEY_SLICE] = elapsed >> timeline->shift,
+			} }, count, 0);
 	}
 }
 
@@ -161,7 +179,7 @@ static void add_rows(struct timeline *timeline, struct table *table,
 		table__text(table, timeline->events.at[event]->name);
 		table__text(table, axis == BY_CPU ? "cpu" : "thread");
 		table__count(table, (*node)->key.number);
-		table__text(table, row->comm);
+		table__text(table, axis == BY_CPU ? NULL : row->comm);
 		table__count(table, (*node)->costs->samples);
 		table__text(table, counts);
 		table__number(table, (double)(1ULL << timeline->shift) /
@@ -211,6 +229,7 @@ const struct view_type timeline_view = {
 	.size = sizeof(struct timeline),
 	.init = timeline__init,
 	.add = timeline__add,
+	.apply = timeline__apply,
 	.render = timeline__render,
 	.exit = timeline__exit,
 };

@@ -288,7 +288,8 @@ static const struct insn_types *find_types(struct insn *insn)
 
 const struct insn_types *insn__find_types(struct insn *insn)
 {
-	struct insn_types *copy = pool__new(&insn->dso->dsos->hot_pool, struct insn_types);
+	struct insn_types *copy =
+		pool__new(&insn->dso->dsos->hot_pool, struct insn_types);
 
 	*copy = *find_types(insn);
 	insn->types = copy;
