@@ -89,16 +89,16 @@ static void apply(struct cost_buffer *buffer,
 	index_entries(buffer);
 }
 
-static __attribute__((noinline)) void make_room(struct cost_buffer *buffer)
+static void make_room(struct cost_buffer *buffer)
 {
-	if (buffer->nr < MOST_ENTRIES)
+	if (buffer->nr_slots / SLOTS_PER_ENTRY < MOST_ENTRIES)
 		grow(buffer);
 	else
 		apply(buffer, NULL);
 }
 
-static inline void take_queued(struct cost_buffer *buffer,
-			       const struct cost_entry *queued)
+static void take_queued(struct cost_buffer *buffer,
+			const struct cost_entry *queued)
 {
 	for (uint64_t at = queued->hash;; at++) {
 		uint32_t *slot = probe(buffer, &at, queued->hash);
@@ -116,36 +116,38 @@ static inline void take_queued(struct cost_buffer *buffer,
 	}
 }
 
-struct cost_entry *cost_buffer__advance(struct cost_buffer *buffer)
+void cost_buffer__empty_queue(struct cost_buffer *buffer)
 {
-	struct cost_entry *oldest =
-		&buffer->queue[buffer->next++ % COST_BUFFER_QUEUE];
-	const struct cost_entry *halfway =
-		&buffer->queue[(buffer->next + COST_BUFFER_QUEUE / 2) %
-			       COST_BUFFER_QUEUE];
-	uint64_t at = halfway->hash;
-	uint32_t slot;
+	struct cost_entry *likely[COST_BUFFER_QUEUE];
+	size_t nr = buffer->nr_queued;
 
-	if (buffer->nr == buffer->nr_slots / SLOTS_PER_ENTRY)
+	if (buffer->nr + nr > buffer->nr_slots / SLOTS_PER_ENTRY)
 		make_room(buffer);
-	/* The slot was prefetched when @halfway was added, so now its entry can be. */
-	slot = *probe(buffer, &at, halfway->hash);
-	if (slot)
-		__builtin_prefetch(entry_of(buffer, slot), 1);
-	if (oldest->cost.samples)
-		take_queued(buffer, oldest);
-	return oldest;
+	for (size_t i = 0; i < nr; i++) {
+		uint64_t at = buffer->queue[i].hash;
+		uint32_t slot = *probe(buffer, &at, at);
+
+		likely[i] = slot ? entry_of(buffer, slot) : NULL;
+		__builtin_prefetch(likely[i], 1);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		const struct cost_entry *queued = &buffer->queue[i];
+
+		if (likely[i] && has_key(likely[i], &queued->key))
+			cost__merge(&likely[i]->cost, &queued->cost);
+		else
+			take_queued(buffer, queued);
+	}
+	buffer->nr_queued = 0;
 }
 
 void cost_buffer__flush_some(struct cost_buffer *buffer,
 			     bool (*is_wanted)(void *context,
 					       const struct cost_key *key))
 {
-	if (!buffer->slots)
-		return;
-	for (unsigned int i = 0; i < COST_BUFFER_QUEUE; i++)
-		cost_buffer__advance(buffer)->cost.samples = 0;
-	apply(buffer, is_wanted);
+	cost_buffer__empty_queue(buffer);
+	if (buffer->nr)
+		apply(buffer, is_wanted);
 }
 
 void cost_buffer__flush(struct cost_buffer *buffer)

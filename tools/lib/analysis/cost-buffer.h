@@ -2,7 +2,7 @@
 /*
  * Costs added up by a flat key, to be passed on to cost trees later. A sample
  * then takes one hash look-up, not one for each level of each tree. Look-ups
- * are prefetched a few samples ahead, so that their cache misses overlap.
+ * are queued and made together, so that their cache misses overlap.
  */
 #ifndef TOOLS_ANALYSIS_COST_BUFFER_H
 #define TOOLS_ANALYSIS_COST_BUFFER_H
@@ -11,7 +11,7 @@
 
 #include "analysis/cost-tree.h"
 
-#define COST_BUFFER_QUEUE 16
+#define COST_BUFFER_QUEUE 32
 #define COST_KEY_WORDS 4
 
 struct cost_key {
@@ -39,8 +39,8 @@ struct cost_buffer {
 	struct cost_entry *entries;
 	uint32_t *slots; /* by hash: 1 + an index in @entries; 0 is free */
 	size_t nr, nr_slots;
-	struct cost_entry queue[COST_BUFFER_QUEUE]; /* no samples: it is free */
-	unsigned int next; /* in @queue */
+	size_t nr_queued;
+	struct cost_entry queue[COST_BUFFER_QUEUE];
 };
 
 static inline uint64_t cost_key__hash(const struct cost_key *key)
@@ -49,14 +49,14 @@ static inline uint64_t cost_key__hash(const struct cost_key *key)
 			 key->words[2] + key->words[3] * 0xc4ceb9fe1a85ec53);
 }
 
-/* For cost_buffer__add(): makes room in the queue, and returns it. */
-struct cost_entry *cost_buffer__advance(struct cost_buffer *buffer);
+/* For cost_buffer__add(). */
+void cost_buffer__empty_queue(struct cost_buffer *buffer);
 
 static inline void cost_buffer__add(struct cost_buffer *buffer,
 				    struct cost_key key, uint64_t count,
 				    uint64_t latency)
 {
-	struct cost_entry *queued = cost_buffer__advance(buffer);
+	struct cost_entry *queued = &buffer->queue[buffer->nr_queued++];
 	uint64_t hash = cost_key__hash(&key);
 
 	/* Word by word: a wider copy would wait for the stores that made @key. */
@@ -65,7 +65,11 @@ static inline void cost_buffer__add(struct cost_buffer *buffer,
 		queued->key.words[i] = key.words[i];
 	queued->cost = (struct cost){ 1, count, count * latency };
 	queued->hash = hash;
-	__builtin_prefetch(&buffer->slots[hash & (buffer->nr_slots - 1)]);
+	if (buffer->slots)
+		__builtin_prefetch(
+			&buffer->slots[hash & (buffer->nr_slots - 1)]);
+	if (buffer->nr_queued == COST_BUFFER_QUEUE)
+		cost_buffer__empty_queue(buffer);
 }
 
 /* Applies all that was added. A full buffer does so by itself. */

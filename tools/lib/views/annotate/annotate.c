@@ -140,14 +140,15 @@ static void annotate__add(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
 	struct annotate *annotate = (struct annotate *)consumer;
+	bool is_taken = sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE) &
+			IBS_TYPE_TAKEN;
 
 	if (!ctx->is_exact)
 		return;
-	if (sample_ctx__op_fact(ctx, IBS_FACT_OP_TYPE) & IBS_TYPE_TAKEN &&
-	    query__matches(annotate->branches, ctx))
+	if (is_taken && query__matches(annotate->branches, ctx))
 		buffer_detail(annotate, ctx, DETAIL_TARGET,
 			      sample_ctx__target(ctx));
-	if (accesses__take(&annotate->accesses, ctx))
+	if (!is_taken || accesses__take(&annotate->accesses, ctx))
 		buffer_detail(annotate, ctx, DETAIL_FIELD,
 			      sample_ctx__field(ctx));
 }
