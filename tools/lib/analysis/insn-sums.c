@@ -76,7 +76,7 @@ void insn_sums__join(struct insn_sums *sums, struct insn_sum_group **groups,
 	if (!can_match(sum->query, ctx))
 		return;
 	/* A number that is 0 in one sample is 0 in all of its pattern. */
-	cycles = sum->cycles && sample_ctx__op_fact(ctx, sum->cycles) ?
+	cycles = sum->cycles && ibs_image_fact(&ctx->image, sum->cycles) ?
 			 sum->cycles :
 			 0;
 	for (; (group = *groups); groups = &group->next)

@@ -21,15 +21,17 @@ struct insn_samples {
 	struct cost cost;
 };
 
+/* May be called many times for one instruction; last before engine__run() returns. */
+typedef void (*insn_sum_fn)(struct sample_consumer *consumer, size_t index,
+			    const struct insn_samples *samples);
+
 /* What a consumer asks for. */
 struct insn_sum {
 	const struct query *query;
-	/* May be called many times for one instruction; last before engine__run() returns. */
-	void (*add)(struct sample_consumer *consumer, size_t index,
-		    const struct insn_samples *samples);
+	insn_sum_fn add;
 	size_t index; /* for @add */
 	unsigned int
-		cycles; /* the IBS_FACT_OP_* that cost.cycles adds up, or 0 */
+		cycles; /* the IBS_FACT_* of the query's unit that cost.cycles adds up, or 0 */
 	bool by_comm;
 };
 
@@ -81,7 +83,7 @@ static inline void insn_sums__add_sample(struct insn_sums *sums,
 				ctx->is_exact * INSN_IS_EXACT |
 				sample__has_stack(ctx->sample) * INSN_HAS_STACK |
 				ctx->is_insn_counted * INSN_IS_COUNTED,
-		} }, count, group->cycles ? sample_ctx__op_fact(ctx, group->cycles) : 0);
+		} }, count, group->cycles ? ibs_image_fact(&ctx->image, group->cycles) : 0);
 		ctx->is_insn_counted = true;
 	}
 }

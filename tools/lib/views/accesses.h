@@ -25,6 +25,10 @@ struct accesses {
 
 void accesses__init(struct accesses *accesses, struct query_set *queries);
 
+/* Has the loads added up by instruction for @add, whose index is their class. Cycles are of misses. */
+void accesses__sum_loads(const struct accesses *accesses, struct view *view,
+			 insn_sum_fn add);
+
 /* Whether @ctx counts as a load, or as a load or store. Its pattern decides. */
 bool accesses__take_load(const struct accesses *accesses,
 			 struct sample_ctx *ctx);

@@ -45,6 +45,20 @@ struct memory {
 	} seen;
 };
 
+static void add_to_class(struct sample_consumer *consumer, size_t nth,
+			 const struct insn_samples *samples)
+{
+	u16 tlb = pattern__fact(samples->pattern, IBS_FACT_OP_TLB);
+	struct memory *memory = (struct memory *)consumer;
+
+	cost__merge(&memory->total, &samples->cost);
+	cost__merge(&memory->classes[nth].cost, &samples->cost);
+	for (size_t i = 0; i < ARRAY_SIZE(tlb_outcomes); i++)
+		if (tlb & tlb_outcomes[i])
+			cost__merge(&memory->classes[nth].by_tlb[i],
+				    &samples->cost);
+}
+
 static void memory__init(struct view *view)
 {
 	struct memory *memory = (struct memory *)view;
@@ -57,6 +71,8 @@ static void memory__init(struct view *view)
 			.query = accesses->classes[nth],
 			.latencies = cost_tree__new_root(&view->tree, 1),
 		};
+	if (!view->findings_only)
+		accesses__sum_loads(accesses, view, add_to_class);
 	attribution__init(&memory->misses, view, "Misses",
 			  accesses->miss_latency->has_denominator);
 	attribution__init(&memory->local_misses, view, "Misses", false);
@@ -68,44 +84,42 @@ static void memory__exit(struct view *view)
 	attribution__exit(&((struct memory *)view)->local_misses);
 }
 
+static bool is_from_local_dram(struct sample_ctx *ctx)
+{
+	return (sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE) &
+		(IBS_SOURCE_DRAM | IBS_SOURCE_REMOTE)) == IBS_SOURCE_DRAM;
+}
+
+/* The timed loads. */
 static bool memory__wants(struct sample_consumer *consumer,
 			  struct sample_ctx *ctx)
 {
 	struct memory *memory = (struct memory *)consumer;
 
 	return accesses__take_load(&memory->accesses, ctx) &&
-	       (!memory->view.findings_only ||
-		sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE) & IBS_SOURCE_DRAM);
+	       sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY) &&
+	       (!memory->view.findings_only || is_from_local_dram(ctx));
 }
 
 static void memory__add(struct sample_consumer *consumer,
 			struct sample_ctx *ctx)
 {
+	u16 latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
+	u16 data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
 	struct memory *memory = (struct memory *)consumer;
-	struct load_class *load_class;
-	u16 data_src, latency;
+	struct load_class *load_class =
+		&memory->classes[class_of_data_src(data_src)];
 
-	data_src = sample_ctx__op_fact(ctx, IBS_FACT_OP_SOURCE);
-	latency = sample_ctx__op_fact(ctx, IBS_FACT_OP_MISS_LATENCY);
-	load_class = &memory->classes[class_of_data_src(data_src)];
-
-	cost__add(&memory->total, ctx->ops, latency);
-	cost__add(&load_class->cost, ctx->ops, latency);
-	for (size_t i = 0; i < ARRAY_SIZE(tlb_outcomes); i++)
-		if (sample_ctx__tlb(ctx) & tlb_outcomes[i])
-			cost__add(&load_class->by_tlb[i], ctx->ops, latency);
-	if (!latency)
+	if (is_from_local_dram(ctx))
+		attribution__add(&memory->local_misses, ctx, latency);
+	if (memory->view.findings_only)
 		return;
-
+	attribution__add(&memory->misses, ctx, latency);
 	cost__add(&load_class->buckets[32 - __builtin_clz(latency)], ctx->ops,
 		  latency);
 	cost_tree__add(&memory->view.tree, load_class->latencies, latency, 0,
 		       ctx->ops, 0);
 	cost__add(load_class->latencies->costs, ctx->ops, latency);
-	if (!memory->view.findings_only)
-		attribution__add(&memory->misses, ctx, latency);
-	if (data_src & IBS_SOURCE_DRAM && !(data_src & IBS_SOURCE_REMOTE))
-		attribution__add(&memory->local_misses, ctx, latency);
 }
 
 /* The least latency that @percent of the timed loads do not exceed. */

@@ -40,6 +40,22 @@ static const struct query *query_outcomes(struct view *view, enum ibs_unit unit,
 			      IBS_TERM_ANY(tlb_kinds[unit].outcome, bits), 0);
 }
 
+static void add_to_outcome(struct sample_consumer *consumer, size_t unit,
+			   const struct insn_samples *samples)
+{
+	u16 fact = pattern__fact(samples->pattern, tlb_kinds[unit].outcome);
+	struct translations *it = &((struct tlb *)consumer)->units[unit];
+	const struct cost *cost = &samples->cost;
+	unsigned int outcome = __builtin_ctz(fact);
+
+	cost__merge(&it->costs[outcome], cost);
+	cost__merge(&it->total, cost);
+	if (fact & IBS_TLB_PAGES)
+		cost__merge(&it->on_known_pages[outcome], cost);
+	if (fact & (IBS_TLB_PAGE_2M | IBS_TLB_PAGE_1G))
+		cost__merge(&it->on_huge_pages[outcome], cost);
+}
+
 static void tlb__init(struct view *view)
 {
 	struct tlb *tlb = (struct tlb *)view;
@@ -48,9 +64,19 @@ static void tlb__init(struct view *view)
 		struct translations *it = &tlb->units[unit];
 
 		it->any = query_outcomes(view, unit, IBS_TLB_OUTCOMES);
-		for (size_t i = 0; i < NR_OUTCOMES; i++)
+		for (size_t i = 0; i < NR_OUTCOMES; i++) {
 			it->outcomes[i] =
 				query_outcomes(view, unit, outcome_bits[i]);
+			if (i == WALK || !view->findings_only)
+				view__sum_by_insn(
+					view,
+					(struct insn_sum){
+						.query = it->outcomes[i],
+						.add = add_to_outcome,
+						.index = unit,
+						.cycles = tlb_kinds[unit]
+								  .latency });
+		}
 		attribution__init(&it->misses, view, "Walks",
 				  it->outcomes[WALK]->has_denominator);
 	}
@@ -65,31 +91,17 @@ static void tlb__exit(struct view *view)
 static bool tlb__wants(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	struct tlb *tlb = (struct tlb *)consumer;
-	u16 fact = sample_ctx__tlb(ctx);
 
-	return fact & (tlb->view.findings_only ? IBS_TLB_MISS :
-						 IBS_TLB_OUTCOMES) &&
-	       query__matches(
-		       tlb->units[ctx->image.unit].outcomes[__builtin_ctz(fact)],
-		       ctx);
+	return sample_ctx__tlb(ctx) &&
+	       query__matches(tlb->units[ctx->image.unit].outcomes[WALK], ctx);
 }
 
 static void tlb__add(struct sample_consumer *consumer, struct sample_ctx *ctx)
 {
 	enum ibs_unit unit = ctx->image.unit;
-	struct translations *it = &((struct tlb *)consumer)->units[unit];
-	u16 latency = ibs_image_fact(&ctx->image, tlb_kinds[unit].latency);
-	u16 fact = sample_ctx__tlb(ctx);
-	unsigned int outcome = __builtin_ctz(fact);
 
-	cost__add(&it->costs[outcome], ctx->ops, latency);
-	cost__add(&it->total, ctx->ops, latency);
-	if (fact & IBS_TLB_PAGES)
-		cost__add(&it->on_known_pages[outcome], ctx->ops, 0);
-	if (fact & (IBS_TLB_PAGE_2M | IBS_TLB_PAGE_1G))
-		cost__add(&it->on_huge_pages[outcome], ctx->ops, 0);
-	if (outcome == WALK)
-		attribution__add(&it->misses, ctx, latency);
+	attribution__add(&((struct tlb *)consumer)->units[unit].misses, ctx,
+			 ibs_image_fact(&ctx->image, tlb_kinds[unit].latency));
 }
 
 static void add_outcomes(const struct translations *it, enum ibs_unit unit,

@@ -11,7 +11,8 @@ const struct view_type *const view_types[] = {
 
 static struct view *make_view(const struct view_type *type,
 			      struct engine *engine,
-			      const struct view_options *options)
+			      const struct view_options *options,
+			      bool findings_only)
 {
 	struct view *view = zalloc(type->size);
 
@@ -22,6 +23,7 @@ static struct view *make_view(const struct view_type *type,
 	view->queries = &engine->queries;
 	view->options = options;
 	view->users = 1;
+	view->findings_only = findings_only;
 	view->tree.pool = &view->pool;
 	view->tree.scratch = &view->scratch;
 	view->buffer.apply = type->apply;
@@ -35,7 +37,7 @@ static struct view *make_view(const struct view_type *type,
 struct view *view__new(const struct view_type *type, struct engine *engine,
 		       const struct view_options *options, struct error *error)
 {
-	struct view *view = make_view(type, engine, options);
+	struct view *view = make_view(type, engine, options, false);
 
 	if (!type->open || !type->open(view, error))
 		return view;
@@ -47,20 +49,18 @@ struct view *view__get_for_findings(const struct view_type *type,
 				    const struct view *user)
 {
 	struct engine *engine = user->engine;
-	struct view *view;
 
 	/* A view that has seen samples already would count more than @user. */
 	array__for_each(consumer, &engine->consumers) {
-		view = (struct view *)*consumer;
+		struct view *view = (struct view *)*consumer;
+
 		if (!engine->nr_ibs_samples && (*consumer)->add == type->add &&
 		    view->options == user->options) {
 			view->users++;
 			return view;
 		}
 	}
-	view = make_view(type, engine, user->options);
-	view->findings_only = true;
-	return view;
+	return make_view(type, engine, user->options, true);
 }
 
 void view__delete(struct view *view)

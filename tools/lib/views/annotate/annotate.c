@@ -65,19 +65,28 @@ static void add_detail(struct annotate *annotate, struct insn *insn,
 				 detail, 0, cost);
 }
 
-/* @what is DETAIL_OUTCOME or DETAIL_SOURCE. */
-static void add_flags(struct sample_consumer *consumer, size_t what,
-		      const struct insn_samples *samples)
+static void add_outcome(struct sample_consumer *consumer,
+			size_t index __attribute__((unused)),
+			const struct insn_samples *samples)
 {
 	u16 type = pattern__fact(samples->pattern, IBS_FACT_OP_TYPE);
+
+	if (samples->is_exact)
+		add_detail((struct annotate *)consumer, samples->insn,
+			   DETAIL_OUTCOME,
+			   type & (IBS_TYPE_TAKEN | IBS_TYPE_MISPREDICTED),
+			   &samples->cost);
+}
+
+static void add_source(struct sample_consumer *consumer,
+		       size_t load_class __attribute__((unused)),
+		       const struct insn_samples *samples)
+{
 	u16 source = pattern__fact(samples->pattern, IBS_FACT_OP_SOURCE);
 
 	if (samples->is_exact)
-		add_detail((struct annotate *)consumer, samples->insn, what,
-			   what == DETAIL_SOURCE ?
-				   (uintptr_t)data_src_name(source) :
-				   type & (IBS_TYPE_TAKEN |
-					   IBS_TYPE_MISPREDICTED),
+		add_detail((struct annotate *)consumer, samples->insn,
+			   DETAIL_SOURCE, (uintptr_t)data_src_name(source),
 			   &samples->cost);
 }
 
@@ -100,17 +109,8 @@ static void annotate__init(struct view *view)
 						.add = add_event,
 						.index = i });
 	view__sum_by_insn(view, (struct insn_sum){ .query = annotate->branches,
-						   .add = add_flags,
-						   .index = DETAIL_OUTCOME });
-	for (size_t i = 0; i < LOAD_CLASSES; i++)
-		if (annotate->accesses.classes[i])
-			view__sum_by_insn(
-				view,
-				(struct insn_sum){
-					.query = annotate->accesses.classes[i],
-					.add = add_flags,
-					.index = DETAIL_SOURCE,
-					.cycles = IBS_FACT_OP_MISS_LATENCY });
+						   .add = add_outcome });
+	accesses__sum_loads(&annotate->accesses, view, add_source);
 }
 
 /* Only a target or a field differs among the samples of one instruction and pattern. */
