@@ -537,16 +537,18 @@ static inline u64 filled_data3(const struct ibs_image *image)
 	return value_if(data3 & IBS_DATA3_MEMORY, data3);
 }
 
+static inline u64 raw_reg(const u8 *regs, unsigned int reg)
+{
+	u64 value;
+
+	__builtin_memcpy(&value, regs + reg * sizeof(u64), sizeof(u64));
+	return value;
+}
+
 /* Older kernels leave optional registers out. */
 static u64 read_raw(const struct ibs_image *image, unsigned int reg)
 {
-	u64 value = 0;
-
-	if (reg < image->nr_source_regs)
-		__builtin_memcpy(&value,
-				 (const u8 *)image->source + reg * sizeof(u64),
-				 sizeof(u64));
-	return value;
+	return reg < image->nr_source_regs ? raw_reg(image->source, reg) : 0;
 }
 
 int ibs_image_from_raw(struct ibs_image *image, const struct ibs_cpu *cpu,
@@ -554,26 +556,27 @@ int ibs_image_from_raw(struct ibs_image *image, const struct ibs_cpu *cpu,
 {
 	size_t required = unit == IBS_UNIT_OP ? IBS_REG_OP_TARGET :
 						IBS_REG_FETCH_EXTD;
+	const u8 *regs = (const u8 *)raw + sizeof(u32);
 
 	if (size < sizeof(u32) + required * sizeof(u64))
 		return -EINVAL;
 
 	ibs_image_init(image, cpu, unit, read_raw);
-	image->source = (const u8 *)raw + sizeof(u32);
+	image->source = regs;
 	image->nr_source_regs = (size - sizeof(u32)) / sizeof(u64);
 
 	/* Nearly every use needs these. */
-	image->regs[IBS_REG_CTL] = read_raw(image, IBS_REG_CTL);
+	image->regs[IBS_REG_CTL] = raw_reg(regs, IBS_REG_CTL);
 	image->filled = IBS_REG_CELL(IBS_REG_CTL);
 	if (unit == IBS_UNIT_FETCH)
 		return 0;
 #pragma GCC unroll 4
 	for (unsigned int reg = IBS_REG_OP_DATA; reg <= IBS_REG_OP_DATA3; reg++)
-		image->regs[reg] = read_raw(image, reg);
+		image->regs[reg] = raw_reg(regs, reg);
 	image->filled |= OP_DATA_CELLS | IBS_REG_CELL(IBS_REG_OP_LINEAR);
 	image->regs[IBS_REG_OP_LINEAR] =
 		value_if(filled_data3(image) & IBS_DATA3_LINEAR_VALID,
-			 read_raw(image, IBS_REG_OP_LINEAR));
+			 raw_reg(regs, IBS_REG_OP_LINEAR));
 	return 0;
 }
 

@@ -45,8 +45,8 @@ struct cost_buffer {
 
 static inline uint64_t cost_key__hash(const struct cost_key *key)
 {
-	return pair_hash(key->words[0] + key->words[1] * 0xff51afd7ed558ccd,
-			 key->words[2] + key->words[3] * 0xc4ceb9fe1a85ec53);
+	return pair_hash(key->words[0], key->words[1]) +
+	       3 * pair_hash(key->words[2], key->words[3]);
 }
 
 /* For cost_buffer__add(). */

@@ -18,12 +18,14 @@ struct pairmap {
 	size_t nr, nr_slots;
 };
 
+/* Both halves of one wide product: a sample takes several hashes, each waited for. */
 static inline uint64_t pair_hash(uint64_t a, uint64_t b)
 {
-	uint64_t hash = (a * 0x9e3779b97f4a7c15) ^ b;
+	unsigned __int128 product =
+		(unsigned __int128)(a ^ 0x9e3779b97f4a7c15) *
+		(b ^ 0xd6e8feb86659fd93);
 
-	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-	return hash ^ hash >> 32;
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 /* Ahead of a look-up, so that several can wait for memory at once. */

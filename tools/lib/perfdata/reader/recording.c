@@ -471,27 +471,46 @@ static bool parse_record(struct recording *recording,
 	return true;
 }
 
+/* Up to @max of the batch's records, and none after one that is not a sample. */
+static size_t parse_records(struct recording *recording, struct record *records,
+			    size_t max)
+{
+	const struct order_batch *batch = recording->batch;
+	const struct queued *const *at = batch->at + recording->nr_handed_out;
+	size_t left = batch->nr - recording->nr_handed_out;
+	const struct queued *const *end = at + MIN(left, max);
+	size_t distance = left >= 2 * max ? max : 0;
+	struct record *record = records;
+
+	for (size_t i = 2 * max; i < MIN(left, 3 * max);
+	     i += CACHE_LINE_BYTES / sizeof(*at))
+		__builtin_prefetch(at + i);
+	while (at < end) {
+		record->later = at[distance];
+		if (parse_record(recording, *at++, record) && !record++->desc)
+			break;
+	}
+	recording->nr_handed_out = at - batch->at;
+	return record - records;
+}
+
 size_t recording__read(struct recording *recording, struct record *records,
 		       size_t max)
 {
-	const struct order_batch *batch = recording->batch;
-	size_t nr = 0, at = recording->nr_handed_out;
+	size_t nr = 0;
 
 	if (recording->deferred.joined.blocks.nr)
 		pool__exit(&recording->deferred.joined);
-	while (nr < max && (!nr || (records[nr - 1].desc && at < batch->nr))) {
-		if (!batch || at == batch->nr) {
-			batch = next_batch(recording);
-			at = 0;
+	while (!nr) {
+		if (!recording->batch ||
+		    recording->nr_handed_out == recording->batch->nr) {
+			recording->batch = next_batch(recording);
+			recording->nr_handed_out = 0;
+			if (!recording->batch)
+				break;
+			recording->nr_bytes += recording->batch->bytes;
 		}
-		if (!batch)
-			break;
-		if (!at)
-			recording->nr_bytes += batch->bytes;
-		records[nr].later = batch->at[MIN(at + max, batch->nr - 1)];
-		nr += parse_record(recording, batch->at[at++], &records[nr]);
+		nr = parse_records(recording, records, max);
 	}
-	recording->batch = batch;
-	recording->nr_handed_out = at;
 	return nr;
 }
