@@ -14,6 +14,11 @@
 #define IBS_FACT_CELL(idx) \
 	(1U << (IBS_FIRST_FACT_CELL + ((idx)-IBS_FACTS_START) / 2))
 
+/* The two numbers that every op has. ibs_image_from_raw() fills them. */
+#define IBS_RETIRE_CELLS                            \
+	(IBS_FACT_CELL(IBS_FACT_OP_TAG_TO_RETIRE) | \
+	 IBS_FACT_CELL(IBS_FACT_OP_COMP_TO_RETIRE))
+
 struct ibs_image;
 typedef u64 (*ibs_read_fn)(const struct ibs_image *image, unsigned int reg);
 

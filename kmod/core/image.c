@@ -573,7 +573,12 @@ int ibs_image_from_raw(struct ibs_image *image, const struct ibs_cpu *cpu,
 #pragma GCC unroll 4
 	for (unsigned int reg = IBS_REG_OP_DATA; reg <= IBS_REG_OP_DATA3; reg++)
 		image->regs[reg] = raw_reg(regs, reg);
-	image->filled |= OP_DATA_CELLS | IBS_REG_CELL(IBS_REG_OP_LINEAR);
+	image->words[IBS_FACT_OP_TAG_TO_RETIRE / 2] = IBS_FIELD_GET(
+		IBS_DATA_TAG_TO_RETIRE, image->regs[IBS_REG_OP_DATA]);
+	image->words[IBS_FACT_OP_COMP_TO_RETIRE / 2] = IBS_FIELD_GET(
+		IBS_DATA_COMP_TO_RETIRE, image->regs[IBS_REG_OP_DATA]);
+	image->filled |= OP_DATA_CELLS | IBS_RETIRE_CELLS |
+			 IBS_REG_CELL(IBS_REG_OP_LINEAR);
 	image->regs[IBS_REG_OP_LINEAR] =
 		value_if(filled_data3(image) & IBS_DATA3_LINEAR_VALID,
 			 raw_reg(regs, IBS_REG_OP_LINEAR));

@@ -56,13 +56,6 @@ static bool counts_ops_alike(const struct query *query,
 	return query->cache_slot && !query->wanted.words.sum;
 }
 
-static bool can_match(const struct query *query, struct sample_ctx *ctx)
-{
-	if (query__is_as_recorded(query) || query->cache_slot)
-		return query__matches(query, ctx);
-	return query->recorded_event == ctx->recorded_event;
-}
-
 void insn_sums__join(struct insn_sums *sums, struct insn_sum_group **groups,
 		     struct sample_consumer *consumer,
 		     const struct insn_sum *sum, struct sample_ctx *ctx)
@@ -73,7 +66,7 @@ void insn_sums__join(struct insn_sums *sums, struct insn_sum_group **groups,
 	struct insn_sum_group *group;
 	unsigned int cycles;
 
-	if (!can_match(sum->query, ctx))
+	if (!query__may_match(sum->query, ctx))
 		return;
 	/* A number that is 0 in one sample is 0 in all of its pattern. */
 	cycles = sum->cycles && ibs_image_fact(&ctx->image, sum->cycles) ?

@@ -55,6 +55,14 @@ add_pattern_of(struct patterns *patterns, struct ibs_image *image, uint64_t key,
 	return pattern;
 }
 
+static inline void copy_facts(struct ibs_image *image,
+			      const struct pattern *pattern, unsigned int first,
+			      unsigned int end)
+{
+	memcpy(&image->bytes[first], &pattern->words[FACT_SLOT(first)],
+	       end - first);
+}
+
 struct pattern *patterns__find(struct patterns *patterns,
 			       struct ibs_image *image, uint64_t context)
 {
@@ -64,10 +72,19 @@ struct pattern *patterns__find(struct patterns *patterns,
 
 	if (!pattern)
 		return add_pattern_of(patterns, image, key, context);
-	if (image->read) {
-		memcpy(&image->words[FIRST_WORD], pattern->words,
-		       sizeof(pattern->words));
-		image->filled = (image->filled & REG_CELLS) | pattern->cells;
+	if (image->read && image->unit == IBS_UNIT_OP) {
+		copy_facts(image, pattern, IBS_FACTS_START,
+			   IBS_FACT_OP_TAG_TO_RETIRE);
+		copy_facts(image, pattern, IBS_FACT_OP_MISS_LATENCY,
+			   IBS_FACTS_OP_END);
+		image->filled =
+			(image->filled & (REG_CELLS | IBS_RETIRE_CELLS)) |
+			pattern->cells;
+	} else if (image->read) {
+		/* ibs_image_pattern() has filled a fetch's numbers. */
+		copy_facts(image, pattern, IBS_FACTS_START,
+			   IBS_FACT_FETCH_LATENCY);
+		image->filled |= pattern->cells;
 	}
 	return pattern;
 }

@@ -36,7 +36,7 @@ struct patterns {
 };
 
 /*
- * Returns the pattern of @image, and fills in the facts that it tells. Samples that
+ * Returns the pattern of @image, which recording__decode() made, and fills in the facts that it tells. Samples that
  * differ in @context, such as their event or mode, get different patterns.
  */
 struct pattern *patterns__find(struct patterns *patterns,

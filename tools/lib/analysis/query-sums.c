@@ -62,6 +62,7 @@ static struct pattern_sums *new_pattern_sums(struct query_sums *sums,
 void query_sums__add_sample(struct query_sums *sums, struct sample_ctx *ctx)
 {
 	struct pattern_sums *own;
+	uint64_t ops = ctx->ops;
 	void **known;
 
 	array__for_each(index, &sums->undecided) {
@@ -76,10 +77,10 @@ void query_sums__add_sample(struct query_sums *sums, struct sample_ctx *ctx)
 		*known = new_pattern_sums(sums, ctx);
 	own = *known;
 	ibs_image_need(&ctx->image, own->cells);
-	for (unsigned int i = 0; ctx->ops && i < own->nr_values; i++) {
+	for (unsigned int i = 0; ops && i < own->nr_values; i++) {
 		unsigned int idx = own->values[i].idx;
 
-		accumulator__add(&own->values[i].sum, ctx->ops,
+		accumulator__add(&own->values[i].sum, ops,
 				 idx ? ibs_image_u16(&ctx->image, idx) : 1);
 	}
 }

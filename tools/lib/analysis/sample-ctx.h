@@ -152,6 +152,15 @@ static inline bool query__matches(const struct query *query,
 	return match == PATTERN_MATCHES;
 }
 
+/* False if no sample that has the pattern of @ctx is one of @query. */
+static inline bool query__may_match(const struct query *query,
+				    struct sample_ctx *ctx)
+{
+	if (query__is_as_recorded(query) || query->cache_slot)
+		return query__matches(query, ctx);
+	return query->recorded_event == ctx->recorded_event;
+}
+
 /* What @ctx adds to the count of @query: 0 if it is not one of its samples. */
 static inline uint64_t query__count(const struct query *query,
 				    struct sample_ctx *ctx)

@@ -7,26 +7,6 @@
 
 #define TEXT_BYTES_MAX 256
 
-bool elf_file__decode(struct elf_file *file, uint64_t address,
-		      struct decoded_insn *decoded)
-{
-	ZydisDecoder decoder;
-	size_t size;
-	const uint8_t *bytes = elf_file__bytes(file, address, &size);
-
-	if (file->is_32_bit)
-		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
-				 ZYDIS_STACK_WIDTH_32);
-	else
-		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64,
-				 ZYDIS_STACK_WIDTH_64);
-	decoded->address = address;
-	return bytes &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size,
-						   &decoded->zydis,
-						   decoded->operands));
-}
-
 static enum flow flow_of(const ZydisDecodedInstruction *insn)
 {
 	switch (insn->meta.category) {
@@ -50,6 +30,48 @@ static enum flow flow_of(const ZydisDecodedInstruction *insn)
 	}
 }
 
+static bool can_have_target(enum flow flow)
+{
+	return flow != FLOW_NEXT && flow <= FLOW_CALL;
+}
+
+/* Operands take as long as the rest, and a code_step needs only those of a branch. */
+static bool decode(struct elf_file *file, uint64_t address,
+		   struct decoded_insn *decoded, bool only_for_step)
+{
+	size_t size;
+	const uint8_t *bytes = elf_file__bytes(file, address, &size);
+	ZydisDecoderContext context;
+	ZydisDecoder decoder;
+
+	if (file->is_32_bit)
+		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
+				 ZYDIS_STACK_WIDTH_32);
+	else
+		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64,
+				 ZYDIS_STACK_WIDTH_64);
+	decoded->address = address;
+	if (!bytes)
+		return false;
+	if (!only_for_step)
+		return ZYAN_SUCCESS(ZydisDecoderDecodeFull(
+			&decoder, bytes, size, &decoded->zydis,
+			decoded->operands));
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+		    &decoder, &context, bytes, size, &decoded->zydis)))
+		return false;
+	return !can_have_target(flow_of(&decoded->zydis)) ||
+	       ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context,
+						       &decoded->zydis,
+						       decoded->operands, 1));
+}
+
+bool elf_file__decode(struct elf_file *file, uint64_t address,
+		      struct decoded_insn *decoded)
+{
+	return decode(file, address, decoded, false);
+}
+
 struct code_step decoded_insn__step(const struct decoded_insn *decoded)
 {
 	struct code_step step = { .address = decoded->address,
@@ -60,7 +82,7 @@ struct code_step decoded_insn__step(const struct decoded_insn *decoded)
 	const ZydisDecodedOperand *first = decoded->operands;
 	ZyanU64 address;
 
-	if (step.flow == FLOW_NEXT || step.flow > FLOW_CALL ||
+	if (!can_have_target(step.flow) ||
 	    !ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&decoded->zydis, first,
 						   step.address, &address)))
 		return step;
@@ -156,7 +178,7 @@ static void decode_function(struct function_code *code,
 	struct decoded_insn decoded;
 
 	while (address < symbol->end + code->shift &&
-	       elf_file__decode(code->file, address, &decoded)) {
+	       decode(code->file, address, &decoded, true)) {
 		*array__push(&steps) = decoded_insn__step(&decoded);
 		address += decoded.zydis.length;
 	}

@@ -27,6 +27,7 @@ struct timeline {
 	struct view view;
 	struct events_shown events;
 	struct cost_node *roots[EVENTS_SHOWN][NR_AXES]; /* by tid or CPU */
+	struct memo events_by_pattern;
 	struct pairmap rows; /* by root and key */
 	uint64_t start, end, last_slice;
 	unsigned int shift; /* of a time, for its slice */
@@ -106,12 +107,31 @@ static void timeline__apply(void *view, const struct cost_key *key,
 }
 
 /* The flush keeps the buffer small, and all of its keys by one timeline.shift. */
-static void enter_slice(struct timeline *timeline, uint64_t elapsed)
+static __attribute__((noinline)) void enter_slice(struct timeline *timeline,
+						  uint64_t elapsed)
 {
 	cost_buffer__flush(&timeline->view.buffer);
 	while (elapsed >> timeline->shift >= SLICES)
 		lengthen_slices(timeline);
 	timeline->last_slice = elapsed >> timeline->shift;
+}
+
+/* A bit for each event that the pattern of @ctx may count for. */
+static unsigned int events_of(struct timeline *timeline, struct sample_ctx *ctx)
+{
+	void **known =
+		memo__at(&timeline->events_by_pattern, ctx->pattern->index);
+
+	if (!*known) {
+		unsigned int *events =
+			pool__new(&timeline->view.pool, unsigned int);
+
+		for (size_t i = 0; i < timeline->events.nr; i++)
+			*events |= query__may_match(timeline->events.at[i], ctx)
+				   << i;
+		*known = events;
+	}
+	return *(unsigned int *)*known;
 }
 
 static void timeline__add(struct sample_consumer *consumer,
@@ -126,7 +146,9 @@ static void timeline__add(struct sample_consumer *consumer,
 	elapsed = MAX(time, timeline->start) - timeline->start;
 	if (elapsed >> timeline->shift > timeline->last_slice)
 		enter_slice(timeline, elapsed);
-	for (size_t i = 0; i < timeline->events.nr; i++) {
+	for (unsigned int events = events_of(timeline, ctx); events;
+	     events &= events - 1) {
+		size_t i = __builtin_ctz(events);
 		uint64_t count = query__count(timeline->events.at[i], ctx);
 
 		if (count)
@@ -220,6 +242,7 @@ static void timeline__render(struct view *view, struct document *doc)
 static void timeline__exit(struct view *view)
 {
 	pairmap__exit(&((struct timeline *)view)->rows);
+	free(((struct timeline *)view)->events_by_pattern.at);
 }
 
 const struct view_type timeline_view = {

@@ -64,13 +64,17 @@ static void learn(struct type_flow *flow, struct typed_value *value,
 		  const struct type_reading *reading)
 {
 	struct typed_value *registers = flow->state.registers;
+	unsigned int identity = value->identity;
 
-	note_result(flow, value->identity, reading);
-	for (struct typed_value *copy = registers;
-	     copy < registers + NR_GENERAL_REGISTERS; copy++)
-		if (copy == value ||
-		    (value->identity && copy->identity == value->identity))
-			typed_value__learn(copy, reading);
+	note_result(flow, identity, reading);
+	if (!identity) {
+		typed_value__learn(value, reading);
+		return;
+	}
+#pragma GCC unroll 16
+	for (size_t i = 0; i < NR_GENERAL_REGISTERS; i++)
+		if (registers[i].identity == identity)
+			typed_value__learn(&registers[i], reading);
 }
 
 static struct typed_value read_operand(struct typed_insn *insn,
@@ -342,6 +346,7 @@ static void write_registers(struct typed_insn *insn)
 /* So that x * 8 - x is known to be a multiple of 7. */
 static void name_unknowns(struct type_flow *flow)
 {
+#pragma GCC unroll 16
 	for (unsigned int i = 0; i < NR_GENERAL_REGISTERS; i++) {
 		struct typed_value *reg = &flow->state.registers[i];
 
