@@ -73,8 +73,9 @@ void attribution__add(struct attribution *attribution, struct sample_ctx *ctx,
 	struct cost_key key = { .pointers[KEY_INSN] = insn };
 
 	cost__add(attribution->code->costs, ctx->ops, latency);
-	cost_tree__add(tree, attribution->functions, (uintptr_t)insn->symbol, 0,
-		       ctx->ops, latency);
+	if (attribution->view->findings_only)
+		cost_tree__add(tree, attribution->functions,
+			       (uintptr_t)insn->symbol, 0, ctx->ops, latency);
 	if (ref) {
 		key.words[KEY_OBJECT] = (uintptr_t)ref->object;
 		cost_tree__add(tree, attribution->data, key.words[KEY_OBJECT],
@@ -193,8 +194,10 @@ static void add_sites_of_functions(struct attribution *attribution,
  */
 static const struct cost_node *costliest_site(struct attribution *attribution)
 {
-	if (!attribution->functions->child)
-		return NULL;
+	if (!attribution->functions->child) {
+		cost_buffer__flush(&attribution->pending);
+		return cost_node__costliest_child(attribution->code);
+	}
 	add_sites_of_functions(attribution, cost_node__costliest_child(
 						    attribution->functions));
 	add_sites_of_functions(attribution,

@@ -153,9 +153,10 @@ static bool shows_movement(const struct contention *contention,
 bool contention__add(struct contention *contention, struct sample_ctx *ctx)
 {
 	const struct data_ref *ref = sample_ctx__data_ref(ctx);
-	struct line_history *recent, *moving;
+	struct line_history *recent, *moving = NULL;
 	struct line_access access;
 	struct line_key line;
+	uint64_t *last_moved;
 	bool moves, found;
 
 	/* The processes of a guest have addresses in common, and no thread ids. */
@@ -173,7 +174,12 @@ bool contention__add(struct contention *contention, struct sample_ctx *ctx)
 		line_table__age(&contention->moving);
 
 	recent = line_table__find(&contention->recent, &line);
-	moving = line_table__find(&contention->moving, &line);
+	last_moved =
+		&contention->last_moved[(line.hash >> 32) % LAST_MOVED_SLOTS];
+	if (moves)
+		*last_moved = MAX(*last_moved, access.time);
+	if (access.time <= *last_moved + window_ns(contention))
+		moving = line_table__find(&contention->moving, &line);
 	found = recent &&
 		find_conflicts(contention, ctx, recent, &access, false);
 	found |= moving &&

@@ -10,6 +10,8 @@
 #include "views/line-table.h"
 #include "views/view.h"
 
+#define LAST_MOVED_SLOTS 256
+
 struct conflict {
 	uint64_t space, position; /* of the line, as in a data_ref */
 	struct line_access *earlier, *later;
@@ -24,6 +26,8 @@ struct contention {
 
 	struct line_table recent, moving;
 	uint64_t recent_since; /* when @recent last aged */
+	/* By line_key.hash: the latest time in @moving, which spares most accesses a look there. */
+	uint64_t last_moved[LAST_MOVED_SLOTS];
 };
 
 void contention__init(struct contention *contention, struct view *view,
