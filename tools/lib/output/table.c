@@ -47,9 +47,7 @@ void document__note_rows_left_out(struct document *doc)
 
 void table__clear_rows(struct table *table)
 {
-	array__for_each(cell, &table->cells)
-		if (cell->type == CELL_TEXT)
-			free(cell->text);
+	pool__exit(&table->texts);
 	table->cells.nr = 0;
 }
 
@@ -109,7 +107,8 @@ void table__blanks(struct table *table, size_t nr)
 void table__text(struct table *table, const char *text)
 {
 	if (text)
-		add_cell(table, CELL_TEXT)->text = must(strdup(text));
+		add_cell(table, CELL_TEXT)->text =
+			pool__copy(&table->texts, text);
 	else
 		table__blank(table);
 }
@@ -117,10 +116,13 @@ void table__text(struct table *table, const char *text)
 void table__textf(struct table *table, const char *fmt, ...)
 {
 	va_list args;
+	char *text;
 
 	va_start(args, fmt);
-	add_cell(table, CELL_TEXT)->text = vstrfmt(fmt, args);
+	text = vstrfmt(fmt, args);
 	va_end(args);
+	table__text(table, text);
+	free(text);
 }
 
 void table__flag(struct table *table, bool value)

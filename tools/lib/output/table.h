@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "util/alloc.h"
+#include "util/pool.h"
 
 enum column_flags {
 	COLUMN_PERCENT = 1 << 0, /* its numbers run from 0 to 100 */
@@ -72,6 +72,7 @@ struct table {
 
 	ARRAY_OF(struct column) columns;
 	ARRAY_OF(struct cell) cells; /* row after row */
+	struct pool texts; /* of @cells */
 };
 
 struct document {

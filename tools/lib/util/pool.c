@@ -108,6 +108,13 @@ void *pool__alloc(struct pool *pool, size_t size)
 	return pool->unused - size;
 }
 
+char *pool__copy(struct pool *pool, const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	return memcpy(pool__alloc(pool, size), text, size);
+}
+
 const char *pool__intern(struct pool *pool, const char *text, size_t max_len)
 {
 	size_t len = strnlen(text, max_len);

@@ -104,6 +104,7 @@ void *pool__alloc(struct pool *pool, size_t size)
 	__attribute__((returns_nonnull));
 #define pool__new(pool, type) ((type *)pool__alloc(pool, sizeof(type)))
 
+char *pool__copy(struct pool *pool, const char *text);
 /* Equal strings get equal addresses, which can then serve as keys. */
 const char *pool__intern(struct pool *pool, const char *text, size_t max_len);
 const char *pool__format(struct pool *pool, const char *fmt, ...)
