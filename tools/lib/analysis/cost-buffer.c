@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/cost-buffer.h"
 
-/* Waking the merger then costs little beside filling a queue. */
-#define QUEUE_ENTRIES 8192
+/* Some milliseconds of samples. A merger that is woken more often tends to take the caller's CPU. */
+#define QUEUE_ENTRIES 32768
 
 static void apply(struct cost_buffer *buffer,
 		  bool (*is_wanted)(void *context, const struct cost_key *key))

@@ -48,7 +48,7 @@ static struct cost_entry *entry_at(const struct cost_table *table, uint64_t at)
 	return slot ? &table->at[(slot & ~SLOT_TAG) - 1] : NULL;
 }
 
-static bool merge_if_same(struct cost_entry *entry,
+static inline bool merge_if_same(struct cost_entry *entry,
 			  const struct cost_entry *more)
 {
 	uint64_t difference = 0;
