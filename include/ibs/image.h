@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The sample image of abi.h. It is lazy: a register is read, and a fact
- * decoded, when it is first asked for, and only once.
+ * decoded, when it is asked for and its cell is not yet filled.
  */
 #ifndef IBS_IMAGE_H
 #define IBS_IMAGE_H

@@ -19,12 +19,12 @@ tap_exits 'unless the module was asked for' 1 'not loaded' ibsrec --backend modu
 tap_check 'both units start and stop in silence' sh -ec \
 	"for _ in \$(seq $starts); do ibsrec -q -o both.data true; done"
 
+# Only ibsrec sees the sysctl set: for real, it would let any unknown NMI end the host.
+echo 1 >set
 for sysctl in unknown_nmi_panic panic_on_unrecovered_nmi; do
-	was=$(cat /proc/sys/kernel/$sysctl)
-	echo 1 >/proc/sys/kernel/$sysctl
 	tap_exits "both units are not risked under $sysctl" 1 "kernel.$sysctl makes fatal.*insmod" \
-		ibsrec -o refused.data true
-	echo "$was" >/proc/sys/kernel/$sysctl
+		unshare --mount sh -c \
+		"mount --bind set /proc/sys/kernel/$sysctl && exec ibsrec -o refused.data true"
 done
 insmod "$IBS_MODULE"
 tap_done

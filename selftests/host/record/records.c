@@ -73,6 +73,36 @@ TEST(any_shorter_sample_is_refused)
 	}
 }
 
+TEST(the_usual_fields_whole_or_cut_short)
+{
+	static const struct perf_event_attr usual = {
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+			       PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
+			       PERF_SAMPLE_PERIOD
+	};
+	static const uint64_t words[] = { 77,  0x401000, 12ULL << 32 | 11,
+					  999, 0xdada,	 3,
+					  4096 };
+	struct sample s;
+
+	for (size_t size = 0; size <= sizeof(words); size++) {
+		struct perf_event_header *record =
+			record_of(PERF_RECORD_SAMPLE, words, size);
+
+		memset(&s, 0xff, sizeof(s));
+		EXPECT_EQ(size < sizeof(words) ? -EBADMSG : 0,
+			  sample__parse(&s, &usual, record));
+		free(record);
+	}
+	EXPECT_TRUE(s.id == 77 && s.ip == 0x401000 && s.time == 999);
+	EXPECT_TRUE(s.pid == 11 && s.tid == 12 && s.cpu == 3);
+	EXPECT_TRUE(s.addr == 0xdada && s.period == 4096);
+	EXPECT_FALSE(sample__has_stack(&s) || s.raw || s.user_regs ||
+		     s.intr_regs);
+	EXPECT_FALSE(s.weight || s.data_src || s.phys_addr || s.cgroup);
+}
+
 TEST(the_id_is_found_without_an_identifier)
 {
 	static const uint64_t comm[] = {

@@ -221,6 +221,11 @@ class Sharing(unittest.TestCase):
         self.assertEqual(len(self.lines(pd.store(0x7000), pd.store(0x7008), cpu_of_second=1)), 1)
         self.assertEqual(self.lines(pd.store(0x7000), pd.store(0x7008), cpu_of_second=0), [])
 
+    def test_a_line_that_moved_conflicts_with_a_plain_store_only_within_the_window(self):
+        moved = pd.load(0x7008, "hitm", 150)
+        self.assertEqual(len(self.lines(moved, pd.store(0x7000), gap=19 * MS)), 1)
+        self.assertEqual(self.lines(moved, pd.store(0x7000), gap=21 * MS), [])
+
     def test_innocent_patterns(self):
         self.assertEqual(self.lines(pd.store(), pd.load(source="hitm", latency=150), tid=7), [])
         self.assertEqual(self.lines(pd.load(), pd.load()), [])
@@ -251,6 +256,20 @@ class Branches(unittest.TestCase):
         self.assertEqual([pick(row, "ip", "targets") for row in rows],
                          [("0x2000", "[unknown]+0x5000"), (None, None)])
         self.assertEqual([row["exact"] for row in dump("ibs.data")], [True] * 5 + [False])
+
+
+class Timeline(unittest.TestCase):
+    def test_slices_add_up_and_a_thread_has_its_last_name(self):
+        recording = start()
+        recording.sample(time=MS, times=2)
+        for nth, name in enumerate(["app", "other", "app"]):
+            recording.comm(7, name, time=1000 * MS + 10 * nth)
+            recording.sample(time=1000 * MS + 10 * nth + 5, cpu=1)
+        rows = report(recording.save(), "timeline")["rows"]
+        self.assertEqual([pick(row, "by", "id", "comm", "samples") for row in rows],
+                         [("thread", 7, "app", 5), ("cpu", 0, None, 2), ("cpu", 1, None, 3)])
+        counts = [int(count) for count in rows[0]["counts"].split()]
+        self.assertEqual((counts[0], sum(counts[1:-1]), counts[-1]), (2 * PERIOD, 0, 3 * PERIOD))
 
 
 class Dump(unittest.TestCase):

@@ -49,7 +49,7 @@ static struct cost_entry *entry_at(const struct cost_table *table, uint64_t at)
 }
 
 static inline bool merge_if_same(struct cost_entry *entry,
-			  const struct cost_entry *more)
+				 const struct cost_entry *more)
 {
 	uint64_t difference = 0;
 

@@ -2,7 +2,7 @@
 /*
  * Costs by instruction for any number of consumers and queries, at the cost of
  * one: a sample is added up by its address and its pattern. An instruction is
- * then looked up once for all of its samples, and not while they are read.
+ * then looked up for many samples at once.
  */
 #ifndef TOOLS_ANALYSIS_INSN_SUMS_H
 #define TOOLS_ANALYSIS_INSN_SUMS_H

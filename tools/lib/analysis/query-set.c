@@ -306,7 +306,9 @@ void query_set__select(const struct query_set *queries, struct sample_ctx *ctx)
 		return;
 	if (recorded->words.sum &&
 	    ibs_filter_match(&recorded->words, &ctx->image))
-		ctx->ops /= ibs_filter_value(&recorded->words, &ctx->image);
+		ctx->ops =
+			ctx->ops / ibs_filter_value(&recorded->words, &ctx->image) ?:
+				1;
 	array__for_each(selector, &queries->selectors)
 		if (selector->unit == recorded->unit && !ctx->selected)
 			ctx->selected = sample_set__match(selector, ctx);

@@ -27,7 +27,7 @@ struct sample {
 	uint64_t phys_addr;
 	uint64_t cgroup;
 	uint64_t data_page_size, code_page_size;
-	const void *read; /* laid out by the attr's read_format */
+	const void *read; /* laid out by the attr's read_format; or NULL */
 	const uint64_t *callchain; /* with its PERF_CONTEXT_* markers */
 	uint64_t callchain_len;
 	const void *raw; /* for IBS: u32 caps, then the registers */

@@ -80,6 +80,7 @@ static struct thread *new_thread(struct tasks *tasks, struct process *process,
 	if (!thread->comm)
 		thread->comm = pool__format(tasks->dsos->pool, ":%d",
 					    (int)process->pid);
+	tasks->nr_namings++;
 	thread->process = process;
 	process->nr_threads++;
 	process->users++;
@@ -166,6 +167,7 @@ static bool take_comm(struct tasks *tasks, const struct perf_record_comm *comm)
 	}
 	thread = tasks__thread(tasks, comm->pid, comm->tid);
 	thread->comm = name;
+	tasks->nr_namings++;
 	if (comm->pid == comm->tid)
 		thread->process->comm = name;
 	return true;

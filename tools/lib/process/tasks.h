@@ -104,6 +104,7 @@ struct tasks {
 	struct process kernel;
 	struct pairmap threads, processes, cgroups;
 	uint64_t last_id;
+	uint64_t nr_namings; /* how often a thread.comm was set */
 	uint64_t grace_ns; /* how long an exited thread stays at least; may be raised */
 	bool has_data_maps;
 

@@ -170,7 +170,7 @@ struct insn *insn__at(const struct insn *insn, uint64_t address);
 /* The file that holds @insn, and its @address there; or NULL. */
 struct elf_file *insn__file(const struct insn *insn, uint64_t *address);
 const struct srcloc *insn__srcloc(struct insn *insn);
-/* @srcloc, told apart by what it touches and who called it. Either may be NULL. */
+/* @srcloc, told apart by what it touches and who called it. NULL leaves either as it is. */
 const struct srcloc *srcloc__with(const struct srcloc *srcloc,
 				  const struct data_field *field,
 				  const struct srcloc *caller);

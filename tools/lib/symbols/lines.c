@@ -173,6 +173,6 @@ const struct srcloc *srcloc__with(const struct srcloc *srcloc,
 	wanted.field = field ?: srcloc->field;
 	if (field)
 		srcloc = srcloc_at(dsos, srcloc, field, &wanted);
-	wanted.caller = caller;
+	wanted.caller = caller ?: srcloc->caller;
 	return caller ? srcloc_at(dsos, srcloc, caller, &wanted) : srcloc;
 }

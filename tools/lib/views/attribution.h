@@ -22,6 +22,7 @@ struct attribution {
 
 void attribution__init(struct attribution *attribution, struct view *view,
 		       const char *heading, bool has_denominator);
+/* The first to get @ctx counts it for the note on types, so start with one that is rendered. */
 void attribution__add(struct attribution *attribution, struct sample_ctx *ctx,
 		      uint64_t latency);
 void attribution__exit(struct attribution *attribution);

@@ -110,11 +110,12 @@ static void memory__add(struct sample_consumer *consumer,
 	struct load_class *load_class =
 		&memory->classes[class_of_data_src(data_src)];
 
+	if (!memory->view.findings_only)
+		attribution__add(&memory->misses, ctx, latency);
 	if (is_from_local_dram(ctx))
 		attribution__add(&memory->local_misses, ctx, latency);
 	if (memory->view.findings_only)
 		return;
-	attribution__add(&memory->misses, ctx, latency);
 	cost__add(&load_class->buckets[32 - __builtin_clz(latency)], ctx->ops,
 		  latency);
 	cost_tree__add(&memory->view.tree, load_class->latencies, latency, 0,

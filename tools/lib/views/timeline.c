@@ -82,8 +82,11 @@ static void lengthen_slices(struct timeline *timeline)
 		merge_slices(slot->value);
 }
 
-/* The words of a cost_key. KEY_TASK has the CPU above the tid. */
-enum { KEY_TASK, KEY_COMM, KEY_EVENT, KEY_SLICE };
+/*
+ * The words of a cost_key. KEY_TASK has the CPU above the tid, and KEY_CELL the
+ * event above the slice. With KEY_NAMINGS, a thread's latest name is applied last.
+ */
+enum { KEY_TASK, KEY_COMM, KEY_NAMINGS, KEY_CELL };
 
 static void timeline__apply(void *view, const struct cost_key *key,
 			    const struct cost *cost)
@@ -95,14 +98,14 @@ static void timeline__apply(void *view, const struct cost_key *key,
 	for (enum timeline_axis axis = 0;
 	     axis < NR_AXES && ids[axis] != (uint64_t)ENV_UNKNOWN; axis++) {
 		struct cost_node *root =
-			timeline->roots[key->words[KEY_EVENT]][axis];
+			timeline->roots[key->words[KEY_CELL] / SLICES][axis];
 		struct timeline_row *row =
 			pairmap__get(&timeline->rows, (uintptr_t)root, ids[axis]) ?:
 				add_row(timeline, root, ids[axis]);
 
 		cost__merge(&row->total, cost);
 		row->comm = key->pointers[KEY_COMM];
-		row->counts[key->words[KEY_SLICE]] += cost->count;
+		row->counts[key->words[KEY_CELL] % SLICES] += cost->count;
 	}
 }
 
@@ -155,8 +158,8 @@ static void timeline__add(struct sample_consumer *consumer,
 			cost_buffer__add(&timeline->view.buffer, (struct cost_key){ .words = {
 				[KEY_TASK] = task,
 				[KEY_COMM] = (uintptr_t)ctx->thread->comm,
-				[KEY_EVENT] = i,
-				[KEY_SLICE] = elapsed >> timeline->shift,
+				[KEY_NAMINGS] = timeline->view.engine->tasks.nr_namings,
+				[KEY_CELL] = i * SLICES + (elapsed >> timeline->shift),
 			} }, count, 0);
 	}
 }

@@ -97,7 +97,8 @@ struct record {
 
 /*
  * Another core wrote the records. Call it while working on @record, so that the
- * one in its place in the next recording__read() is at hand by then.
+ * one in its place in the next recording__read() is at hand by then,
+ * unless the batch ends there.
  */
 static inline void record__prefetch_later(const struct record *record)
 {

@@ -135,24 +135,49 @@ static bool has_child(Dwarf_Die *die, int tag)
 	return false;
 }
 
-/* One macro, such as LIST_ENTRY(), makes anonymous structs that differ only in a member's type. */
-static const char *identity_by_members(struct elf_file *file, Dwarf_Die *die,
-				       const char *name, int depth)
+static uint64_t hash_name(uint64_t hash, Dwarf_Die *die, struct pool *pool)
 {
-	struct pool *pool = file->dso->dsos->pool;
+	return pair_hash(hash,
+			 (uintptr_t)pool__intern(pool, dwarf_diename(die) ?: "",
+						 SIZE_MAX));
+}
+
+/*
+ * Hashes the type of @member as it is declared, up to the first name. What that
+ * name stands for may differ between units, and compilers spell base types their own way.
+ */
+static uint64_t hash_declaration(uint64_t hash, Dwarf_Die *member,
+				 struct pool *pool)
+{
+	Dwarf_Die type = *member;
+
+	hash = hash_name(hash, member, pool);
+	for (int depth = 0;
+	     depth < DIE_NESTING_MAX && follow(&type, DW_AT_type, &type);
+	     depth++) {
+		if (dwarf_tag(&type) == DW_TAG_base_type)
+			return pair_hash(
+				hash,
+				number_of(&type, DW_AT_byte_size, 0) << 8 |
+					number_of(&type, DW_AT_encoding, 0));
+		if (dwarf_diename(&type))
+			return hash_name(hash, &type, pool);
+		if (dwarf_tag(&type) == DW_TAG_pointer_type)
+			hash = pair_hash(hash, DW_TAG_pointer_type);
+	}
+	return hash;
+}
+
+/* One macro, such as LIST_ENTRY(), makes anonymous structs that differ only in a member's type. */
+static const char *identity_by_members(Dwarf_Die *die, const char *name,
+				       struct pool *pool)
+{
 	uint64_t hash = 0;
 	Dwarf_Die member;
 
-	die__for_each_child(member, die) {
-		if (dwarf_tag(&member) != DW_TAG_member)
-			continue;
-		hash = pair_hash(hash,
-				 (uintptr_t)pool__intern(
-					 pool, dwarf_diename(&member) ?: "",
-					 SIZE_MAX));
-		hash = pair_hash(hash,
-				 (uintptr_t)read_target(file, &member, depth));
-	}
+	die__for_each_child(member, die)
+		if (dwarf_tag(&member) == DW_TAG_member)
+			hash = hash_declaration(hash, &member, pool);
 	return pool__format(pool, "%s{%" PRIx64, name, hash);
 }
 
@@ -180,7 +205,7 @@ static struct data_type *read_record(struct elf_file *file, Dwarf_Die *die,
 		return plain_type(file, TYPE_SCALAR, like.name, size);
 
 	if (like.is_anonymous)
-		identity = identity_by_members(file, die, name, depth);
+		identity = identity_by_members(die, name, pool);
 	like.kind = dwarf_tag(die) == DW_TAG_union_type ? TYPE_UNION :
 							  TYPE_STRUCT;
 	/* Two source files may each have a struct of one name and size. */

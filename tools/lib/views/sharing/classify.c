@@ -95,13 +95,19 @@ static uint64_t find_shared_bytes(struct pool *scratch,
 /* A mutex's other words, such as its owner, belong to it even if only one thread was seen there. */
 static bool is_by_lock_function(const struct cost_node *accessor)
 {
-	const struct cost_node *code = cost_node__costliest_child(
-		cost_node__costliest_child(accessor));
-	const struct insn *insn = code->key.pointer - IS_INSN;
-	const struct srcloc *site = code->key.pointer;
+	const struct cost_node *place = cost_node__costliest_child(accessor);
+	uint64_t count = 0;
 
-	return symbol__is_lock_function(
-		code->key.number & IS_INSN ? insn->symbol : site->symbol);
+	cost_node__for_each_child(code, place) {
+		const struct insn *insn = code->key.pointer - IS_INSN;
+		const struct srcloc *site = code->key.pointer;
+
+		if (symbol__is_lock_function(code->key.number & IS_INSN ?
+						     insn->symbol :
+						     site->symbol))
+			count += code->costs->count;
+	}
+	return count >= place->costs->count - count;
 }
 
 struct line_access_kind classify_line(struct shown_sites *sites,
