@@ -14,7 +14,7 @@ from reports import text
 
 INPUT = (tap.SRC / "LICENSE").read_bytes() * 4 + b"".join(
     path.read_bytes() for path in sorted((tap.SRC / "kmod").glob("*.[ch]")))
-RECORD = "ibsrec -q -e ibs_op:BRANCH_RETIRED:u -c 4096 -- sh -c 'for i in 1 2 3; do {} done'"
+RECORD = "ibsrec -q -e ibs_op:BRANCH_RETIRED:u -c 4096 -- sh -c 'for i in $(seq 9); do {} done'"
 
 
 def build(compiler, output, *flags):

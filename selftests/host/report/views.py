@@ -222,9 +222,12 @@ class Sharing(unittest.TestCase):
         self.assertEqual(self.lines(pd.store(0x7000), pd.store(0x7008), cpu_of_second=0), [])
 
     def test_a_line_that_moved_conflicts_with_a_plain_store_only_within_the_window(self):
-        moved = pd.load(0x7008, "hitm", 150)
-        self.assertEqual(len(self.lines(moved, pd.store(0x7000), gap=19 * MS)), 1)
-        self.assertEqual(self.lines(moved, pd.store(0x7000), gap=21 * MS), [])
+        for gap, lines in (19 * MS, 1), (21 * MS, 0):
+            recording = start()
+            for time in range(100 * MS, 1000 * MS, 100 * MS):
+                recording.sample(pd.load(0x7008, "hitm", 150), time=time)
+                recording.sample(pd.store(0x7000), time=time + gap, tid=8, cpu=1)
+            self.assertEqual(len(report(recording.save(), "sharing")["lines"]), lines)
 
     def test_innocent_patterns(self):
         self.assertEqual(self.lines(pd.store(), pd.load(source="hitm", latency=150), tid=7), [])
