@@ -11,6 +11,7 @@
 /* A cell is a register or a fact: one bit of a u32. */
 #define IBS_FIRST_FACT_CELL 16
 #define IBS_REG_CELL(reg) (1U << (reg))
+#define IBS_REG_CELLS (IBS_REG_CELL(IBS_REGS_MAX) - 1)
 #define IBS_FACT_CELL(idx) \
 	(1U << (IBS_FIRST_FACT_CELL + ((idx)-IBS_FACTS_START) / 2))
 

@@ -7,8 +7,6 @@
 #define IBS_IMAGE_READ(image, reg) ((image)->read(image, reg))
 #endif
 
-#define REG_CELLS (IBS_REG_CELL(IBS_REGS_MAX) - 1)
-
 /* For a register that is not an address, and that every CPU has. */
 static __always_inline u64 plain_reg(struct ibs_image *image, unsigned int reg)
 {
@@ -465,7 +463,7 @@ static __always_inline void fill_op(struct ibs_image *image, u32 cells)
 {
 	unsigned int idx;
 
-	if (cells & REG_CELLS)
+	if (cells & IBS_REG_CELLS)
 		fill_regs(image, cells);
 
 #pragma GCC unroll 16

@@ -7,10 +7,9 @@
 /* More than a table holds, so that the buffer must flush by itself. */
 #define KEYS (COST_TABLE_ENTRIES_MAX * 3 / 2)
 
-FIXTURE(sums)
-{
+struct sums {
 	struct cost_buffer buffer;
-	struct cost *added, *applied; /* by key */
+	struct cost added[KEYS], applied[KEYS]; /* by key */
 	uint64_t nr_added, nr_applied; /* distinct keys */
 	bool is_out_of_order;
 	uint64_t seed;
@@ -32,7 +31,7 @@ static uint64_t index_of(const struct cost_key *key)
 static void apply(void *context, const struct cost_key *key,
 		  const struct cost *cost)
 {
-	FIXTURE_DATA(sums) *self = context;
+	struct sums *self = context;
 	uint64_t nth = index_of(key);
 
 	if (!self->applied[nth].samples)
@@ -41,7 +40,7 @@ static void apply(void *context, const struct cost_key *key,
 }
 
 /* Keys first appear in order, among repeats. */
-static void add(FIXTURE_DATA(sums) * self, uint64_t nr_keys)
+static void add(struct sums *self, uint64_t nr_keys)
 {
 	while (self->nr_added < nr_keys) {
 		uint64_t random = oracle_random(&self->seed);
@@ -58,24 +57,26 @@ static void add(FIXTURE_DATA(sums) * self, uint64_t nr_keys)
 	}
 }
 
-FIXTURE_SETUP(sums)
+static struct sums *sums__new(void)
 {
-	self->buffer = (struct cost_buffer){ .apply = apply, .context = self };
-	self->added = zalloc(KEYS * sizeof(struct cost));
-	self->applied = zalloc(KEYS * sizeof(struct cost));
+	struct sums *self = zalloc(sizeof(*self));
+
+	self->buffer.apply = apply;
+	self->buffer.context = self;
 	self->seed = 1;
+	return self;
 }
 
-FIXTURE_TEARDOWN(sums)
+static void sums__delete(struct sums *self)
 {
 	cost_buffer__exit(&self->buffer);
-	free(self->added);
-	free(self->applied);
+	free(self);
 }
 
-TEST_F(sums, every_cost_arrives_once_and_keys_keep_their_order)
+TEST(every_cost_arrives_once_and_keys_keep_their_order)
 {
 	static const uint64_t steps[] = { 0, 3, 1000, 30000, KEYS };
+	struct sums *self = sums__new();
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		add(self, steps[i]);
@@ -83,9 +84,10 @@ TEST_F(sums, every_cost_arrives_once_and_keys_keep_their_order)
 			EXPECT_GT(self->nr_applied, steps[i - 1]);
 		cost_buffer__flush(&self->buffer);
 		ASSERT_EQ(0, memcmp(self->added, self->applied,
-				    KEYS * sizeof(struct cost)));
+				    sizeof(self->added)));
 	}
 	EXPECT_FALSE(self->is_out_of_order);
+	sums__delete(self);
 }
 
 static bool is_odd(void *context __attribute__((unused)),
@@ -94,8 +96,10 @@ static bool is_odd(void *context __attribute__((unused)),
 	return index_of(key) % 2;
 }
 
-TEST_F(sums, what_is_not_wanted_stays)
+TEST(what_is_not_wanted_stays)
 {
+	struct sums *self = sums__new();
+
 	add(self, 20000);
 	cost_buffer__flush_some(&self->buffer, is_odd);
 	for (size_t i = 0; i < self->nr_added; i++)
@@ -104,8 +108,8 @@ TEST_F(sums, what_is_not_wanted_stays)
 
 	add(self, 40000);
 	cost_buffer__flush(&self->buffer);
-	EXPECT_EQ(0, memcmp(self->added, self->applied,
-			    KEYS * sizeof(struct cost)));
+	EXPECT_EQ(0, memcmp(self->added, self->applied, sizeof(self->added)));
+	sums__delete(self);
 }
 
 TEST_HARNESS_MAIN

@@ -40,12 +40,10 @@ static uint64_t probe(const struct cost_table *table, uint64_t at,
 	return at;
 }
 
-/* NULL for a free slot. */
+/* The slot must not be free. */
 static struct cost_entry *entry_at(const struct cost_table *table, uint64_t at)
 {
-	uint32_t slot = *slot_at(table, at);
-
-	return slot ? &table->at[(slot & ~SLOT_TAG) - 1] : NULL;
+	return &table->at[(*slot_at(table, at) & ~SLOT_TAG) - 1];
 }
 
 static inline bool merge_if_same(struct cost_entry *entry,
@@ -93,7 +91,7 @@ static void merge_one(struct cost_table *table, const struct cost_entry *more,
 {
 	uint64_t at = probe(table, hash, hash);
 
-	for (; entry_at(table, at); at = probe(table, at + 1, hash))
+	for (; *slot_at(table, at); at = probe(table, at + 1, hash))
 		if (merge_if_same(entry_at(table, at), more))
 			return;
 	table->at[table->nr++] = *more;
@@ -113,7 +111,9 @@ static void merge_some(struct cost_table *table,
 		__builtin_prefetch(slot_at(table, hashes[i]));
 	}
 	for (size_t i = 0; i < nr; i++) {
-		likely[i] = entry_at(table, probe(table, hashes[i], hashes[i]));
+		uint64_t at = probe(table, hashes[i], hashes[i]);
+
+		likely[i] = *slot_at(table, at) ? entry_at(table, at) : NULL;
 		__builtin_prefetch(likely[i], 1);
 		__builtin_prefetch(likely[i] ? &likely[i]->cost.cycles : NULL,
 				   1);

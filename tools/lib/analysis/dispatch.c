@@ -173,6 +173,8 @@ static void look_up(struct engine *engine, struct sample_ctx *ctx)
 static void prefetch_insns(struct sample_ctx **ctxs, size_t nr,
 			   bool with_fields)
 {
+	for (size_t i = 0; i < nr; i++)
+		dso_offset__prefetch(ctxs[i]->dso_offset);
 	for (size_t i = 0; i < nr; i++) {
 		struct insn *insn = dso_offset__known_insn(ctxs[i]->dso_offset);
 
@@ -213,8 +215,6 @@ void engine__dispatch(struct engine *engine, const struct record *records,
 		with_insn[nr_with_insn] = wanted[i];
 		nr_with_insn += wanted[i]->pattern->plan->needs_insn;
 	}
-	for (size_t i = 0; i < nr_with_insn; i++)
-		dso_offset__prefetch(with_insn[i]->dso_offset);
 	prefetch_insns(with_insn, nr_with_insn, engine->dsos.fields.nr);
 	for (size_t i = 0; i < nr_wanted; i++) {
 		struct sample_ctx *ctx = wanted[i];

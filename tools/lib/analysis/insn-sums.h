@@ -30,8 +30,8 @@ struct insn_sum {
 	const struct query *query;
 	insn_sum_fn add;
 	size_t index; /* for @add */
-	unsigned int
-		cycles; /* the IBS_FACT_* of the query's unit that cost.cycles adds up, or 0 */
+	/* the IBS_FACT_* of the query's unit that cost.cycles adds up, or 0 */
+	unsigned int cycles;
 	bool by_comm;
 };
 

@@ -5,7 +5,6 @@
 #include "filter/formula.h"
 
 #define FIRST_WORD (IBS_FACTS_START / 2)
-#define REG_CELLS (IBS_REG_CELL(IBS_REGS_MAX) - 1)
 #define BLANK_KEY UINT64_MAX /* no image has this pattern */
 
 static unsigned int flags_end(enum ibs_unit unit)
@@ -78,7 +77,7 @@ struct pattern *patterns__find(struct patterns *patterns,
 		copy_facts(image, pattern, IBS_FACT_OP_MISS_LATENCY,
 			   IBS_FACTS_OP_END);
 		image->filled =
-			(image->filled & (REG_CELLS | IBS_RETIRE_CELLS)) |
+			(image->filled & (IBS_REG_CELLS | IBS_RETIRE_CELLS)) |
 			pattern->cells;
 	} else if (image->read) {
 		/* ibs_image_pattern() has filled a fetch's numbers. */

@@ -23,8 +23,8 @@ struct sample_ctx {
 	bool selected; /* by -e and --filter */
 	bool is_exact; /* its IP is that of the tagged op */
 	struct pattern *pattern;
-	struct ibs_image
-		image; /* without IBS, only its unit is set: IBS_NR_UNITS */
+	/* If the event is not of IBS, its unit is IBS_NR_UNITS. */
+	struct ibs_image image;
 
 	/* Private: use the functions below. */
 	struct insn *known_insn; /* if an earlier sample looked it up */

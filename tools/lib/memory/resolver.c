@@ -67,8 +67,8 @@ static bool has_only_symbols(const struct data_resolver *resolver,
 }
 
 static __attribute__((noinline)) struct data_ref
-search(struct data_resolver *resolver, struct process *process,
-       uint64_t address)
+search_maps(struct data_resolver *resolver, struct process *process,
+	    uint64_t address)
 {
 	struct address_space *space = &process->space;
 	const struct map *map = maps__search(&space->all, address).found;
@@ -102,7 +102,7 @@ struct data_ref data_resolver__resolve(struct data_resolver *resolver,
 	const struct data_range *range;
 
 	if (recent < 0 || !has_only_symbols(resolver, process))
-		return search(resolver, process, address);
+		return search_maps(resolver, process, address);
 	range = &process->space.data_ranges[recent];
 	resolver->nr_resolved++;
 	count_bare(resolver, process, range->is_anonymous);

@@ -70,8 +70,9 @@ struct dsos {
 	uint64_t symbols_text; /* where _text is in the kernel's symbol tables; 0 if none */
 	uint64_t kallsyms_shift; /* from the first to the second */
 
-	/* For what each sample looks at: together, that takes fewer TLB entries. */
+	/* For the insns, types and fields of samples: packed together, they miss less. */
 	struct pool hot_pool;
+
 	ARRAY_OF(struct dso *) all;
 	struct pairmap by_identity, insns, paths, lines, srclocs, types, fields,
 		skipped_frames;

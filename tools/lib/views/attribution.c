@@ -13,17 +13,16 @@ static const struct srcloc *site_of(struct attribution *attribution,
 				    const struct cost_key *key, uint64_t nr)
 {
 	uint64_t access = key->words[KEY_ACCESS];
-	const struct data_field *field;
+	struct field_ref ref;
 
 	if (key->pointers[KEY_SITE])
 		return key->pointers[KEY_SITE];
-	field = field_ref__resolve(key->pointers[KEY_INSN], access & LOADS,
-				   key->pointers[KEY_OBJECT], 0,
-				   access % TYPE_ALIGNMENT_MAX)
-			.field;
-	field_counts__add(&attribution->view->engine->resolver.fields, field,
-			  access & IS_FIELD_COUNTED ? 0 : nr);
-	return insn__site(key->pointers[KEY_INSN], field, NULL);
+	ref = field_ref__resolve(key->pointers[KEY_INSN], access & LOADS,
+				 key->pointers[KEY_OBJECT], 0,
+				 access % TYPE_ALIGNMENT_MAX);
+	field_counts__add(&attribution->view->engine->resolver.fields,
+			  ref.field, access & IS_FIELD_COUNTED ? 0 : nr);
+	return insn__site(key->pointers[KEY_INSN], ref.field, NULL);
 }
 
 static void add_to_site(void *context, const struct cost_key *key,

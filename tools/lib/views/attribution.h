@@ -12,8 +12,8 @@ struct attribution {
 	struct cost_node *data; /* object, then srcloc */
 	/* What is not yet in @code, nor below the objects of @data. */
 	struct cost_buffer pending;
-	struct cost_node *
-		functions; /* all samples by symbol, if the view is findings_only */
+	/* all samples by symbol, if the view is findings_only */
+	struct cost_node *functions;
 	struct cost least_wanted; /* while a finding is sought */
 
 	const char *heading; /* of the count: "Loads" */

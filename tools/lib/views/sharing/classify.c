@@ -19,15 +19,14 @@ static const struct srcloc *site_of(struct shown_sites *sites,
 {
 	union accessor accessor = accessor_of(code->parent->parent);
 	struct insn *insn = code->key.pointer - IS_INSN;
-	const struct data_field *field;
+	struct field_ref ref;
 
 	if (!(code->key.number & IS_INSN))
 		return code->key.pointer;
-	field = field_ref__resolve(insn, accessor.loads,
-				   object_of(code->parent), 0, accessor.offset)
-			.field;
-	field_counts__add(&sites->fields, field, code->costs->samples);
-	return insn__site(insn, field, NULL);
+	ref = field_ref__resolve(insn, accessor.loads, object_of(code->parent),
+				 0, accessor.offset);
+	field_counts__add(&sites->fields, ref.field, code->costs->samples);
+	return insn__site(insn, ref.field, NULL);
 }
 
 struct cost_node *shown_sites__add(struct shown_sites *sites,
