@@ -34,7 +34,8 @@ $(B)/selftests/planted: $(call objects,selftests/workloads)
 	$(call link,)
 
 .PHONY: test-programs c-tests check check-all bench stress soak fuzz run-fuzzers test-packages
-test-programs: tools $(B)/selftests/planted $(call programs_in,programs)
+# The fuzzers are compiled too, so that a change cannot break them unseen.
+test-programs: tools $(B)/selftests/planted $(call programs_in,programs) $(call objects,selftests/fuzz)
 	@:
 
 c-tests: $(call programs_in,host guest)

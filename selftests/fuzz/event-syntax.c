@@ -2,6 +2,7 @@
 /* The argument of -e: whatever parses can be resolved and explained. */
 #include <string.h>
 
+#include "cli/message.h"
 #include "events/events.h"
 #include "util/alloc.h"
 

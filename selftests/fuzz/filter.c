@@ -2,6 +2,7 @@
 /* A filter's standard spelling is stable, and the module accepts its words. */
 #include <string.h>
 
+#include "cli/message.h"
 #include "filter/filter.h"
 #include "util/alloc.h"
 

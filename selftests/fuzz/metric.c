@@ -2,6 +2,7 @@
 /* A metric's expression asks for no event that it did not declare. */
 #include <string.h>
 
+#include "cli/message.h"
 #include "events/metrics.h"
 #include "util/alloc.h"
 

@@ -14,10 +14,10 @@ static void run_views(struct engine *engine)
 	ARRAY_OF(struct view *) views = {};
 	struct error error = {};
 
-	for (const struct view_type *const *type = page_view_types; *type;
-	     type++)
-		*array__push(&views) =
-			view__new(*type, engine, &options, &error);
+	for (const struct view_type *const *type = view_types; *type; type++)
+		if (!(*type)->only_on_request)
+			*array__push(&views) =
+				view__new(*type, engine, &options, &error);
 	engine__run(engine);
 	array__for_each(view, &views) {
 		struct document doc = {};

@@ -165,7 +165,8 @@ static struct ranking rank_locks(struct locks *locks,
 {
 	struct pool *scratch = &locks->view.scratch;
 
-	*ranking = (struct lock_ranking){ .tree = { scratch, scratch } };
+	*ranking = (struct lock_ranking){ .tree = { .pool = scratch,
+						    .scratch = scratch } };
 	ranking->root = cost_tree__new_root(&ranking->tree, NR_COSTS);
 	cost_node__for_each_child(node, locks->addresses)
 		merge_address(locks, ranking, node);

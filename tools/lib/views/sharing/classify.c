@@ -10,7 +10,8 @@ void shown_sites__init(struct shown_sites *sites, struct sharing *sharing)
 {
 	struct pool *scratch = &sharing->view.scratch;
 
-	*sites = (struct shown_sites){ .tree = { scratch, scratch },
+	*sites = (struct shown_sites){ .tree = { .pool = scratch,
+						 .scratch = scratch },
 				       .fields = sharing->fields };
 }
 
