@@ -20,11 +20,11 @@ tap_check 'both units start and stop in silence' sh -ec \
 	"for _ in \$(seq $starts); do ibsrec -q -o both.data true; done"
 
 # Only ibsrec sees the sysctl set: for real, it would let any unknown NMI end the host.
-echo 1 >set
+echo 1 >enabled
 for sysctl in unknown_nmi_panic panic_on_unrecovered_nmi; do
 	tap_exits "both units are not risked under $sysctl" 1 "kernel.$sysctl makes fatal.*insmod" \
 		unshare --mount sh -c \
-		"mount --bind set /proc/sys/kernel/$sysctl && exec ibsrec -o refused.data true"
+		"mount --bind enabled /proc/sys/kernel/$sysctl && exec ibsrec -o refused.data true"
 done
 insmod "$IBS_MODULE"
 tap_done
