@@ -47,21 +47,13 @@ void insn_sums__finish(struct insn_sums *sums)
 	pool__exit(&sums->pool);
 }
 
-/* Whether query__count() is ctx.ops for all samples of the pattern of @ctx, or for none. */
-static bool counts_ops_alike(const struct query *query,
-			     const struct sample_ctx *ctx)
-{
-	if (query__is_as_recorded(query))
-		return !ctx->recorded_event->recorded.words.sum;
-	return query->cache_slot && !query->wanted.words.sum;
-}
-
 void insn_sums__join(struct insn_sums *sums, struct insn_sum_group **groups,
 		     struct sample_consumer *consumer,
 		     const struct insn_sum *sum, struct sample_ctx *ctx)
 {
-	const struct query *query =
-		counts_ops_alike(sum->query, ctx) ? NULL : sum->query;
+	bool counts_ops = query__is_decided_by_pattern(sum->query) &&
+			  !sum->query->wanted.words.sum;
+	const struct query *query = counts_ops ? NULL : sum->query;
 	struct insn_sum_member **member;
 	struct insn_sum_group *group;
 	unsigned int cycles;

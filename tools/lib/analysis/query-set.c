@@ -121,7 +121,8 @@ static struct query *add_event(struct query_set *queries, const char *name)
 	struct query *query = pool__new(pool, struct query);
 
 	query->name = pool__intern(pool, name, SIZE_MAX);
-	return *array__push(&queries->events) = query;
+	*array__push(&queries->events) = query;
+	return query;
 }
 
 static void add_as_recorded(struct query_set *queries,

@@ -89,7 +89,7 @@ struct query_set {
 	bool is_narrowed; /* only some samples reach the queries, so no total applies */
 
 	/* The queries of -e, or else one for each recorded event. */
-	ARRAY_OF(struct query *) events;
+	ARRAY_OF(const struct query *) events;
 
 	struct pairmap by_words[IBS_NR_UNITS]; /* queries, by their words */
 	unsigned int nr_cache_slots;
@@ -136,6 +136,15 @@ double query_set__usual_period(const struct query_set *queries,
 static inline bool query__is_as_recorded(const struct query *query)
 {
 	return !query->wanted.combined;
+}
+
+/* Whether all samples of one pattern count for @query alike: not at all, or as their ops times its sum. */
+static inline bool query__is_decided_by_pattern(const struct query *query)
+{
+	if (query__is_as_recorded(query))
+		return query->recorded_event &&
+		       !query->recorded_event->recorded.words.sum;
+	return query->cache_slot;
 }
 
 #endif

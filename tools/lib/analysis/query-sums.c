@@ -17,17 +17,9 @@ struct pattern_sums {
 	uint8_t value_of_query[]; /* 1 + an index in @values; 0: no match */
 };
 
-static bool is_decided_by_pattern(const struct query *query)
-{
-	return query->cache_slot ||
-	       (query->recorded_event && query->recorded_event->desc->ibs &&
-		query__is_as_recorded(query) &&
-		!query->recorded_event->recorded.words.sum);
-}
-
 size_t query_sums__add_query(struct query_sums *sums, const struct query *query)
 {
-	if (query->recorded_event && !is_decided_by_pattern(query))
+	if (query->recorded_event && !query__is_decided_by_pattern(query))
 		*array__push(&sums->undecided) = sums->sums.nr;
 	array__push(&sums->sums)->query = *query;
 	return sums->sums.nr - 1;
@@ -43,7 +35,7 @@ static struct pattern_sums *new_pattern_sums(struct query_sums *sums,
 		const struct query *query = &sums->sums.at[i].query;
 		unsigned int value = 0;
 
-		if (!is_decided_by_pattern(query) ||
+		if (!query__is_decided_by_pattern(query) ||
 		    !query__matches(query, ctx))
 			continue;
 		while (value < own->nr_values &&
@@ -77,7 +69,7 @@ void query_sums__add_sample(struct query_sums *sums, struct sample_ctx *ctx)
 		*known = new_pattern_sums(sums, ctx);
 	own = *known;
 	ibs_image_need(&ctx->image, own->cells);
-	for (unsigned int i = 0; ops && i < own->nr_values; i++) {
+	for (unsigned int i = 0; i < own->nr_values; i++) {
 		unsigned int idx = own->values[i].idx;
 
 		accumulator__add(&own->values[i].sum, ops,

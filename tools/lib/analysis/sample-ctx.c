@@ -67,6 +67,18 @@ const struct srcloc *insn__site(struct insn *insn,
 	return caller ? srcloc__with(site, NULL, caller) : site;
 }
 
+const struct srcloc *insn__late_site(struct insn *insn, bool loads,
+				     const struct data_object *object,
+				     uint64_t position,
+				     struct field_counts *counts, uint64_t nr)
+{
+	struct field_ref ref =
+		field_ref__resolve(insn, loads, object, 0, position);
+
+	field_counts__add(counts, ref.field, nr);
+	return insn__site(insn, ref.field, NULL);
+}
+
 const struct srcloc *sample_ctx__site(struct sample_ctx *ctx)
 {
 	const struct srcloc *caller = sample_ctx__site_caller(ctx);

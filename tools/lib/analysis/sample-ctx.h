@@ -104,6 +104,22 @@ const struct srcloc *insn__site(struct insn *insn,
 				const struct data_field *field,
 				const struct srcloc *caller);
 
+/*
+ * Whether insn__late_site() can find the site of an access to @object. The field
+ * then depends only on the position modulo TYPE_ALIGNMENT_MAX.
+ */
+static inline bool site__can_wait(const struct data_object *object,
+				  const struct srcloc *caller)
+{
+	return !caller && !object->variable && !object->allocation;
+}
+
+/* The site of @nr such accesses, which it adds to @counts. */
+const struct srcloc *insn__late_site(struct insn *insn, bool loads,
+				     const struct data_object *object,
+				     uint64_t position,
+				     struct field_counts *counts, uint64_t nr);
+
 static inline const struct srcloc *
 sample_ctx__site_caller(struct sample_ctx *ctx)
 {

@@ -32,15 +32,6 @@ static inline void field_counts__add(struct field_counts *counts,
 		counts->typed += nr;
 }
 
-/*
- * If not, a field depends only on the position modulo TYPE_ALIGNMENT_MAX,
- * and can as well be resolved later. @object may be NULL.
- */
-static inline bool data_object__may_have_type(const struct data_object *object)
-{
-	return object && (object->variable || object->allocation);
-}
-
 /* The access is at @offset in @object, which may be NULL, and at @position. */
 struct field_ref field_ref__resolve(struct insn *insn, bool loads,
 				    const struct data_object *object,

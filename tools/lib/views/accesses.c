@@ -38,15 +38,10 @@ void accesses__init(struct accesses *accesses, struct query_set *queries)
 void accesses__sum_loads(const struct accesses *accesses, struct view *view,
 			 insn_sum_fn add)
 {
-	for (size_t nth = 0; nth < LOAD_CLASSES; nth++)
-		if (accesses->classes[nth])
-			view__sum_by_insn(
-				view,
-				(struct insn_sum){
-					.query = accesses->classes[nth],
-					.add = add,
-					.index = nth,
-					.cycles = IBS_FACT_OP_MISS_LATENCY });
+	view__sum_each_by_insn(
+		view, accesses->classes, LOAD_CLASSES,
+		(struct insn_sum){ .add = add,
+				   .cycles = IBS_FACT_OP_MISS_LATENCY });
 }
 
 bool accesses__take_load(const struct accesses *accesses,

@@ -13,7 +13,7 @@
 #define LOAD_CLASSES 32
 
 struct accesses {
-	struct query *classes[LOAD_CLASSES]; /* NULL where there is none */
+	const struct query *classes[LOAD_CLASSES]; /* NULL where there is none */
 	struct query *stores;
 
 	/*

@@ -13,16 +13,14 @@ static const struct srcloc *site_of(struct attribution *attribution,
 				    const struct cost_key *key, uint64_t nr)
 {
 	uint64_t access = key->words[KEY_ACCESS];
-	struct field_ref ref;
 
 	if (key->pointers[KEY_SITE])
 		return key->pointers[KEY_SITE];
-	ref = field_ref__resolve(key->pointers[KEY_INSN], access & LOADS,
-				 key->pointers[KEY_OBJECT], 0,
-				 access % TYPE_ALIGNMENT_MAX);
-	field_counts__add(&attribution->view->engine->resolver.fields,
-			  ref.field, access & IS_FIELD_COUNTED ? 0 : nr);
-	return insn__site(key->pointers[KEY_INSN], ref.field, NULL);
+	return insn__late_site(key->pointers[KEY_INSN], access & LOADS,
+			       key->pointers[KEY_OBJECT],
+			       access % TYPE_ALIGNMENT_MAX,
+			       &attribution->view->engine->resolver.fields,
+			       access & IS_FIELD_COUNTED ? 0 : nr);
 }
 
 static void add_to_site(void *context, const struct cost_key *key,
@@ -80,8 +78,8 @@ void attribution__add(struct attribution *attribution, struct sample_ctx *ctx,
 		cost_tree__add(tree, attribution->data, key.words[KEY_OBJECT],
 			       0, ctx->ops, latency);
 	}
-	if (!ref || data_object__may_have_type(ref->object) ||
-	    sample_ctx__site_caller(ctx)) {
+	if (!ref ||
+	    !site__can_wait(ref->object, sample_ctx__site_caller(ctx))) {
 		key.words[KEY_SITE] = (uintptr_t)sample_ctx__site(ctx);
 	} else {
 		key.words[KEY_ACCESS] =

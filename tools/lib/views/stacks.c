@@ -45,12 +45,9 @@ static void stacks__init(struct view *view)
 
 	events_shown__init(&stacks->events, view->queries);
 	stacks->root = cost_tree__new_root(&view->tree, stacks->events.nr);
-	for (size_t i = 0; i < stacks->events.nr; i++)
-		view__sum_by_insn(
-			view, (struct insn_sum){ .query = stacks->events.at[i],
-						 .add = add_without_stack,
-						 .index = i,
-						 .by_comm = true });
+	view__sum_each_by_insn(view, stacks->events.at, stacks->events.nr,
+			       (struct insn_sum){ .add = add_without_stack,
+						  .by_comm = true });
 }
 
 static bool stacks__wants(struct sample_consumer *consumer

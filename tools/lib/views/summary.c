@@ -44,12 +44,9 @@ static void summary__init(struct view *view)
 
 	summary->functions =
 		cost_tree__new_root(&view->tree, view->queries->events.nr);
-	for (size_t i = 0; i < view->queries->events.nr; i++)
-		view__sum_by_insn(
-			view,
-			(struct insn_sum){ .query = view->queries->events.at[i],
-					   .add = add_to_function,
-					   .index = i });
+	view__sum_each_by_insn(view, view->queries->events.at,
+			       view->queries->events.nr,
+			       (struct insn_sum){ .add = add_to_function });
 	for (size_t i = 0; i < ARRAY_SIZE(finder_types); i++)
 		summary->finders[i] =
 			view__get_for_findings(finder_types[i], view);

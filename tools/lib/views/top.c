@@ -109,12 +109,8 @@ static int top__open(struct view *view, struct error *error)
 		return 0;
 
 	view->consumer.add = NULL;
-	for (size_t i = 0; i < top->nr_events; i++)
-		view__sum_by_insn(
-			view,
-			(struct insn_sum){ .query = view->queries->events.at[i],
-					   .add = add_by_insn,
-					   .index = i });
+	view__sum_each_by_insn(view, view->queries->events.at, top->nr_events,
+			       (struct insn_sum){ .add = add_by_insn });
 	return 0;
 }
 

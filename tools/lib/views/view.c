@@ -78,6 +78,17 @@ void view__delete(struct view *view)
 	free(view);
 }
 
+void view__sum_each_by_insn(struct view *view,
+			    const struct query *const *queries, size_t nr,
+			    struct insn_sum sum)
+{
+	for (sum.index = 0; sum.index < nr; sum.index++) {
+		sum.query = queries[sum.index];
+		if (sum.query)
+			view__sum_by_insn(view, sum);
+	}
+}
+
 void view__add_findings(struct view *view, struct findings *findings)
 {
 	pool__exit(&view->scratch);

@@ -122,6 +122,11 @@ static inline void view__sum_by_insn(struct view *view, struct insn_sum sum)
 	*array__push(&view->consumer.insn_sums) = sum;
 }
 
+/* The same for each of @queries that is not NULL, with its index there. */
+void view__sum_each_by_insn(struct view *view,
+			    const struct query *const *queries, size_t nr,
+			    struct insn_sum sum);
+
 /* Appends its largest costs, whose texts last until its next rendering or use. */
 void view__add_findings(struct view *view, struct findings *findings);
 

@@ -103,11 +103,8 @@ static void annotate__init(struct view *view)
 	annotate->insns =
 		cost_tree__new_root(&view->tree, MAX(annotate->events.nr, 1));
 
-	for (size_t i = 0; i < annotate->events.nr; i++)
-		view__sum_by_insn(view, (struct insn_sum){
-						.query = annotate->events.at[i],
-						.add = add_event,
-						.index = i });
+	view__sum_each_by_insn(view, annotate->events.at, annotate->events.nr,
+			       (struct insn_sum){ .add = add_event });
 	view__sum_by_insn(view, (struct insn_sum){ .query = annotate->branches,
 						   .add = add_outcome });
 	accesses__sum_loads(&annotate->accesses, view, add_source);

@@ -19,15 +19,12 @@ static const struct srcloc *site_of(struct shown_sites *sites,
 				    const struct cost_node *code)
 {
 	union accessor accessor = accessor_of(code->parent->parent);
-	struct insn *insn = code->key.pointer - IS_INSN;
-	struct field_ref ref;
 
 	if (!(code->key.number & IS_INSN))
 		return code->key.pointer;
-	ref = field_ref__resolve(insn, accessor.loads, object_of(code->parent),
-				 0, accessor.offset);
-	field_counts__add(&sites->fields, ref.field, code->costs->samples);
-	return insn__site(insn, ref.field, NULL);
+	return insn__late_site(code->key.pointer - IS_INSN, accessor.loads,
+			       object_of(code->parent), accessor.offset,
+			       &sites->fields, code->costs->samples);
 }
 
 struct cost_node *shown_sites__add(struct shown_sites *sites,

@@ -50,7 +50,7 @@ static uintptr_t code_of(struct sharing *sharing, struct line_access *access,
 	struct insn *insn = line_access__insn(access);
 	const struct data_field *field;
 
-	if (!access->caller && !data_object__may_have_type(access->object))
+	if (site__can_wait(access->object, access->caller))
 		return (uintptr_t)insn | IS_INSN;
 	field = line_access__field(access, conflict).field;
 	field_counts__add(&sharing->fields, field, 1);
