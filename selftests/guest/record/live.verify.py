@@ -12,6 +12,10 @@ import tap
 from recording import Recording, perf, perf_fields, summary
 from topology import FIRST_OF_NODE, needs_two_nodes
 
+OP_DATA3, DC_PHYS_AD = 4, 6
+# LinAddrValid and PhyAddrValid. A few loads lack one, on silicon and on the model.
+ADDRESSES_VALID = 1 << 17 | 1 << 18
+
 
 def in_planted(name, **options):
     """The symbols of the workload's user-mode samples."""
@@ -106,9 +110,18 @@ class Live(unittest.TestCase):
     def test_a_purpose_brings_a_thinned_stream(self):
         file = Recording("numa.data")
         self.assertTrue(file.samples_of("ibs_op:NB_LOCAL_ONLY"))
-        self.assertTrue(all(s["phys_addr"] for s in file.samples_of("ibs_op:NB_REMOTE_ONLY")))
         self.assertAlmostEqual(len(file.samples_of("ibs_op:ALL")) * 16 / file.events[0]["seen"], 1,
                                delta=0.15)
+
+    def test_a_load_has_its_physical_address_if_that_is_valid(self):
+        file = Recording("numa.data")
+        loads = file.samples_of("ibs_op:NB_LOCAL_ONLY") + file.samples_of("ibs_op:NB_REMOTE_ONLY")
+        valid = [s for s in loads if s["regs"][OP_DATA3] & ADDRESSES_VALID == ADDRESSES_VALID]
+        self.assertGreater(len(valid), 0.8 * len(loads))
+        for sample in valid:
+            self.assertEqual(sample["phys_addr"], sample["regs"][DC_PHYS_AD])
+            self.assertEqual(sample["phys_addr"] % 4096, sample["addr"] % 4096)
+            self.assertNotEqual(sample["phys_addr"], 0)
 
     def test_waiting_is_told_by_cpu(self):
         for name in "waiting", "task":
