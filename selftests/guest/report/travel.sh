@@ -7,6 +7,9 @@
 . "$IBS_SRC/selftests/lib/tap.sh"
 # shellcheck source=selftests/lib/cgroup.sh
 . "$IBS_SRC/selftests/lib/cgroup.sh"
+# shellcheck source=selftests/lib/budget.sh
+. "$IBS_SRC/selftests/lib/budget.sh"
+budget_lift
 
 scratch=$(mktemp -d)
 period=$((4 * IBS_PERIOD))
@@ -45,4 +48,5 @@ if cgroup_make "record containers"; then
 	rmdir $cgroup
 fi
 rm -r "$scratch"
+budget_restore
 tap_done

@@ -10,7 +10,7 @@ budget_lift
 
 record() {
 	ibsrec -q -e ibs_op:ALL_LOAD_STORE:u -c "$IBS_PERIOD" -o "$1.data" -- \
-		"./$1" $((6000 * IBS_SCALE)) >"$1.txt"
+		"./$1" $((9000 * IBS_SCALE)) >"$1.txt"
 }
 
 for program in app-gcc app-clang app-g++ app-clang++ app-rustc kinds; do
