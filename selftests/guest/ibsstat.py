@@ -129,6 +129,16 @@ class Replay(unittest.TestCase):
                     self.assertEqual(self.counts_by(key, option, "--backend", backend),
                                      {(name, "LOAD"): 30, (name, "DC_LOAD_LAT"): 3600})
 
+    def test_a_thread_that_moves_has_its_last_name(self):
+        """With ibsstat stopped, one pass over the rings finds both names, on either CPU."""
+        for first, last in (0, 1), (1, 0):
+            script = (f"kill -STOP $PPID; taskset -c {first} taskset -c {last} "
+                      "ibs-machine replay ops; kill -CONT $PPID")
+            with self.subTest(last=last):
+                text = ibsstat("-a", "--per-thread", *EVERY_LOAD, "--", "sh", "-c", script).stdout
+                self.assertEqual([(row["comm"], row["samples"])
+                                  for row in json.loads(text)["events"]], [("ibs-machine", 30)])
+
     def test_repeats_give_the_mean_and_its_spread(self):
         """The runs have 30, 60 and 90 loads: the standard error of their mean is 30 / sqrt(3)."""
         Path("more").write_text("")

@@ -6,6 +6,7 @@
 #include "events/metrics.h"
 #include "evlist/audit.h"
 #include "evlist/run.h"
+#include "perfdata/reader/order.h"
 #include "util/estimate.h"
 
 struct chosen_metric {
@@ -95,6 +96,12 @@ struct interval_counts {
 	/* With aggregation__needs_samples(): */
 	struct count_row whole; /* what the CPUs' rows would add up to */
 	struct pairmap labels; /* that records have told, by id */
+	/*
+	 * task_records holds COMM, FORK and EXIT until they are in order of time,
+	 * as a thread that moves leaves its records in several rings.
+	 */
+	struct order task_records;
+	struct order_batch task_batch;
 };
 
 /* One row over some time. */

@@ -228,6 +228,7 @@ void interval_counts__exit(struct interval_counts *totals)
 	pairmap__for_each(slot, &totals->labels)
 		free(slot->value);
 	pairmap__exit(&totals->labels);
+	order__exit(&totals->task_records);
 	free(totals->rows.at);
 	free(totals->whole.entries);
 	free(totals->row_of_cpu);

@@ -62,27 +62,43 @@ static void take_other(struct evlist_sink *sink, u64 id __attribute__((unused)),
 {
 	struct interval_counts *totals = (struct interval_counts *)sink;
 	const struct perf_record_cgroup *cgroup = (const void *)record;
-	const struct perf_record_task *task = (const void *)record;
-	const struct perf_record_comm *comm = (const void *)record;
 
 	if (totals->aggregation == PER_CGROUP &&
 	    record->type == PERF_RECORD_CGROUP)
 		set_label(totals, cgroup->id, cgroup->path);
-	if (totals->aggregation != PER_THREAD)
-		return;
-	if (record->type == PERF_RECORD_COMM)
-		set_label(totals, comm->tid, comm->comm);
-	else if (record->type == PERF_RECORD_FORK &&
-		 pairmap__get(&totals->labels, task->ptid, 0) &&
-		 !pairmap__get(&totals->labels, task->tid, 0))
-		set_label(totals, task->tid,
-			  pairmap__get(&totals->labels, task->ptid, 0));
-	else if (record->type == PERF_RECORD_EXIT)
-		set_label(totals, task->tid, NULL);
+	if (totals->aggregation == PER_THREAD &&
+	    (record->type == PERF_RECORD_COMM ||
+	     record->type == PERF_RECORD_FORK ||
+	     record->type == PERF_RECORD_EXIT))
+		order__push(&totals->task_records, record,
+			    record__tail(record)->time, 0, NULL);
 }
 
-static bool end_round(struct evlist_sink *sink __attribute__((unused)))
+static void apply_oldest_task_record(struct interval_counts *totals)
 {
+	struct order_batch *batch = &totals->task_batch;
+	const struct perf_event_header *record =
+		&order__pop(&totals->task_records, batch)->record;
+	const struct perf_record_task *task = (const void *)record;
+	const struct perf_record_comm *comm = (const void *)record;
+
+	if (record->type == PERF_RECORD_COMM)
+		set_label(totals, comm->tid, comm->comm);
+	else if (record->type == PERF_RECORD_FORK)
+		set_label(totals, task->tid,
+			  pairmap__get(&totals->labels, task->ptid, 0));
+	else
+		set_label(totals, task->tid, NULL);
+	order__reuse(&totals->task_records, batch);
+}
+
+static bool end_round(struct evlist_sink *sink)
+{
+	struct interval_counts *totals = (struct interval_counts *)sink;
+
+	order__end_round(&totals->task_records);
+	while (order__is_ready(&totals->task_records))
+		apply_oldest_task_record(totals);
 	return true;
 }
 
@@ -123,6 +139,8 @@ static int compare_samples(const void *left, const void *right)
 
 void task_rows__settle(struct interval_counts *totals)
 {
+	while (totals->task_records.runs.nr)
+		apply_oldest_task_record(totals);
 	array__for_each(row, &totals->rows) {
 		(*row)->label = (*row)->label ?:
 					strfmt("[cgroup %llu]", (*row)->id);
