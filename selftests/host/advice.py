@@ -15,6 +15,8 @@ MEMBERS = {"queue": "long head; long tail;",
            "session": "long key; char name[120]; long expires; char address[120]; long hits;",
            "particle": "long mass; long position[3]; long speed[3]; char colour[72];"}
 FAULTS = {"separate": "queue", "gather": "session", "split": "particle"}
+# Gathering saves only a third of the misses, so it needs the most samples to stand out from noise.
+ROUNDS = {"separate": 100000, "gather": 500000, "split": 100000}
 
 
 def verdicts(before, after, *arguments):
@@ -26,30 +28,30 @@ def advice_of(path, view):
 
 
 class Layouts(tap.InOwnFolder):
-    def record(self, build, members, rounds=100000):
+    def record(self, build, members, rounds):
         for name, text in members.items():
             Path(f"{name}.h").write_text(text)
         tap.run("cc", "-D_GNU_SOURCE", "-O2", "-g", "-I.", "-pthread", "-o", build,
                 tap.SRC / "selftests/data/programs/layouts.c")
         in_machine("\n".join(f"ibsrec -q -e ibs_op:ALL:u -c 4096 -o {build}-{fault}.data -- "
-                             f"./{build} {fault} {rounds}" for fault in FAULTS))
+                             f"./{build} {fault} {rounds[fault]}" for fault in FAULTS))
         return {fault: report(f"{build}-{fault}.data", "types") for fault in FAULTS}
 
     def test_each_kind(self):
-        before, proposed = self.record("before", MEMBERS), {}
+        before, proposed = self.record("before", MEMBERS, ROUNDS), {}
         for fault, name in FAULTS.items():
             self.assertEqual([(row["kind"], row["type"]) for row in before[fault]["advice"]],
                              [(fault, f"struct {name}")])
             proposed[name] = "\n".join(row["declaration"] for row in before[fault]["proposals"]
                                        if row["part"] != "cold")
-        for fault, document in self.record("after", proposed).items():
+        for fault, document in self.record("after", proposed, ROUNDS).items():
             with self.subTest(fault):
                 self.assertEqual(document["advice"], [])
                 self.assertEqual(list(verdicts(f"before-{fault}.data", f"after-{fault}.data",
                                                "-e", "LD_L1_DC_MISS").values()), ["fewer"])
 
     def test_silent_with_few_samples(self):
-        for document in self.record("brief", MEMBERS, rounds=300).values():
+        for document in self.record("brief", MEMBERS, dict.fromkeys(FAULTS, 300)).values():
             self.assertEqual(document["advice"], [])
 
 
@@ -59,7 +61,7 @@ class Summary(tap.InOwnFolder):
     def test_numactl(self):
         Path("walk.c").write_text("""#include <stdlib.h>
             int main(void) { volatile char *all = calloc(1, 8 << 20);
-                for (long i = 0; i < 600000; i++) all[i * 4160 % (8 << 20)]++; }""")
+                for (long i = 0; i < 6000000; i++) all[i * 4160 % (8 << 20)]++; }""")
         tap.run("cc", "-O2", "-g", "walk.c", "-o", "walk")
         in_machine(f"{self.RECORD} -o before.data -- numactl --cpunodebind=0 --membind=1 ./walk")
         [finding] = advice_of("before.data", "numa")
