@@ -13,6 +13,7 @@ from pathlib import Path
 
 import perfdata as pd
 import tap
+from recording import lift_budget
 from topology import TWO_NODES
 
 PERIOD = 65536
@@ -55,10 +56,7 @@ class Replay(unittest.TestCase):
         Path("ops").write_text("".join(map(pd.replay_line, OPS)))
         tap.run("ibs-machine", "set", "hold", 1)
         self.addCleanup(tap.run, "ibs-machine", "set", "hold", 0)
-        # The budget would lengthen the period.
-        for limit in Path("/sys/module/ibs_pseudo/parameters").glob("max_*"):
-            self.addCleanup(limit.write_text, limit.read_text())
-            limit.write_text("0")
+        lift_budget(self.addCleanup)
 
     def replay(self, *args, **options):
         return ibsstat("-a", "-c", PERIOD, *args, "--", *REPLAY.split(), **options).stdout

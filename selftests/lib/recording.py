@@ -128,6 +128,13 @@ def summary(text):
             if len(row) == 5 and all(word.isdigit() for word in row[:4])}
 
 
+def lift_budget(add_cleanup):
+    """Over its budget, as on a loaded host, the module would lengthen the period."""
+    for limit in Path("/sys/module/ibs_pseudo/parameters").glob("max_*"):
+        add_cleanup(limit.write_text, limit.read_text())
+        limit.write_text("0")
+
+
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
     while not condition():

@@ -66,18 +66,26 @@ static void miss(uint64_t loads)
 		(void)bytes[at % ARRAY_BYTES];
 }
 
-/* Within 5%, beyond three standard deviations of samples that weigh @weight. */
+/*
+ * Within 5%, beyond three standard deviations of samples that weigh @weight.
+ *
+ * A loaded host tends to deschedule QEMU just after a timer, which is when a
+ * short turn runs. The guest then does up to a quarter less work in that turn,
+ * with or without the module, so the count of short turns may be that low.
+ */
 static void expect_true(struct __test_metadata *_metadata, const char *name,
 			uint64_t truth, const struct probe *probe,
 			double weight)
 {
+	double bound = 0.05 * truth + 3 * sqrt(truth * weight);
+	double stalled = probe->attr.config & SHORT_TURNS ? truth / 4 : 0;
 	double count = probe__count(probe);
 
 	TH_LOG("%s: %.0f for a true %lu, %+.1f%%", name, count, truth,
 	       100 * count / truth - 100);
 	EXPECT_GT(truth, 100 * weight);
-	EXPECT_LE((long)fabs(count - truth),
-		  (long)(0.05 * truth + 3 * sqrt(truth * weight)));
+	EXPECT_LE((long)count, (long)(truth + bound));
+	EXPECT_GE((long)count, (long)(truth - bound - stalled));
 }
 
 static void *loop_of_four_ops(void *rounds)

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import tap
-from recording import finish, recorder, running, wait_until
+from recording import finish, lift_budget, recorder, running, wait_until
 from reports import by, report
 
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
@@ -35,6 +35,7 @@ def stat_rows(*words, **options):
 class Following(tap.InOwnFolder):
     @classmethod
     def setUpClass(cls):
+        lift_budget(cls.addClassCleanup)
         tap.run("ibsrec", *BRANCHES, "sh", "-c", WORK)
         cls.once = counted_by_spinner()
 
@@ -105,6 +106,7 @@ class Limits(tap.InOwnFolder):
         self.assertTrue(sizes and max(sizes) <= 132 << 10, sizes)
 
     def test_more_events_than_places_are_each_counted_in_full(self):
+        lift_budget(self.addCleanup)
         events = [word for n in range(200) for word in ("-e", f"BRANCH_RETIRED/name=b{n}/u")]
         rows = stat_rows("ibsstat", "-j", "-c", "16384", *events, "spinner", "-l", "3")
         alone, = stat_rows("ibsstat", "-j", *BRANCHES, "spinner", "-l", "3")
